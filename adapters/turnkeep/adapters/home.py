@@ -1,0 +1,49 @@
+"""Where things are in the state directory. Naming a path creates nothing."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Home(NamedTuple):
+    path: Path
+
+    @classmethod
+    def of(cls, environment: Mapping[str, str]) -> "Home":
+        if chosen := environment.get("TURNKEEP_HOME"):
+            return cls(Path(os.path.abspath(os.path.expanduser(chosen))))
+        import platformdirs
+
+        return cls(platformdirs.user_state_path("turnkeep"))
+
+    @property
+    def sqlite_ledger(self) -> Path:
+        return self.path / "ledger.sqlite3"
+
+    @property
+    def file_ledger(self) -> Path:
+        return self.path / "ledger"
+
+    @property
+    def originals(self) -> Path:
+        """Copies of protected files, named by their hash."""
+        return self.path / "originals"
+
+    @property
+    def locks(self) -> Path:
+        return self.path / "locks"
+
+    def shelf(self, goal: str, shelf: str) -> Path:
+        return self.path / shelf / goal
+
+    def logs(self, goal: str, owner: str) -> Path:
+        """The output of a turn's hosts and checks, and what is needed to end or join them."""
+        return self.path / "logs" / goal / owner
+
+
+def make_private_folder(folder: Path) -> None:
+    """Create a folder and its missing parents for this user alone."""
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)

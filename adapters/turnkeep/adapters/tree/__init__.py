@@ -1,0 +1,1 @@
+"""The working tree: its fingerprint, its protected files and its commits."""

@@ -1,0 +1,1 @@
+"""The ways in, and the one place that wires adapters to an interpreter."""

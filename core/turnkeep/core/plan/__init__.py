@@ -1,0 +1,1 @@
+"""Plans that come from other tools, and how they become a goal."""

@@ -1,0 +1,1 @@
+"""The life of a turn: decide, reserve, capture, work, check, write back, debit, receipt."""

@@ -1,0 +1,72 @@
+"""The small things that a program needs from its machine: people's files, a lock, chance."""
+
+from typing import Protocol
+
+from attrs import frozen
+
+from turnkeep.core.program import Effect
+
+
+@frozen
+class ReadFile(Effect[bytes | None]):
+    """A person's file, or None when there is none. Past `max_bytes`, it is refused unread."""
+
+    path: str
+    max_bytes: int
+
+
+@frozen
+class WriteFile(Effect[None]):
+    """Write a person's file whole or not at all. Without `replace`, an existing one is refused."""
+
+    changes = True
+    path: str
+    content: bytes
+    replace: bool = False
+
+
+@frozen
+class WritePrivateCopy(Effect[str]):
+    """Publish a file as privately as a capture, under a new name that starts with `stem`."""
+
+    changes = True
+    folder: str
+    stem: str
+    content: bytes
+
+
+@frozen
+class IsFolder(Effect[bool]):
+    path: str
+
+
+@frozen
+class TakeRunLock(Effect[bool]):
+    """Become this agent's only live `run`, until the process ends. False if there is one."""
+
+    changes = True
+    agent: str
+
+
+@frozen
+class RandomHex(Effect[str]):
+    digits: int
+
+
+class Machine(Protocol):
+    """Raises `BadInput` when a person's file cannot be read or written."""
+
+    def read_file(self, path: str, max_bytes: int) -> bytes | None: ...
+
+    def write_file(self, path: str, content: bytes, replace: bool) -> None: ...
+
+    def write_private_copy(self, folder: str, stem: str, content: bytes) -> str: ...
+
+    def is_folder(self, path: str) -> bool: ...
+
+    def take_run_lock(self, goal: str, agent: str) -> bool: ...
+
+    def random_hex(self, digits: int) -> str: ...
+
+    def close(self) -> None:
+        """Release the locks."""
