@@ -1,0 +1,29 @@
+"""A decision with a signature of its values, so that a later reader can tell it is whole.
+
+The signature is a hash with no key. It shows that nothing was lost or changed by accident on the
+way; it does not show who wrote the decision.
+"""
+
+from turnkeep.core.context.document import Document, decode, signature
+from turnkeep.core.context.sharing import expand
+from turnkeep.core.problem import Refused
+
+_FIX = "Use the output of `turnkeep quota should-run --envelope` unchanged."
+
+
+def envelope(decision: Document) -> Document:
+    """The decision in the form given, shared or expanded. Both get the same signature."""
+    return decision | {"signature": signature(expand(decision))}
+
+
+def verify(content: bytes) -> Document:
+    """The envelope in a file, if its references resolve and its values are the signed ones."""
+    signed = decode(content)
+    if not isinstance(signed, dict) or "signature" not in signed:
+        raise Refused("unsigned", "This JSON has no signature, so it is not an envelope.", _FIX)
+    decision = {key: value for key, value in signed.items() if key != "signature"}
+    if signed["signature"] != signature(expand(decision)):
+        raise Refused(
+            "bad_signature", "A value was changed, added or dropped after it was signed.", _FIX
+        )
+    return signed
