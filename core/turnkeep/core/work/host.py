@@ -53,6 +53,7 @@ EndingKind: TypeAlias = Literal[
     "quota_exhausted",  # no credit left, and no reset
     "unavailable",  # missing, or not signed in
     "conversation_lost",  # the conversation to resume does not exist
+    "over_budget",  # the host stopped itself at `usd_left`
 ]
 
 
@@ -104,6 +105,8 @@ class RunHost(Effect[None]):
     """The conversation to continue."""
     usd_left: float | None = None
     """For a host that can stop itself."""
+    checks: tuple[str, ...] = ()
+    """The check commands of this turn, which the host should let the agent run."""
 
 
 @frozen

@@ -1,0 +1,73 @@
+"""Any program as the host: the brief on standard input, and its report in a file."""
+
+import os
+import stat
+from collections.abc import Mapping, Sequence
+
+from turnkeep.adapters.home import Home
+from turnkeep.adapters.hosts.process_host import INTERRUPTED, RESULT_FILE, ProcessHost, exit_detail
+from turnkeep.adapters.hosts.record import CallRecord
+from turnkeep.adapters.processes.output import Output
+from turnkeep.core.work.host import MAX_REPORT_BYTES, Ending, HostNews, HostTraits, RunHost
+
+
+class CommandHost(ProcessHost):
+    name = "command"
+    prints_events = False
+
+    def __init__(self, command: str, home: Home, environment: Mapping[str, str]) -> None:
+        super().__init__(home, environment)
+        self._command = command
+
+    def inspect(self) -> HostTraits:
+        return HostTraits(self.name, reports_tokens=False, reports_usd=False, structured=False)
+
+    def _argv(self, run: RunHost, record: CallRecord) -> Sequence[str]:
+        return ["/bin/sh", "-c", self._command]
+
+    def _observer(self, record: CallRecord, output: Output) -> "_CommandObserver":
+        return _CommandObserver(os.path.join(record.scratch, RESULT_FILE), output)
+
+
+class _CommandObserver:
+    def __init__(self, result_path: str, output: Output) -> None:
+        self._result_path = result_path
+        self._output = output
+
+    def hear(self, chunk: bytes) -> None:
+        self._output.write(chunk)
+
+    def look(self) -> HostNews:
+        return HostNews()
+
+    def conclude(self, status: int | None) -> HostNews:
+        ending = self._ending(status)
+        try:
+            ending = ending._replace(report=_read_report(self._result_path))
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            if ending.kind == "finished":
+                ending = Ending("failed", f"$TURNKEEP_RESULT cannot be read: {error.strerror}.")
+        return HostNews(ending=ending)
+
+    def _ending(self, status: int | None) -> Ending:
+        match status:
+            case None:
+                return INTERRUPTED
+            case 0:
+                return Ending("finished")
+            case 75:
+                return Ending("no_capacity", exit_detail(status, self._output))
+            case 126 | 127:
+                fix = "Check that the host command is spelt right, installed and executable."
+                return Ending("unavailable", exit_detail(status, self._output), fix=fix)
+            case _:
+                return Ending("failed", exit_detail(status, self._output))
+
+
+def _read_report(path: str) -> bytes:
+    if not stat.S_ISREG(os.stat(path).st_mode):  # To open a pipe could take for ever.
+        raise OSError(0, "it is not a regular file")
+    with open(path, "rb") as file:
+        return file.read(MAX_REPORT_BYTES + 1)

@@ -1,0 +1,7 @@
+"""Running other programs, so that none outlives its purpose and no output is held whole.
+
+- `family`: finding and ending all that a program started.
+- `child`: one running program and its output.
+- `output`: the bounded log and tail.
+- `joining`: work that outlives its caller, and that a later caller can join.
+"""
