@@ -1,0 +1,44 @@
+"""A goal file's id, found without parsing the file. Every command starts by asking for it."""
+
+import re
+from codecs import BOM_UTF8
+
+from turnkeep.core.goal.names import is_goal_id
+
+# Strings and comments are matched only to step over whatever they hold.
+_TOKEN = re.compile(
+    rb"""
+      ^[ \t]*+ (?: id | "id" | 'id' ) [ \t]*+ = [ \t]*+ (?P<id> [^\s\#]++ )
+    | ^[ \t]*+ (?P<table> \[ )
+    | "{3} (?: [^"\\]++ | \\(?s:.) | "(?!"") )*+ "{3,5}
+    | '{3} (?: [^']++ | '(?!'') )*+ '{3,5}
+    | " (?: [^"\\\n]++ | \\. )*+ "?
+    | ' [^'\n]*+ '?
+    | \# .*+
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+def stated_id(content: bytes) -> str | None:
+    """None when the file states no valid id. A mistake elsewhere in the file does not hide it."""
+    for token in _TOKEN.finditer(content.removeprefix(BOM_UTF8)):
+        if token["table"]:
+            break
+        if token["id"]:
+            text = _string(token["id"].decode(errors="replace"))
+            return text if is_goal_id(text) else None
+    return None
+
+
+def _string(value: str) -> str:
+    if plain := re.fullmatch(r"""(["'])([\w-]*)\1""", value):
+        return plain[2]
+
+    import tomllib
+
+    try:
+        text = tomllib.loads(f"id = {value}")["id"]
+    except (ValueError, RecursionError):
+        return ""
+    return text if isinstance(text, str) else ""

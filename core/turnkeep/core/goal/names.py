@@ -1,0 +1,80 @@
+"""What ids may look like, and how one is made from a title."""
+
+import re
+import unicodedata
+from hashlib import sha256
+
+from turnkeep.core.problem import BadInput
+
+# Lower case, because some file systems ignore case; Windows reserves the device names.
+GOAL_ID = r"(?!(?:con|prn|aux|nul|com[0-9]|lpt[0-9])$)[a-z0-9][a-z0-9_-]{0,79}"
+MAX_TODO_ID_LENGTH = 200
+SLUG_LENGTH = 32
+
+
+def is_goal_id(text: str) -> bool:
+    return re.fullmatch(GOAL_ID, text) is not None
+
+
+def is_todo_id(text: str) -> bool:
+    """A colon would be taken for `outcome:ID`, and a leading dash for an option."""
+    return (
+        0 < len(text) <= MAX_TODO_ID_LENGTH
+        and text.isprintable()
+        and " " not in text
+        and ":" not in text
+        and not text.startswith("-")
+    )
+
+
+def require_goal_id(text: str) -> str:
+    if not is_goal_id(text):
+        raise BadInput(
+            "invalid_id",
+            f"{text[:100]!r} cannot be a goal's id, which must be safe as a file name.",
+            f"Use up to 80 lower-case letters, digits, - and _, such as '{slug(text)}-1'.",
+        )
+    return text
+
+
+def require_todo_id(text: str) -> str:
+    """Outcomes' ids follow the same rule."""
+    if not is_todo_id(text):
+        raise BadInput(
+            "invalid_id",
+            f"{text[:100]!r} cannot be an id.",
+            f"Use 1 to {MAX_TODO_ID_LENGTH} characters, with no space, colon or control character "
+            f"and no - at the start, such as {slug(text)!r}.",
+        )
+    return text
+
+
+def slug(text: str) -> str:
+    """The first words in ASCII, or a hash when the text has none."""
+    return _shortened(_ascii_words(text)) or _hash(text)
+
+
+def derived_id(title: str) -> str:
+    """An id that depends on the title alone, so that it survives any edit around it.
+
+    A hash stands in for whatever the slug leaves out, which keeps like titles apart.
+    """
+    words = _ascii_words(title)
+    if words and title.isascii() and len(words) <= SLUG_LENGTH:
+        return words
+    return f"{_shortened(words)}-{_hash(title)}".lstrip("-")
+
+
+def _ascii_words(text: str) -> str:
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+    return "-".join(re.findall("[a-z0-9]+", letters))
+
+
+def _shortened(words: str) -> str:
+    if len(words) <= SLUG_LENGTH:
+        return words
+    return words[: SLUG_LENGTH + 1].rpartition("-")[0] or words[:SLUG_LENGTH]
+
+
+def _hash(text: str) -> str:
+    return sha256(text.encode(errors="surrogatepass")).hexdigest()[:8]
