@@ -1,7 +1,8 @@
 """The working tree's port. Paths are relative to `root`, with `/`.
 
 The tree is the files under `root` that are not ignored, whether or not it is a git repository.
-Tool caches, the goal file and turnkeep's own state are no part of it.
+Tool caches, the goal file and turnkeep's own state are no part of it. A path that is not
+printable UTF-8 is given, and taken back, in quotes with octal escapes, as git writes it.
 """
 
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ from attrs import frozen
 from turnkeep.core.program import Effect
 
 GOAL_FILE = "turnkeep.toml"
+TURN_TRAILER = "Turnkeep-Turn"
 
 
 class Seal(NamedTuple):

@@ -1,0 +1,108 @@
+"""The `Tree` port on this machine's files, with git's help where there is a repository."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from turnkeep.adapters.home import Home
+from turnkeep.adapters.tree import contents
+from turnkeep.adapters.tree.git import Git
+from turnkeep.adapters.tree.listing import Listing, ignore_rules, listing, listing_under
+from turnkeep.adapters.tree.names import shown
+from turnkeep.adapters.tree.patterns import Glob
+from turnkeep.adapters.tree.places import find_top
+from turnkeep.adapters.tree.scope import outsiders
+from turnkeep.core.problem import BadInput
+from turnkeep.core.work.tree import Breach, Seal
+
+
+def git_in(root: str, environment: Mapping[str, str]) -> Git:
+    if not os.path.isdir(root):
+        raise BadInput(
+            "no_such_folder",
+            f"The working tree {shown(root)} is not a folder.",
+            "If the project has moved, run the command from where it is now.",
+        )
+    return Git(Path(root).resolve(), environment)
+
+
+class LocalTree:
+    """Seals and commits are imported on use: most commands need only the fingerprint."""
+
+    def __init__(self, home: Home, environment: Mapping[str, str]) -> None:
+        self._home = Home(home.path.resolve())
+        self._environment = environment
+
+    def fingerprint(self, root: str) -> str:
+        git = git_in(root, self._environment)
+        files = self._within(git, listing(git))
+        files |= contents.entries(git, [path for path, entry in files.items() if not entry])
+        paths = sorted(files)
+        digest = hashlib.sha256(os.fsencode("\0".join(paths) + "\0\0"))
+        digest.update("\0".join(map(files.__getitem__, paths)).encode())
+        return f"sha256:{digest.hexdigest()}"
+
+    def files(self, root: str) -> list[str]:
+        git = git_in(root, self._environment)
+        return sorted(map(shown, self._within(git, listing(git))))
+
+    def seal(self, root: str, globs: tuple[str, ...]) -> Seal:
+        from turnkeep.adapters.tree.seals import Sealed
+
+        git = git_in(root, self._environment)
+        parsed = [Glob.parse(glob) for glob in globs]
+        ignored = ignore_rules(git)
+        files = self._within(git, listing_under(git, ignored))
+        pairs = zip(globs, parsed, strict=True)
+        unmatched = tuple(text for text, glob in pairs if not any(glob.among(files)))
+        return Seal(Sealed.of(git, parsed, ignored, files).encode(), unmatched)
+
+    def keep_originals(self, root: str, seal: bytes) -> None:
+        from turnkeep.adapters.tree.originals import keep
+        from turnkeep.adapters.tree.seals import Sealed
+
+        keep(git_in(root, self._environment).folder, Sealed.decode(seal), self._home.originals)
+
+    def breaches(self, root: str, seal: bytes) -> list[Breach]:
+        from turnkeep.adapters.tree.seals import Sealed, differences
+
+        git, sealed = git_in(root, self._environment), Sealed.decode(seal)
+        files = self._within(git, listing_under(git, sealed.ignored))
+        found = sorted(differences(git, sealed, files))
+        if not found:
+            return []
+        from turnkeep.adapters.tree.originals import restore_command
+
+        shelf = self._home.originals
+        return [
+            Breach(shown(d.path), d.change, restore_command(git.folder, d, shelf)) for d in found
+        ]
+
+    def uncommitted(self, root: str) -> Mapping[str, str]:
+        from turnkeep.adapters.tree.commits import changes, require_identity, require_repository
+
+        git = git_in(root, self._environment)
+        paths = changes(git, require_repository(git), self._home.path)
+        require_identity(git)
+        return {shown(path): contents.exact(git.folder / path) or "absent" for path in paths}
+
+    def commit(self, root: str, turn: str, message: str, spared: tuple[str, ...]) -> str | None:
+        from turnkeep.adapters.tree.commits import commit_turn
+
+        git = git_in(root, self._environment)
+        return commit_turn(git, self._home.path, turn, message, frozenset(spared))
+
+    def diff(self, root: str, commit: str, max_bytes: int) -> str | None:
+        git = git_in(root, self._environment)
+        found = git.commit_at(commit) if find_top(git.folder) else None
+        if found is None:
+            return None
+        options = ("--format=", "--no-color", "--no-ext-diff", "--no-textconv", "--first-parent")
+        start = git.start_of("show", *options, "--no-show-signature", found, "--", size=max_bytes)
+        return start.decode(errors="replace")
+
+    def _within(self, git: Git, files: Listing) -> Listing:
+        for path in outsiders(files, git.folder, self._home.path):
+            del files[path]
+        return files

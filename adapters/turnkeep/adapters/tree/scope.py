@@ -1,0 +1,29 @@
+"""What is never part of a tree, whatever its ignore rules say."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from turnkeep.adapters.tree.places import prefix_of
+from turnkeep.core.work.tree import GOAL_FILE
+
+TOOL_CACHES = frozenset(
+    {
+        *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"),
+        *(".import_linter_cache", ".ipynb_checkpoints", ".coverage", ".tox", ".nox", ".venv"),
+        *("node_modules", ".eslintcache", ".nyc_output", ".parcel-cache", ".turbo", ".gradle"),
+        ".DS_Store",
+    }
+)
+
+
+def outsiders(paths: Collection[str], root: Path, home: Path) -> set[str]:
+    """Those of `paths` that are tool caches, the goal file or turnkeep's own state."""
+    found = {GOAL_FILE} if GOAL_FILE in paths else set()
+    # Searching all the names at once spares most trees a look at each.
+    names = "\0".join(paths)
+    if any(cache in names for cache in TOOL_CACHES):
+        found.update(path for path in paths if not TOOL_CACHES.isdisjoint(path.split("/")))
+    if root in home.parents:
+        state = prefix_of(home, root)
+        found.update(path for path in paths if path.startswith(state))
+    return found
