@@ -83,7 +83,7 @@ class RealHost:
         """Answer yes to the question that a host asks when it first opens a directory."""
         project = str((project or self.project).resolve())
         if self.name == "codex":
-            self._configure_codex(["projects", project], "trust_level", "trusted")
+            self.configure_codex(["projects", project], "trust_level", "trusted")
             return
         file = self.home / ".claude.json"
         state = json.loads(file.read_text()) if file.exists() else {}
@@ -96,9 +96,13 @@ class RealHost:
         if self.name == "codex":
             for hook in self._codex_hooks(project or self.project):
                 table = ["hooks", "state", hook["key"]]
-                self._configure_codex(table, "trusted_hash", hook["currentHash"])
+                self.configure_codex(table, "trusted_hash", hook["currentHash"])
 
-    def _configure_codex(self, path, key, value):
+    def close_temporary_directory(self):
+        """Codex's sandbox may write to /tmp, where tests live. A real home is not so open."""
+        self.configure_codex(["sandbox_workspace_write"], "exclude_slash_tmp", True)
+
+    def configure_codex(self, path, key, value):
         file = self.config_dir / "config.toml"
         table = config = tomlkit.parse(file.read_text()).unwrap()
         for name in path:
