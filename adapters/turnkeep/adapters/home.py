@@ -34,6 +34,9 @@ class Home(NamedTuple):
     def locks(self) -> Path:
         return self.path / "locks"
 
+    def worktrees(self, goal: str) -> Path:
+        return self.path / "worktrees" / goal
+
     def shelf(self, goal: str, shelf: str) -> Path:
         return self.path / shelf / goal
 

@@ -46,15 +46,30 @@ def require_identity(git: Git) -> None:
         )
 
 
-def changes(git: Git, top: Path, home: Path) -> dict[str, str]:
-    """Each path in git's folder that differs from HEAD, with its status letter for the disk."""
+def status(git: Git) -> dict[str, str]:
+    """Each path in git's folder that differs from HEAD, with its status letter for the disk.
+
+    The paths are relative to the top of the working tree.
+    """
     options = ("--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=dirty")
-    prefix = prefix_of(git.folder, top)
-    found = {
-        record[3:].removeprefix(prefix): record[1]
+    return {
+        record[3:]: record[1]
         for record in records(git.run("status", *options, "--", "."))
         if not record.endswith("/")  # A nested repository has commits of its own.
     }
+
+
+def stage(git: Git, letters: dict[str, str]) -> None:
+    if deleted := terminated(path for path in letters if letters[path] == "D"):
+        git.run("update-index", "--force-remove", "-z", "--stdin", stdin=deleted)
+    if written := terminated(path for path in letters if letters[path] not in "D "):
+        git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=written)
+
+
+def changes(git: Git, top: Path, home: Path) -> dict[str, str]:
+    """The status of the tree's own files, relative to git's folder."""
+    prefix = prefix_of(git.folder, top)
+    found = {path.removeprefix(prefix): letter for path, letter in status(git).items()}
     for path in outsiders(found, git.folder, home):
         del found[path]
     return found
@@ -92,10 +107,7 @@ def commit_turn(
 
 def _commit(git: Git, directory: Path, ours: dict[str, str], message: str) -> str | None:
     # Staging comes first, so that the real index agrees with the commit wherever a crash falls.
-    if deleted := terminated(path for path in ours if ours[path] == "D"):
-        git.run("update-index", "--force-remove", "-z", "--stdin", stdin=deleted)
-    if written := terminated(path for path in ours if ours[path] not in "D "):
-        git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=written)
+    stage(git, ours)
     index = directory / "turnkeep-index"
     index.with_suffix(".lock").unlink(missing_ok=True)
     shutil.copy2(directory / "index", index)

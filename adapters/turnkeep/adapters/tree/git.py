@@ -98,6 +98,8 @@ class Git(NamedTuple):
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
         if index:
             environment["GIT_INDEX_FILE"] = str(index)
+        if self.lock is not None:  # The ledger may record a commit, so it must outlive a power cut.
+            arguments = ("-c", "core.fsync=loose-object,reference", *arguments)
         try:
             child = subprocess.Popen(
                 ("git", "-C", self.folder, *arguments),

@@ -16,13 +16,17 @@ TOOL_CACHES = frozenset(
 )
 
 
+def is_cache(path: str) -> bool:
+    return not TOOL_CACHES.isdisjoint(path.split("/"))
+
+
 def outsiders(paths: Collection[str], root: Path, home: Path) -> set[str]:
     """Those of `paths` that are tool caches, the goal file or turnkeep's own state."""
     found = {GOAL_FILE} if GOAL_FILE in paths else set()
     # Searching all the names at once spares most trees a look at each.
     names = "\0".join(paths)
     if any(cache in names for cache in TOOL_CACHES):
-        found.update(path for path in paths if not TOOL_CACHES.isdisjoint(path.split("/")))
+        found.update(path for path in paths if is_cache(path))
     if root in home.parents:
         state = prefix_of(home, root)
         found.update(path for path in paths if path.startswith(state))

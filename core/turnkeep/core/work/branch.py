@@ -1,0 +1,162 @@
+"""The port for workers side by side: the goal's branch, and a worktree for each worker.
+
+A worktree holds a commit of the branch, and one worker's changes on top of it. They join so:
+
+    ReadTip → CatchUp → Commit → check → AdvanceBranch
+
+The commit's only parent is the tip, so what was checked is what the branch then holds, and history
+is one commit for each turn. If the check fails or the tip has moved, the next `CatchUp` turns that
+commit back into changes.
+
+Every effect may be repeated after a crash. None touches the person's working tree or index.
+"""
+
+from typing import NamedTuple, Protocol
+
+from attrs import frozen
+
+from turnkeep.core.program import Effect
+
+
+def branch_name(goal: str) -> str:
+    return f"turnkeep/{goal}"
+
+
+class Remote(NamedTuple):
+    name: str
+    branch: str
+
+
+class Project(NamedTuple):
+    root: str
+    """In the person's own working tree."""
+    remote: Remote | None = None
+    """With one, its branch decides what has joined, and the local branch follows."""
+
+
+class Worktree(NamedTuple):
+    top: str
+    root: str
+    """The project's root, which may be a subfolder of `top`."""
+    prepared: bool
+
+
+@frozen
+class ReadTip(Effect[str]):
+    """The branch's commit, fetched first if there is a remote. A new branch starts at HEAD."""
+
+    changes = True
+    project: Project
+
+
+@frozen
+class AdvanceBranch(Effect[bool]):
+    """Move the branch from `tip` to `commit`, which descends from it.
+
+    True if the branch holds the commit, from now or before. False if it has moved elsewhere.
+    """
+
+    changes = True
+    project: Project
+    tip: str
+    commit: str
+
+
+@frozen
+class FindJoined(Effect[str | None]):
+    """The turn's commit, if `tip` holds it."""
+
+    project: Project
+    tip: str
+    turn: str
+
+
+@frozen
+class OpenWorktree(Effect[Worktree]):
+    """The agent's worktree as it was left, or else a new one at `tip`."""
+
+    changes = True
+    project: Project
+    agent: str
+    tip: str
+
+
+@frozen
+class MarkPrepared(Effect[None]):
+    """Note that the person's set-up command has succeeded there."""
+
+    changes = True
+    worktree: Worktree
+
+
+@frozen
+class CatchUp(Effect[tuple[str, ...]]):
+    """Merge `tip` into the worktree, leaving all of the worker's work as changes on top of it.
+
+    The answer is the files in conflict, which are left with git's markers. They are named again,
+    and nothing more is merged, while `attempt` is the same or their markers remain.
+    """
+
+    changes = True
+    worktree: Worktree
+    tip: str
+    attempt: str
+
+
+@frozen
+class StartAfresh(Effect[str | None]):
+    """Make the worktree exactly `tip`, but for ignored files.
+
+    Work that `tip` lacks is first set aside under a ref, which is the answer.
+    """
+
+    changes = True
+    worktree: Worktree
+    tip: str
+
+
+@frozen
+class ListSetAside(Effect[list[str]]):
+    project: Project
+
+
+@frozen
+class TakeMergeLock(Effect[bool]):
+    """Wait up to `seconds` to be this machine's only worker that is joining the branch.
+
+    It saves checks that would be wasted. Safety rests on `AdvanceBranch` alone.
+    """
+
+    changes = True
+    seconds: float
+
+
+@frozen
+class ReleaseMergeLock(Effect[None]):
+    changes = True
+
+
+class Branches(Protocol):
+    """One for each worker. Raises `BadInput` when git or the remote refuses."""
+
+    def tip(self, goal: str, project: Project) -> str: ...
+
+    def advance(self, goal: str, project: Project, tip: str, commit: str) -> bool: ...
+
+    def joined(self, project: Project, tip: str, turn: str) -> str | None: ...
+
+    def open_worktree(self, goal: str, project: Project, agent: str, tip: str) -> Worktree: ...
+
+    def mark_prepared(self, worktree: Worktree) -> None: ...
+
+    def catch_up(
+        self, goal: str, worktree: Worktree, tip: str, attempt: str
+    ) -> tuple[str, ...]: ...
+
+    def start_afresh(self, goal: str, worktree: Worktree, tip: str) -> str | None: ...
+
+    def set_aside(self, goal: str, project: Project) -> list[str]: ...
+
+    def take_merge_lock(self, goal: str, seconds: float) -> bool: ...
+
+    def release_merge_lock(self) -> None: ...
