@@ -3,12 +3,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format bench hosts browser clean
+.PHONY: demo test lint format bench hosts postgres browser clean
 
 demo: .venv/.installed
 	$(BIN)/turnkeep demo
 
-test: .venv/.dev hosts
+test: .venv/.dev hosts postgres
 	$(BIN)/pytest -q -n auto $(ARGS)
 
 lint: .venv/.dev
@@ -26,6 +26,9 @@ bench: .venv/.dev
 
 hosts: .venv/.dev
 	$(BIN)/python tests/support/install_hosts.py
+
+postgres: .venv/.dev
+	$(BIN)/python tests/support/postgres.py
 
 clean:
 	rm -rf .venv .tools dist

@@ -59,6 +59,9 @@ class Store(Protocol):
     def writing(self, goal: str) -> AbstractContextManager[WritableRows]:
         """Hold the goal's write lock; commit durably on a clean exit, and nothing otherwise."""
 
+    def inspect(self, goal: str) -> list[str]:
+        """Read all that holds the goal, changing nothing. Returns a sentence for each fault."""
+
     def close(self) -> None: ...
 
 

@@ -1,0 +1,11 @@
+"""Any goal of a ledger that does not exist yet."""
+
+from turnkeep.core.ledger.port import Row, Span, Table
+
+
+class NoRows:
+    def get(self, table: Table, key: str) -> Row | None:
+        return None
+
+    def scan(self, table: Table, span: Span) -> list[tuple[str, Row]]:
+        return []

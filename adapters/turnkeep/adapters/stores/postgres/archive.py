@@ -1,0 +1,80 @@
+"""A goal's write-once files in the database, where every machine finds them."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import Any
+
+from turnkeep.adapters.home import Home
+from turnkeep.adapters.stores.archive import DiskArchive, refuse_other_content
+from turnkeep.adapters.stores.names import plain
+from turnkeep.adapters.stores.postgres.schema import FILES
+from turnkeep.adapters.stores.postgres.store import PostgresStore
+from turnkeep.adapters.stores.postgres.transaction import Transaction
+from turnkeep.core.ledger.port import FileId, Shelf
+
+_THE_FILE = f"FROM {FILES} WHERE goal = %s AND shelf = %s AND name = %s"
+_LARGEST_FILE = 2**30  # PostgreSQL's own limit.
+_NAMES_AT_ONCE = 1000
+
+
+class PostgresArchive:
+    def __init__(self, store: PostgresStore, home: Home) -> None:
+        self._database = store.database
+        # Apart from the files of a local store, which may hold a goal of the same id.
+        self._copies = DiskArchive(Home(home.path / "copies"))
+
+    def publish(self, goal: str, file: FileId, content: bytes) -> None:
+        key = _key(goal, file)
+        with self._writing(key) as transaction:
+            if stored := transaction.fetch(f"SELECT content {_THE_FILE}", key):
+                refuse_other_content(file, stored[0][0], content)
+            else:
+                insert = f"INSERT INTO {FILES} VALUES (%s, %s, %s, %s)"
+                transaction.change(insert, [[*key, content]])
+
+    def read(self, goal: str, file: FileId, start: int = 0, size: int = -1) -> bytes | None:
+        part = [min(start, _LARGEST_FILE) + 1, size if 0 <= size < _LARGEST_FILE else _LARGEST_FILE]
+        query = f"SELECT substr(content, %s, %s) {_THE_FILE}"
+        return next(iter(self._values(query, *part, *_key(goal, file))), None)
+
+    def size(self, goal: str, file: FileId) -> int | None:
+        query = f"SELECT length(content) {_THE_FILE}"
+        return next(iter(self._values(query, *_key(goal, file))), None)
+
+    def locate(self, goal: str, file: FileId) -> str:
+        """A private copy on this machine, made afresh whenever it differs from the original."""
+        content = self.read(goal, file)
+        if self._copies.read(goal, file) != content:
+            self._copies.remove(goal, file)
+            if content is not None:
+                self._copies.publish(goal, file, content)
+        return self._copies.locate(goal, file)
+
+    def names(self, goal: str, shelf: Shelf) -> Iterator[str]:
+        query = (
+            f"SELECT name FROM {FILES} WHERE goal = %s AND shelf = %s AND name > %s "
+            f"ORDER BY name LIMIT {_NAMES_AT_ONCE}"
+        )
+        last = ""
+        while names := self._values(query, plain(goal), shelf, last):
+            yield from names
+            last = names[-1]
+
+    def remove(self, goal: str, file: FileId) -> None:
+        self._copies.remove(goal, file)
+        if self.size(goal, file) is not None:
+            key = _key(goal, file)
+            with self._writing(key) as transaction:
+                transaction.change(f"DELETE {_THE_FILE}", [key])
+
+    def _writing(self, key: list[str]) -> AbstractContextManager[Transaction]:
+        """Under the file's own lock, as the caller may hold the goal's."""
+        return self._database.writing(f"file {'/'.join(key)}")
+
+    def _values(self, query: str, *values: object) -> list[Any]:
+        with self._database.reading() as transaction:
+            return [value for (value,) in transaction.fetch(query, values)] if transaction else []
+
+
+def _key(goal: str, file: FileId) -> list[str]:
+    return [plain(goal), file.shelf, plain(file.name)]

@@ -1,0 +1,76 @@
+"""Transactions on a ledger of today's format: what the store, its archive and its clock share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from threading import get_ident
+
+from turnkeep.adapters.stores.failures import damaged
+from turnkeep.adapters.stores.postgres import schema
+from turnkeep.adapters.stores.postgres.server import Connection, Server
+from turnkeep.adapters.stores.postgres.transaction import Transaction
+from turnkeep.core.ledger.port import Table
+
+
+class Database:
+    def __init__(
+        self,
+        server: Server,
+        tables: Callable[[], Sequence[Table]],
+        migrations: Sequence[schema.Migration],
+    ) -> None:
+        self.server = server
+        self._tables = tables
+        self._migrations = migrations
+        self._format = len(migrations) + 1
+        self._existed = False
+        self._writers: dict[int, Transaction] = {}
+        """By thread."""
+
+    @contextmanager
+    def reading(self, *, upgrade: bool = True) -> Iterator[Transaction | None]:
+        """None while there is no ledger."""
+        exists = False
+
+        def begin(connection: Connection) -> None:
+            nonlocal exists
+            exists = self._begin(connection, lock=None, upgrade=upgrade)
+
+        with closing(Transaction(self.server, begin)) as transaction:
+            transaction.start()
+            yield transaction if exists else None
+
+    @contextmanager
+    def writing(self, lock: str) -> Iterator[Transaction]:
+        thread = get_ident()
+        with closing(Transaction(self.server, partial(self._begin, lock=lock))) as transaction:
+            transaction.start()
+            outermost = self._writers.setdefault(thread, transaction) is transaction
+            try:
+                yield transaction
+            finally:
+                if outermost:
+                    del self._writers[thread]
+            transaction.commit()
+
+    def now(self) -> float:
+        """Borrows this thread's write transaction, which would else wait for a new connection."""
+        query = "SELECT date_part('epoch', clock_timestamp())"
+        if (writer := self._writers.get(get_ident())) and writer.failure is None:
+            return float(writer.glance(query))
+        with closing(Transaction(self.server, lambda _: None)) as alone:
+            return float(alone.glance(query))
+
+    def _begin(self, connection: Connection, *, lock: str | None, upgrade: bool = True) -> bool:
+        while True:
+            existed = self._existed
+            found = schema.begin(connection, self.server.address, self._format, lock)
+            if found is None and existed:
+                raise damaged(self.server.address, "it was removed while in use")
+            if found is None and lock is None:
+                return False
+            if found == self._format or not upgrade:
+                self._existed = True
+                return True
+            connection.rollback()
+            schema.bring_up_to_date(connection, self._tables(), self._migrations)
