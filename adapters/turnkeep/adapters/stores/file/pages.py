@@ -73,7 +73,8 @@ class Pages:
         content = orjson.dumps(page._asdict(), option=orjson.OPT_APPEND_NEWLINE)
         if self.spare:
             number = self.spare.pop()
-            self.path(number).write_bytes(content)
+            with self.path(number).open("r+b") as file:  # Emptying it first makes ext4 flush it.
+                file.truncate(file.write(content))
         else:
             number = self.next_page
             durable.write_new(self.path(number), content, synced=False)
