@@ -37,6 +37,8 @@ class _CommandObserver:
     def hear(self, chunk: bytes) -> None:
         self._output.write(chunk)
 
+    hear_errors = hear
+
     def look(self) -> HostNews:
         return HostNews()
 

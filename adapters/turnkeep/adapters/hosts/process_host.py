@@ -32,6 +32,9 @@ class Observer(Protocol):
     def hear(self, chunk: bytes) -> None:
         """Take standard output, and write what a person would read of it to the call's log."""
 
+    def hear_errors(self, chunk: bytes) -> None:
+        """Take standard error, where that is kept apart."""
+
     def look(self) -> HostNews:
         """The news so far. With an ending, there is no use in letting the host go on."""
 
@@ -90,7 +93,7 @@ class ProcessHost(ABC):
                 mark,
                 run.prompt.encode(errors="replace"),
                 observer.hear,
-                output.write if self.prints_events else None,
+                observer.hear_errors if self.prints_events else None,
             )
         except CANNOT_START as error:
             output.close()

@@ -1,0 +1,15 @@
+"""What the hosts write to disk about their conversations, read for usage and typed events."""
+
+from pathlib import Path
+
+from turnkeep.adapters.hosts.tokens import if_metered
+from turnkeep.adapters.hosts.transcripts.claude import ClaudeTranscript
+from turnkeep.adapters.hosts.transcripts.codex import CodexTranscript
+from turnkeep.core.work.host import Tokens
+
+
+def read_usage(host: str, path: str | Path) -> Tokens | None:
+    """All that a conversation and its subagents have used, or None if nothing is recorded."""
+    transcript = CodexTranscript.at(Path(path)) if host == "codex" else ClaudeTranscript(Path(path))
+    transcript.refresh()
+    return if_metered(transcript.tokens)
