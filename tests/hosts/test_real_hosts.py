@@ -62,6 +62,9 @@ class Rig:
     def __init__(self, name, folder, provider, model=None, args=(), **options):
         self.provider = provider
         self.machine = RealHost(name, folder, provider, **options)
+        if name == "codex":
+            # Killed in mid-command, it leaves an empty `.git` in each folder that it may write.
+            self.machine.close_temporary_directory()
         self.project = self.machine.project
         self.home = Home(folder / "state")
         self.host = DRIVERS[name](self.home, self.machine.env, model, args)
