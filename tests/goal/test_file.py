@@ -1,4 +1,6 @@
+import re
 import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -187,3 +189,14 @@ def test_any_value_anywhere_is_read_or_refused_without_a_crash(number, value):
 )
 def test_only_the_goals_own_id_is_found_in_the_header(content, id):
     assert stated_id(content) == id
+
+
+def test_the_manuals_example_parses_and_its_tables_name_every_key():
+    def keys(schema):
+        for key, inner in schema.get("items", schema).get("properties", {}).items():
+            yield key
+            yield from keys(inner)
+
+    page = (Path(__file__).parents[2] / "docs/goal-file.md").read_text()
+    assert parse_goal(page.split("```")[1].removeprefix("toml").encode()).todos
+    assert [key for key in keys(goal_schema()) if not re.search(rf"`\[*{key}\]*`", page)] == []

@@ -12,16 +12,22 @@ def find_cycle(after: Mapping[str, Sequence[str]]) -> list[str] | None:
     return None
 
 
-def closing_edges(after: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
-    """Pairs of a todo and what it waits for, each on a cycle. Without them no cycle is left."""
-    return [(path[-1], path[start]) for path, start in _back_edges(after)]
+def closing_edges(after: Mapping[str, Sequence[str]]) -> list[tuple[str, str, str]]:
+    """A todo, what it waits for, and the cycle that this closes. Without them none is left."""
+    return [
+        (path[-1], path[start], _show_loop(path, start, len(path)))
+        for path, start in _back_edges(after)
+    ]
 
 
 def show_cycle(cycle: Sequence[str]) -> str:
-    if len(cycle) > SHOWN_OF_A_CYCLE:
-        hidden = len(cycle) - SHOWN_OF_A_CYCLE
-        cycle = [*cycle[: SHOWN_OF_A_CYCLE - 1], f"({hidden} more)", cycle[-1]]
-    return " -> ".join(cycle)
+    return _show_loop(cycle, 0, len(cycle) - 1)
+
+
+def _show_loop(path: Sequence[str], start: int, end: int) -> str:
+    shown = path[start : min(end, start + SHOWN_OF_A_CYCLE)]
+    hidden = end - start - len(shown)
+    return " -> ".join([*shown, *([f"({hidden} more)"] if hidden else []), path[start]])
 
 
 def _back_edges(after: Mapping[str, Sequence[str]]) -> Iterator[tuple[list[str], int]]:

@@ -6,7 +6,7 @@ New text is composed directly: a document model takes minutes over 100,000 todos
 import json
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from attrs import fields, has
@@ -69,6 +69,20 @@ def with_additions(
     return content
 
 
+def with_longer_lists(
+    content: bytes, stop: Sequence[str], after: Mapping[int, Sequence[str]]
+) -> bytes:
+    """Extends `stop`, and the `after` of the todos at these places in the file."""
+    if not stop and not after:
+        return content
+    document = _document(content)
+    if stop:
+        document.setdefault("stop", []).extend(stop)
+    for place, needed in after.items():
+        document["todo"][place].setdefault("after", []).extend(needed)
+    return _rewritten(content, document.as_string())
+
+
 def show_value(value: Any, kind: object = None) -> str:
     """A value as TOML, on one line."""
     if kind is Seconds:
@@ -93,10 +107,9 @@ def _with_longer_inline_list(content: bytes, key: str, entries: Sequence[object]
     if not re.search(rb"""(?m)^[ \t]*+["']?%b["']?[ \t]*=[ \t]*\[""" % key.encode(), body):
         return None
 
-    import tomlkit
-    from tomlkit.items import Array
+    from tomlkit.items import Array, item
 
-    document = tomlkit.parse(body.decode().replace("\r\n", "\n"))
+    document = _document(content)
     listed = document.get(key)
     if not isinstance(listed, Array):
         return None
@@ -104,8 +117,18 @@ def _with_longer_inline_list(content: bytes, key: str, entries: Sequence[object]
     marker = "\0additions"
     listed.add_line(marker, indent="  ")
     additions = ",\n  ".join(map(show_value, entries))
-    text = document.as_string().replace(tomlkit.item(marker).as_string(), additions)
-    return content[: len(content) - len(body)] + _in_the_style_of(content, text)
+    return _rewritten(content, document.as_string().replace(item(marker).as_string(), additions))
+
+
+def _document(content: bytes) -> Any:
+    import tomlkit
+
+    return tomlkit.parse(content.decode("utf-8-sig").replace("\r\n", "\n"))
+
+
+def _rewritten(content: bytes, text: str) -> bytes:
+    bom = BOM_UTF8 if content.startswith(BOM_UTF8) else b""
+    return bom + _in_the_style_of(content, text)
 
 
 def _tables(key: str, entries: Sequence[object]) -> str:

@@ -1,0 +1,67 @@
+"""Markdown's blocks, parsed a stretch at a time so that a long plan's tokens are never all held."""
+
+import re
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.token import Token
+
+from turnkeep.core.context.document import MAX_DEPTH
+from turnkeep.core.problem import BadInput
+
+STRETCH_LINES = 2_000
+MAX_BLOCK_LINES = 256_000
+MAX_LINES = 2_000_000
+
+_MAX_LEVEL = 2 * MAX_DEPTH  # A list and its item are a level each.
+
+
+def block_tokens(text: str) -> Iterator[Token]:
+    if text.count("\n") > MAX_LINES:
+        raise _too_large(f"It has more than {MAX_LINES:,} lines.")
+    parser, lines = _parser(), text.split("\n")
+    start, length = 0, STRETCH_LINES
+    while start < len(lines):
+        tokens = parser.parse("\n".join(lines[start : start + length]))
+        if any(token.level > _MAX_LEVEL + 1 for token in tokens):
+            raise _too_large(f"Its lists are nested more than {MAX_DEPTH} deep.")
+        whole, taken = len(tokens), length
+        if start + length < len(lines) and tokens:
+            whole, taken = _last_boundary(tokens, length)
+        if taken:
+            yield from tokens[:whole]
+            start, length = start + taken, STRETCH_LINES
+        elif length < MAX_BLOCK_LINES:
+            length = min(8 * length, MAX_BLOCK_LINES)
+        else:
+            raise _too_large(f"One item or block has more than {MAX_BLOCK_LINES:,} lines.")
+
+
+def _parser() -> MarkdownIt:
+    # An indented box is work that someone indented, not code.
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_LEVEL + 4})
+    parser.disable(["inline", "text_join", "code", "reference"])
+    parser.block.ruler.at("html_block", _comment, {"alt": ["paragraph", "blockquote"]})
+    return parser
+
+
+def _comment(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Other HTML, such as `<details>`, would swallow the list below it."""
+    opens = state.src.startswith("<!--", state.bMarks[line] + state.tShift[line])
+    return opens and html_block(state, line, end, silent)
+
+
+def _last_boundary(tokens: list[Token], length: int) -> tuple[int, int]:
+    """The token and the line at which the last outermost block or item starts: it may go on."""
+    for place in reversed(range(len(tokens))):
+        token = tokens[place]
+        if token.map and token.level == 0 and re.match("paragraph|heading", token.type):
+            return len(tokens), length
+        if token.map and token.level == (token.type == "list_item_open"):
+            return place, token.map[0]
+    return 0, 0
+
+
+def _too_large(cause: str) -> BadInput:
+    return BadInput("plan_too_large", cause, "Import a smaller plan.")
