@@ -39,7 +39,7 @@ TASKS = [
         "subtasks": [
             {"id": 1, "title": "One", "status": "cancelled"},
             {"id": 2, "title": "Two", "status": "deferred", "dependencies": [1, "2.3"]},
-            {"id": 3, "title": "Three", "status": "In Progress"},
+            {"id": 3.0, "title": "Three", "status": "In Progress"},
         ],
     },
 ]
@@ -220,6 +220,7 @@ def test_a_checklist_keeps_titles_notes_and_nesting_but_no_examples():
     "text",
     [
         "* [X] a\n\t+ [ ] b\n* [ ] c",
+        "-\xa0[x]\xa0a\n\xa0\xa0- [\xa0] b\n- [ ] c",
         "-\t[x]\ta\n\t-\t[ ]\tb\n-\t[ ]\tc",
         "My plan\n9. [x] a\n    1) [ ] b\n10. [ ] c",
         "My plan\n=======\n    - [x] a\n      - [ ] b\n    - [ ] c",
@@ -288,6 +289,8 @@ BAD = [
     (CHECKLIST.encode("utf-16"), "not UTF-8"),
     (CHECKLIST.encode("utf-16-le"), "Line 1 is not UTF-8"),
     ("- [ ] a\n- [ ] café".encode("latin-1"), "Line 2 is not UTF-8"),
+    ('{"id": "a"}\n' + SAMPLES["beads"], "Line 1: title must be given"),
+    (f"```json\n{json.dumps(PRD)}\n```", "a code fence"),
     ({"name": "a package"}, "no known format"),
     ({"userStories": {}}, "userStories must be a list"),
     ({"userStories": [{"id": "a"}]}, "userStories[0].title must be given"),

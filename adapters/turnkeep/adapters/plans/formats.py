@@ -42,6 +42,12 @@ def read_plan(content: bytes, file_name: str, format: str | None, tag: str | Non
     text = _text(content)
     if format in _MARKDOWN_READERS or not (format or _STARTS_AS_JSON.match(text)):
         outline = read_outline(text)
+        if not outline.boxes and re.match(r"\s*+(?:```|//|#).*+\n\s*+\{", text):
+            raise BadInput(
+                "invalid_json",
+                "The JSON has a comment or a code fence on the line above it.",
+                "Leave only the JSON in the file.",
+            )
         plan = _MARKDOWN_READERS[format or _markdown_format(outline, file_name)](outline)
     elif format == "beads" or (format is None and _is_beads(text)):
         plan = beads.read(text)
@@ -73,7 +79,9 @@ def _markdown_format(outline: Outline, file_name: str) -> str:
 
 
 def _is_beads(text: str) -> bool:
-    first_line = re.match(r"\s*+(\{.*\})[ \t]*$", text, re.M)
+    first_line = re.match(r"\s*+(\{.*\})[ \t]*$(\s*+\{)?", text, re.M)
+    if first_line and first_line[2]:
+        return True
     if not first_line or not re.search(r'"(?:id|_type)"', first_line[1]):
         return False
     try:

@@ -52,6 +52,7 @@ class Outline:
 
 
 def read_outline(text: str) -> Outline:
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # As pasted from a web page or a document.
     require_room_for(sum(1 for _ in _LIKE_A_BOX.finditer(text)))
     front = _FRONT_MATTER.match(text)
     pairs = re.findall(r"(?m)^([\w-]+):[ \t]*(.*)", front[1]) if front else []

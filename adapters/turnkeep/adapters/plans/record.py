@@ -57,7 +57,8 @@ class Record:
         entries = [] if value is None else value if isinstance(value, list) else [value]
         if any(type(entry) not in (str, int, float) for entry in entries):
             raise self.wrong(key, "text or a list of texts")
-        return tuple(text for entry in entries if (text := str(entry).strip()))
+        texts = (it.strip() if type(it) is str else str(it).removesuffix(".0") for it in entries)
+        return tuple(filter(None, texts))
 
     def title(self) -> str:
         title = self.text("title") or self.text("description").partition("\n")[0]
