@@ -6,14 +6,24 @@ way; it does not show who wrote the decision.
 
 from turnkeep.core.context.document import Document, decode, signature
 from turnkeep.core.context.sharing import expand
-from turnkeep.core.problem import Refused
+from turnkeep.core.problem import BadInput, Refused
+from turnkeep.core.program import Steps, program
+from turnkeep.core.work.machine import ReadFile
 
+_MAX_BYTES = 64 * 1024 * 1024
 _FIX = "Use the output of `turnkeep quota should-run --envelope` unchanged."
 
 
 def envelope(decision: Document) -> Document:
     """The decision in the form given, shared or expanded. Both get the same signature."""
     return decision | {"signature": signature(expand(decision))}
+
+
+@program
+def verify_file(path: str) -> Steps[Document]:
+    if (content := (yield from ReadFile(path, _MAX_BYTES))) is None:
+        raise BadInput("no_such_file", f"There is no file at {path}.", _FIX)
+    return verify(content)
 
 
 def verify(content: bytes) -> Document:

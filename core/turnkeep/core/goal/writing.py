@@ -30,7 +30,7 @@ def new_goal_file(proposal: Proposal) -> bytes:
         '# What the agent must never do, such as "Do not publish or deploy."',
         _pair("stop", terms.stop),
         '# Files that the agent may not add, change or delete, such as "tests/**".',
-        _pair("protect", terms.protect),
+        _pair("protect", terms.protect) if terms.protect else "# protect = []",
         *([_pair("notify", terms.notify)] if terms.notify else []),
         "",
         "# For the goal's whole life. Also: tokens, usd, hours, window.",

@@ -1,0 +1,38 @@
+"""What was spent, by turn and by time."""
+
+from attrs import Factory, frozen
+
+from turnkeep.core.ledger.record import Record, ordinal
+from turnkeep.core.turn.identity import turn_key
+
+
+@frozen
+class Tab(Record):
+    """A turn's usage. Each source gives a running total, so to record one twice changes nothing."""
+
+    table = "usage"
+
+    turn: str
+    sources: dict[str, dict[str, int]] = Factory(dict)
+
+    @property
+    def key(self) -> str:
+        return turn_key(self.turn)
+
+
+@frozen
+class Charge(Record):
+    """All that was spent within one minute, as of the last time `at` which something was."""
+
+    table = "charges"
+
+    at: float
+    usage: dict[str, int]
+
+    @property
+    def key(self) -> str:
+        return minute_key(self.at)
+
+
+def minute_key(at: float) -> str:
+    return ordinal(max(0, int(at // 60)))

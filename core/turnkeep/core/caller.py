@@ -1,0 +1,27 @@
+"""Who gave a command, from where, and how to write a command that they can run anywhere."""
+
+from shlex import join
+from typing import NamedTuple
+
+
+class Caller(NamedTuple):
+    goal: str
+    agent: str
+    root: str
+    """The root of the caller's working tree."""
+    machine: str = ""
+    conversation: str | None = None
+    """The host conversation that the command came from."""
+    inside_turn: bool = False
+    """Whether turnkeep itself started the caller, as a host or as a check."""
+    program: tuple[str, ...] = ("turnkeep",)
+    store: str | None = None
+    """The store as a command should name it, when it is not the default."""
+
+    def command(self, *words: str) -> str:
+        """A command for a person, who needs no agent's name."""
+        store = () if self.store is None else ("--store", self.store)
+        return join((*self.program, *words, "--goal", self.goal, *store))
+
+    def agent_command(self, *words: str) -> str:
+        return self.command(*words, f"--agent={self.agent}")

@@ -1,0 +1,236 @@
+"""The goal file is a proposal and the ledger is the authority. Approval makes one the other."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from attrs import evolve
+
+from turnkeep.core.caller import Caller
+from turnkeep.core.context.document import digest, signature
+from turnkeep.core.goal.authority import require_person
+from turnkeep.core.goal.changes import Change, compare
+from turnkeep.core.goal.exam import exam_globs
+from turnkeep.core.goal.file import parse_goal
+from turnkeep.core.goal.names import slug
+from turnkeep.core.goal.records import Revision, Standing, current_revision
+from turnkeep.core.goal.seals import breaches_of, keep_seal
+from turnkeep.core.goal.spec import MAX_GOAL_FILE_BYTES, Outcome, Proposal, Terms
+from turnkeep.core.goal.writing import new_goal_file, with_id
+from turnkeep.core.hold.gates import forget
+from turnkeep.core.ledger.books import Books, transact
+from turnkeep.core.ledger.effects import ForGoal, ListShelf, Read, Write
+from turnkeep.core.ledger.head import HEAD, Head
+from turnkeep.core.ledger.record import converter
+from turnkeep.core.problem import BadInput, Damaged
+from turnkeep.core.program import Steps, program
+from turnkeep.core.text import counted, require_text
+from turnkeep.core.todo.planned import follow_plan
+from turnkeep.core.todo.records import outcome_work
+from turnkeep.core.work.machine import IsFolder, RandomHex, ReadFile, WriteFile
+from turnkeep.core.work.tree import GOAL_FILE, KeepOriginals, ListFiles, MakeSeal, Uncommitted
+
+_FILE_CHANGES_SHOWN = 20
+
+
+class Approval(NamedTuple):
+    goal: str
+    revision: int
+    changed: bool
+    changes: list[Change]
+    warnings: list[str]
+    worth_protecting: tuple[str, ...]
+    """Globs for what the checks evidently rest on, when the goal protects nothing."""
+
+
+class GoalFile(NamedTuple):
+    path: str
+    content: bytes
+    proposal: Proposal
+
+
+class _Seals(NamedTuple):
+    protected: str | None
+    exam: str | None
+    exam_globs: tuple[str, ...]
+    changes: list[Change]
+    warnings: list[str]
+
+
+@program
+def init_goal(
+    caller: Caller, objective: str, checks: Sequence[str], protect: Sequence[str]
+) -> Steps[Approval]:
+    """Write a goal file and approve it. After a crash between the two, only approve it."""
+    yield from require_person(caller, "start a goal")
+    require_text("objective", objective)
+    outcomes = tuple(
+        Outcome("main" if len(checks) == 1 else f"check-{number}", require_text("check", check))
+        for number, check in enumerate(checks, 1)
+    )
+    goal = yield from new_goal_id(objective)
+    content = new_goal_file(Proposal(goal, Terms(objective, outcomes, protect=tuple(protect))))
+    proposal, path = parse_goal(content), f"{caller.root}/{GOAL_FILE}"
+    if (existing := (yield from ReadFile(path, MAX_GOAL_FILE_BYTES))) is None:
+        yield from WriteFile(path, content)
+    elif unapproved := (yield from _left_by_crash(existing, proposal)):
+        proposal, content = unapproved, existing
+    else:
+        raise BadInput(
+            "goal_file_exists",
+            f"{path} exists already, and init never overwrites it.",
+            "Edit it and run `turnkeep apply`, or remove it to start another goal.",
+        )
+    return (yield from approve(caller, GoalFile(path, content, proposal)))
+
+
+def _left_by_crash(content: bytes, wanted: Proposal) -> Steps[Proposal | None]:
+    try:
+        found = parse_goal(content)
+    except BadInput:
+        return None
+    if found.id is None or found != evolve(wanted, id=found.id):
+        return None
+    return None if (yield from ForGoal(found.id, _approved_revision())) else found
+
+
+@program
+def apply_file(caller: Caller, path: str) -> Steps[Approval]:
+    yield from require_person(caller, "approve a goal")
+    content = yield from ReadFile(path, MAX_GOAL_FILE_BYTES)
+    if content is None:
+        raise BadInput(
+            "no_goal_file",
+            f"There is no goal file at {path}.",
+            'Start one with: turnkeep init "OBJECTIVE" --check "COMMAND"',
+        )
+    proposal = parse_goal(content)
+    if proposal.id is None:
+        goal = yield from new_goal_id(proposal.terms.objective)
+        proposal, content = evolve(proposal, id=goal), with_id(content, goal)
+        yield from WriteFile(path, content, replace=True)
+    return (yield from approve(caller, GoalFile(path, content, proposal)))
+
+
+def new_goal_id(objective: str) -> Steps[str]:
+    return f"{slug(objective)}-{(yield from RandomHex(4))}"
+
+
+def signature_of(proposal: Proposal) -> str:
+    return signature(converter.unstructure(proposal))
+
+
+def approve(caller: Caller, file: GoalFile) -> Steps[Approval]:
+    """Make a file's proposal the newest revision of the goal that it names."""
+    assert file.proposal.id is not None
+    caller = caller._replace(goal=file.proposal.id)
+    return (yield from ForGoal(caller.goal, _approve(caller, file)))
+
+
+def _approve(caller: Caller, file: GoalFile) -> Steps[Approval]:
+    proposal, previous = file.proposal, (yield from _approved_revision())
+    if previous is None:
+        yield from refuse_lost_ledger(caller.goal)
+    if proposal.terms.turn.commit:
+        yield from Uncommitted(caller.root)  # Refuses a project in which no commit can be made.
+    seals = yield from _seal(caller.root, proposal.terms, previous)
+    record = partial(_record, caller, file, seals)
+    return (yield from transact(record, Head(caller.root, caller.machine, caller.agent)))
+
+
+def _approved_revision() -> Steps[Revision | None]:
+    head = yield from Read(Head, HEAD)
+    return None if head is None else (yield from current_revision(head))
+
+
+def refuse_lost_ledger(goal: str) -> Steps[None]:
+    """For a goal that the store lacks. If it has had turns, a fresh budget would be a lie."""
+    if (yield from ListShelf("captures", limit=1)):
+        raise Damaged(
+            "ledger_lost",
+            f"Goal {goal} has had turns, whose captures are still there, but this store has no "
+            "record of it.",
+            "Choose its store with --store, or restore the ledger from a backup. To start again "
+            f"with a fresh budget, remove the id from {GOAL_FILE} and run `turnkeep apply`.",
+        )
+
+
+def _seal(root: str, terms: Terms, previous: Revision | None) -> Steps[_Seals]:
+    protected, changes, warnings = None, [], []
+    if terms.protect:
+        seal = yield from MakeSeal(root, terms.protect)
+        yield from KeepOriginals(root, seal.content)
+        protected = yield from keep_seal(seal.content)
+        warnings = [f"The protect glob {glob!r} matches no file." for glob in seal.unmatched]
+    if previous is not None and previous.seal != protected:
+        changes = yield from _changed_files(previous, root)
+    checks = [outcome.check for outcome in terms.outcomes]
+    if previous is not None and checks == [each.check for each in previous.terms.outcomes]:
+        # Kept, or to raise a limit would hide what has been done to the tests so far.
+        return _Seals(protected, previous.exam_seal, (), changes, warnings)
+    globs = exam_globs(checks, (yield from ListFiles(root)))
+    exam = (yield from keep_seal((yield from MakeSeal(root, globs)).content)) if globs else None
+    return _Seals(protected, exam, globs, changes, warnings)
+
+
+def _changed_files(previous: Revision, root: str) -> Steps[list[Change]]:
+    try:
+        breaches = yield from breaches_of(previous.seal, root)
+    except Damaged:
+        return [Change("protected files are approved as they are; their old record is lost", True)]
+    changes = [
+        Change(f"protected file {each.path} was {each.change}, and is approved as it is", True)
+        for each in breaches[:_FILE_CHANGES_SHOWN]
+    ]
+    if more := len(breaches) - len(changes):
+        changes.append(Change(f"so are {counted(more, 'more protected file')}", True))
+    return changes
+
+
+def _record(caller: Caller, file: GoalFile, seals: _Seals, books: Books) -> Steps[Approval]:
+    proposal, path = file.proposal, file.path.removeprefix(f"{caller.root}/")
+    terms, head, signed = proposal.terms, books.head, signature_of(proposal)
+    previous = (yield from current_revision(head)) if head.revision else None
+    if caller.root != head.root and not (yield from IsFolder(head.root)):
+        books.update(root=caller.root)
+    advice = () if terms.protect else seals.exam_globs
+    if previous and (previous.signature, previous.seal) == (signed, seals.protected):
+        return Approval(caller.goal, previous.number, False, [], seals.warnings, advice)
+
+    changes = yield from follow_plan(books, proposal.todos)
+    if previous is None:
+        changes = []
+    else:
+        changes = [*compare(previous.terms, terms), *changes, *seals.changes]
+        yield from _withdraw_proofs(books, previous, terms, seals.protected)
+    number = books.count("revision")
+    books.update(outbox=None if terms.notify is None else books.head.outbox or ())
+    revision = Revision(
+        number, books.now, terms, path, digest(file.content), signed, seals.protected, seals.exam
+    )
+    yield from Write(put=[revision])
+    weaker = " It weakens the goal." if any(change.weakens for change in changes) else ""
+    books.log("revision", f"Revision {number} is approved.{weaker}")
+    return Approval(caller.goal, number, True, changes, seals.warnings, advice)
+
+
+def _withdraw_proofs(books: Books, old: Revision, terms: Terms, seal: str | None) -> Steps[None]:
+    """A changed outcome loses its proof, and its best value if it is measured in another way."""
+    if old.terms.outcomes != terms.outcomes or old.seal != seal:
+        books.update(verification=None)
+    outcomes = {outcome.id: outcome for outcome in terms.outcomes}
+    bests = dict(books.head.best_measurements)
+    for before in old.terms.outcomes:
+        after = outcomes.get(before.id)
+        if after == before:
+            continue
+        if standing := (yield from Read(Standing, before.id)):
+            yield from Write(delete=[standing])
+        yield from forget(books, outcome_work(before.id))
+        if after is None or _measure(after) != _measure(before):
+            bests.pop(before.id, None)
+    books.update(best_measurements=bests)
+
+
+def _measure(outcome: Outcome) -> tuple[str, ...]:
+    return (outcome.check, metric.name, metric.direction) if (metric := outcome.metric) else ()

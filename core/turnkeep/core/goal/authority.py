@@ -1,0 +1,32 @@
+"""An agent may not rewrite its own exam: approvals are a person's, given outside any turn."""
+
+from turnkeep.core.caller import Caller
+from turnkeep.core.ledger.effects import ForGoal, ListGoals, Scan
+from turnkeep.core.problem import Refused
+from turnkeep.core.program import Steps
+from turnkeep.core.turn.records import Lease
+
+
+def is_inside_turn(caller: Caller) -> Steps[bool]:
+    """Any goal's turn counts, or an agent could start a laxer goal beside its own."""
+    if caller.inside_turn or caller.conversation is None:
+        return caller.inside_turn
+    for goal in (yield from ListGoals()):
+        if (yield from ForGoal(goal, _holds_turn(caller.conversation))):
+            return True
+    return False
+
+
+def require_person(caller: Caller, action: str) -> Steps[None]:
+    if (yield from is_inside_turn(caller)):
+        raise Refused(
+            "inside_turn",
+            f"Only a person can {action}, and this command comes from inside a turn.",
+            "An agent can ask, with the result `blocked` and a question. "
+            "A person can run this in a terminal of their own.",
+        )
+
+
+def _holds_turn(conversation: str) -> Steps[bool]:
+    leases = yield from Scan(Lease)
+    return any(lease.conversation == conversation and not lease.written_back for lease in leases)

@@ -1,0 +1,1 @@
+"""What holds work back: gates, waits, and the stalls that lead to them."""

@@ -1,0 +1,1 @@
+"""Driving a host through turn after turn."""

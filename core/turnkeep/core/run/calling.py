@@ -1,0 +1,205 @@
+"""One call of the host: start it, meter it while it runs, and store how it ended."""
+
+from functools import partial
+from typing import NamedTuple
+
+from attrs import evolve
+
+from turnkeep.core.budget import meters
+from turnkeep.core.budget.charging import charge
+from turnkeep.core.caller import Caller
+from turnkeep.core.context.document import Document
+from turnkeep.core.goal.records import current_revision
+from turnkeep.core.goal.spec import Terms
+from turnkeep.core.ledger.books import Books, transact
+from turnkeep.core.ledger.effects import Locate, Read, Write, require
+from turnkeep.core.program import Steps
+from turnkeep.core.run import endings, metering
+from turnkeep.core.run.narration import Announce
+from turnkeep.core.run.prompt import retry_prompt, whole_prompt
+from turnkeep.core.turn.admission import OpenTurn
+from turnkeep.core.turn.capture import capture_file
+from turnkeep.core.turn.identity import turn_key
+from turnkeep.core.turn.lease import open_lease, renew
+from turnkeep.core.turn.records import Lease, Seat, Writeback
+from turnkeep.core.turn.writeback import root_of
+from turnkeep.core.work.clock import LocalZone, Now
+from turnkeep.core.work.host import (
+    AwaitHost,
+    CallId,
+    EndHost,
+    Ending,
+    HostNews,
+    HostTraits,
+    RunHost,
+)
+from turnkeep.core.work.times import show_duration
+
+_HEARTBEAT = 20.0
+
+
+class _Start(NamedTuple):
+    lease: Lease
+    terms: Terms
+    resume: str | None
+    usd_left: float | None
+
+
+class _Pulse(NamedTuple):
+    stop: Ending | None
+    """Set when the host must not go on."""
+    seconds_left: float | None
+    budget: Document
+
+
+def call_host(caller: Caller, opened: OpenTurn, host: HostTraits, poll: float) -> Steps[Ending]:
+    turn, capture = opened.turn, opened.capture.document
+    start = yield from transact(partial(_begin, turn.turn))
+    if isinstance(start, Ending):
+        return start
+    lease = start.lease
+    if start.resume is not None and start.resume == lease.conversation and lease.calls > 1:
+        prompt = retry_prompt(lease.failure)
+    else:
+        prompt = whole_prompt(capture, lease.failure, structured=host.structured)
+    call = CallId(turn.turn, lease.calls)
+    yield from RunHost(
+        call,
+        turn.todo,
+        turn.agent,
+        (yield from root_of(caller, turn)),
+        prompt,
+        (yield from Locate(capture_file(turn.turn))),
+        start.resume,
+        start.usd_left,
+        _checks(capture, start.terms),
+    )
+    news = yield from _follow(caller.agent, call, start, host, poll)
+    yield from transact(partial(_conclude, caller.agent, call, news, False))
+    assert news.ending is not None
+    return news.ending
+
+
+def end_leftover(agent: str) -> Steps[None]:
+    """End the call that a crash or a signal left behind, and keep its usage and its result."""
+    seat = yield from Read(Seat, agent)
+    if seat is not None and seat.host_call is not None:
+        call = CallId(*seat.host_call)
+        news = yield from EndHost(call)
+        yield from transact(partial(_conclude, agent, call, news, True))
+
+
+def _checks(capture: Document, terms: Terms) -> tuple[str, ...]:
+    """Only a person's checks: an agent must not widen its own permissions with a todo."""
+    todo = capture["work"]["todo"]
+    own = [todo["check"]] if "check" in todo and not todo.get("by_agent") else []
+    return tuple(dict.fromkeys([*own, *(outcome.check for outcome in terms.outcomes)]))
+
+
+def _begin(turn: str, books: Books) -> Steps[_Start | Ending]:
+    if (lease := (yield from open_lease(turn))) is None:
+        return Ending("interrupted", "The turn was closed.")
+    terms = (yield from current_revision(books.head)).terms
+    if why := (yield from metering.overrun(books, terms.budget)):
+        return Ending("over_budget", why)
+    lease = evolve(lease, calls=lease.calls + 1, retry_at=None, resets_at=None)
+    lease = yield from renew(books, lease, terms.turn.timeout)
+    seat = yield from require(Seat, lease.agent)
+    yield from Write(put=[evolve(seat, host_call=(turn, lease.calls))])
+    continues = terms.turn.conversation == "continue" or seat.conversation == lease.conversation
+    resume = seat.conversation if continues else None
+    return _Start(lease, terms, resume, (yield from metering.left(books, terms.budget, meters.USD)))
+
+
+def _follow(
+    agent: str, call: CallId, start: _Start, host: HostTraits, poll: float
+) -> Steps[HostNews]:
+    """Returns news that has an ending."""
+    timeout = start.terms.turn.timeout
+    began = beat = (yield from Now()).awake
+    recorded, pulse, elapsed = HostNews(), None, 0.0
+    next_beat = min(poll, timeout / 3)
+    while True:
+        news = yield from AwaitHost(call, max(0.0, min(poll, timeout - elapsed, next_beat)))
+        if news.ending is not None:
+            return news
+        awake = (yield from Now()).awake
+        elapsed, next_beat, beat = awake - began, next_beat - (awake - beat), awake
+        if pulse is None or next_beat <= 0 or news._replace(lines=()) != recorded:
+            pulse = yield from transact(partial(_pulse, agent, call, news))
+            recorded = news._replace(lines=())
+            next_beat = min(_HEARTBEAT, timeout / 3, pulse.seconds_left or _HEARTBEAT)
+        stop = pulse.stop
+        if stop is None and elapsed >= timeout:
+            stop = Ending("failed", f"The host timed out after {show_duration(timeout)}.")
+        if stop is not None:
+            last = yield from EndHost(call)
+            finished = last.ending is not None and last.ending.kind == "finished"
+            return last if finished else last._replace(ending=_keeping_report(stop, last))
+        about = {"turn": call.turn, "todo": start.lease.todo, "agent": agent, "host": host.name}
+        shown = {"seconds": elapsed, "budget": pulse.budget, "lines": list(news.lines)}
+        yield from Announce({"event": "progress", **about, **shown})
+
+
+def _keeping_report(stop: Ending, last: HostNews) -> Ending:
+    return stop._replace(report=last.ending and last.ending.report)
+
+
+def _pulse(agent: str, call: CallId, news: HostNews, books: Books) -> Steps[_Pulse]:
+    terms = (yield from current_revision(books.head)).terms
+    lease = yield from _note(books, terms, agent, call, news)
+    stop = None
+    if lease is not None:
+        yield from renew(books, lease, terms.turn.timeout)
+    elif (yield from require(Writeback, turn_key(call.turn))).result in ("taken_over", "abandoned"):
+        stop = Ending("interrupted", "The turn was closed.")
+    if why := (yield from metering.overrun(books, terms.budget)):
+        stop = Ending("over_budget", why)
+    hours = yield from metering.left(books, terms.budget, meters.HOURS)
+    budget = meters.statement(terms.budget, books.head, 0 if lease is None else 1)
+    return _Pulse(stop, hours and hours * 3600, budget)
+
+
+def _note(
+    books: Books, terms: Terms, agent: str, call: CallId, news: HostNews
+) -> Steps[Lease | None]:
+    """Record usage, even for a turn that is closed. Returns the lease, for the caller to store."""
+    usage = metering.usage_of(news, terms.host.prices)
+    yield from charge(books, call.turn, f"call {call.number}", usage)
+    seat = yield from require(Seat, agent)
+    allowances = tuple(
+        {"window": each.window, "used_percent": each.used_percent}
+        | {"resets_at": books.ledger_time(each.resets_at)}
+        for each in news.allowances
+        if each.resets_at is not None
+    )
+    lost = news.ending is not None and news.ending.kind == "conversation_lost"
+    seat = evolve(
+        seat,
+        host_call=seat.host_call if news.ending is None else None,
+        conversation=None if lost else news.conversation or seat.conversation,
+        allowances=allowances or seat.allowances,
+    )
+    yield from Write(put=[seat])
+    lease = yield from open_lease(call.turn)
+    if lease is None or (news.conversation is None and not lost):
+        return lease
+    return evolve(lease, conversation=seat.conversation)
+
+
+def _conclude(
+    agent: str, call: CallId, news: HostNews, recovered: bool, books: Books
+) -> Steps[None]:
+    terms = (yield from current_revision(books.head)).terms
+    lease = yield from _note(books, terms, agent, call, news)
+    if news.denied:
+        text = f"The host denied these tool calls: {'; '.join(news.denied)[:1000]}"
+        books.log("denied", text, turn=call.turn, agent=agent)
+    if lease is None or news.ending is None:
+        return
+    if recovered:  # How long the host ran on after the crash is not known.
+        lease = evolve(lease, awake=None)
+    zone = yield from LocalZone()
+    lease = endings.after(books, terms.turn, lease, news, zone)
+    pause = max(0.0, (lease.retry_at or 0.0) - books.now)
+    yield from renew(books, lease, pause + terms.turn.timeout, working=lease.report is not None)

@@ -1,0 +1,1 @@
+"""The pieces of work, and the indexes that say which is ready."""

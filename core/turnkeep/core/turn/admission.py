@@ -1,0 +1,198 @@
+"""From the guard's verdict to an open turn: decide, reserve, capture."""
+
+from functools import partial
+from typing import NamedTuple
+
+from attrs import evolve
+
+from turnkeep.core.caller import Caller
+from turnkeep.core.context.decision import build_decision
+from turnkeep.core.context.document import Document, digest, encode
+from turnkeep.core.goal.notices import send_notices
+from turnkeep.core.hold import waits
+from turnkeep.core.hold.records import WHOLE_GOAL, Effort
+from turnkeep.core.ledger.books import Books, amend, transact
+from turnkeep.core.ledger.effects import Consistently, Write, WriteCapture, require
+from turnkeep.core.program import Steps, program
+from turnkeep.core.turn.capture import Capture, capture_file, load_capture
+from turnkeep.core.turn.claim import Claim
+from turnkeep.core.turn.closing import Closing, close
+from turnkeep.core.turn.commits import persons_changes
+from turnkeep.core.turn.guard import Verdict, decide
+from turnkeep.core.turn.identity import turn_id
+from turnkeep.core.turn.lease import renew
+from turnkeep.core.turn.records import Lease, Seat, Turn
+from turnkeep.core.turn.settlement import settle, settle_within
+from turnkeep.core.turn.summary import Summary, look, read_summary, summarise
+from turnkeep.core.turn.verification import verify
+from turnkeep.core.work.clock import Now
+from turnkeep.core.work.machine import IsFolder
+from turnkeep.core.work.tree import Fingerprint
+
+
+class OpenTurn(NamedTuple):
+    turn: Turn
+    lease: Lease
+    capture: Capture
+    resumed: bool
+
+
+class Admission(NamedTuple):
+    summary: Summary
+    verdict: Verdict
+    opened: OpenTurn | None = None
+
+
+@program
+def next_turn(caller: Caller) -> Steps[Admission]:
+    """The agent's open turn, a new one, or the reason why there is none."""
+    while True:
+        admission = yield from prepare(caller)
+        if admission.verdict.decision == "run":
+            admission = yield from admit(caller, admission.summary)
+        if admission.verdict.decision != "ready":
+            return admission
+
+
+@program
+def should_run(caller: Caller, *, admitting: bool = False) -> Steps[tuple[Admission, Document]]:
+    """The guard alone, with the complete decision. It neither verifies nor probes."""
+    summary = yield from look(caller)
+    if admitting and decide(summary).decision == "run":
+        admission = yield from admit(caller, summary)
+        if admission.opened:
+            return admission, admission.opened.capture.document
+    return (yield from Consistently(_preview(caller, summary.tree)))
+
+
+def _preview(caller: Caller, tree: str | None) -> Steps[tuple[Admission, Document]]:
+    summary = yield from read_summary(caller.agent, tree)
+    verdict = decide(summary)
+    if verdict.decision == "run" and (lease := summary.own_turn):
+        opened = yield from _reopen(caller, lease)
+        return Admission(summary, verdict, opened), opened.capture.document
+    return Admission(summary, verdict), (yield from build_decision(caller.goal, summary, verdict))
+
+
+def prepare(caller: Caller) -> Steps[Admission]:
+    """Do all that needs no host, until the guard has nothing more to ask for."""
+    summary = yield from look(caller)
+    if (yield from _catch_up(caller, summary)):
+        summary = yield from look(caller)
+    while (verdict := decide(summary)).decision == "ready":
+        # The tree that the checks left is taken as it is, or one that never rests is never proved.
+        summary = yield from look(caller, (yield from verify(summary, caller.root)))
+    unannounced = summary.head.exhausted_at_revision != summary.head.revision
+    if exhausted := verdict.decision == "out_of_budget" and unannounced:
+        yield from amend(partial(_log_exhaustion, verdict.reason))
+    if exhausted or summary.head.outbox:
+        yield from send_notices(caller)
+    return Admission(summary, verdict)
+
+
+def _catch_up(caller: Caller, summary: Summary) -> Steps[bool]:
+    """Finish others' settlements and tend the waits. Returns whether the ledger was touched."""
+    if set_back := (yield from Now()).wall < summary.head.wall - 1:
+        yield from amend(Books.tick)
+    unsettled = [lease for lease in summary.leases if lease.written_back]
+    for lease in unsettled:
+        yield from settle(lease.turn)
+    due = [] if summary.head.paused else waits.due(summary.holds.values(), summary.now)
+    for wait in due:
+        yield from waits.tend(wait, summary.terms.turn, caller.root)
+    return bool(set_back or unsettled or due)
+
+
+def _log_exhaustion(reason: str, books: Books) -> None:
+    if books.head.exhausted_at_revision != books.head.revision:
+        books.update(exhausted_at_revision=books.head.revision)
+        books.log("out_of_budget", reason)
+
+
+def admit(caller: Caller, seen: Summary) -> Steps[Admission]:
+    """Ask the guard again under the lock, and act on its verdict in the same transaction."""
+    tree = seen.tree or (yield from Fingerprint(caller.root))
+    commits = seen.terms.turn.commit
+    spared = (yield from persons_changes(seen.seat, caller.root)) if commits else ()
+    return (yield from transact(partial(_admit, caller, tree, spared)))
+
+
+def _admit(caller: Caller, tree: str, spared: tuple[str, ...], books: Books) -> Steps[Admission]:
+    summary = yield from summarise(books.head, caller.agent, books.now, tree)
+    verdict = decide(summary)
+    if verdict.decision != "run":
+        return Admission(summary, verdict)
+    yield from _follow_move(caller, books)
+    if lease := summary.own_turn:
+        lease = evolve(lease, conversation=caller.conversation or lease.conversation)
+        lease = yield from renew(books, lease, summary.terms.turn.timeout)
+        return Admission(summary, verdict, (yield from _reopen(caller, lease)))
+    if (yield from _clear_the_way(books, summary, verdict)):
+        summary = yield from summarise(books.head, caller.agent, books.now, tree)
+        if (verdict := decide(summary)).decision != "run":
+            return Admission(summary, verdict)
+    return Admission(
+        summary, verdict, (yield from _reserve(caller, summary, verdict, spared, books))
+    )
+
+
+def _follow_move(caller: Caller, books: Books) -> Steps[None]:
+    head = books.head
+    elsewhere = caller.agent == head.home_agent and caller.root != head.root
+    if elsewhere and caller.machine == head.machine and not (yield from IsFolder(head.root)):
+        books.update(root=caller.root)
+
+
+def _reopen(caller: Caller, lease: Lease) -> Steps[OpenTurn]:
+    turn = yield from require(Turn, lease.key)
+    return OpenTurn(turn, lease, (yield from load_capture(caller, turn)), resumed=True)
+
+
+def _clear_the_way(books: Books, summary: Summary, verdict: Verdict) -> Steps[bool]:
+    """Fence the expired holder of this work, and settle all that is written back."""
+    in_the_way = [each for each in summary.leases if each.written_back or each.todo == verdict.work]
+    for lease in in_the_way:
+        if not lease.written_back:
+            turn = yield from require(Turn, lease.key)
+            claim = Claim("taken_over", f"Its lease expired, and {summary.agent} took the work.")
+            yield from close(books, summary.terms, turn, lease, Closing("taken_over", claim))
+        yield from settle_within(books, lease.turn)
+    return bool(in_the_way)
+
+
+def _reserve(
+    caller: Caller, summary: Summary, verdict: Verdict, spared: tuple[str, ...], books: Books
+) -> Steps[OpenTurn]:
+    assert verdict.work is not None
+    assert summary.tree is not None
+    document = yield from build_decision(caller.goal, summary, verdict)
+    name = turn_id(books.count("turns"), encode(document))
+    document |= {"turn": name}
+    content = encode(document)
+    yield from WriteCapture(capture_file(name), content)
+
+    work, agent, timeout = verdict.work, caller.agent, summary.terms.turn.timeout
+    turn = Turn(
+        name,
+        work,
+        agent,
+        summary.head.revision,
+        verdict.reason,
+        "replan" in document,
+        digest(content),
+        caller.root,
+        summary.tree,
+        books.now,
+        spared,
+    )
+    awake, conversation = books.instant.awake, caller.conversation
+    lease = Lease(name, work, agent, books.now + timeout, timeout, awake, conversation=conversation)
+    seat = evolve(summary.seat or Seat(agent, caller.root, name), root=caller.root, last_turn=name)
+    # An answer about the whole goal is for this turn alone. A wait on this work is over.
+    spent = [Effort(WHOLE_GOAL), *([summary.holds[work]] if work in summary.holds else [])]
+    yield from Write(put=[turn, lease, seat], delete=spent)
+    books.update(notes_delivered=document["notes"]["delivered"])
+    title = document["work"]["todo"]["title"]
+    text = f"{'Replanning' if turn.replan else 'Started'}: {' '.join(title.split())[:200]}"
+    books.log("turn", text, turn=name, todo=work, agent=agent)
+    return OpenTurn(turn, lease, Capture(document, content), resumed=False)

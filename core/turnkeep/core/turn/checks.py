@@ -1,0 +1,155 @@
+"""Running checks on one tree, and saying what each showed."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+
+from turnkeep.core.goal.metric import meets, read_metric
+from turnkeep.core.goal.records import Finding, Revision
+from turnkeep.core.goal.seals import breaches_of
+from turnkeep.core.goal.spec import Metric, Outcome
+from turnkeep.core.ledger.books import Books
+from turnkeep.core.program import Steps
+from turnkeep.core.text import counted, ending
+from turnkeep.core.todo.records import outcome_work
+from turnkeep.core.work.shell import Finished, RunCheck
+from turnkeep.core.work.times import show_duration
+from turnkeep.core.work.tree import Fingerprint
+
+PROTECT = "protect:"
+HOST = "host:"
+
+ASSUMED_TO_PASS = Finished(0, "Not run: assumed to pass.")
+"""A dry run's answer for a check, which stands for its metric too."""
+
+_FAILED_TAIL_BYTES = 4000
+_PASSED_TAIL_BYTES = 400
+_FAILURES_REMEMBERED = 32
+_BREACHES_SHOWN = 50
+
+
+def passed(finding: Finding) -> bool:
+    return finding["status"] == "passed"
+
+
+def fault(of: str, summary: str, tail: str = "") -> Finding:
+    """A failure that no command of the goal's reported."""
+    return Finding(
+        of=of,
+        status="failed",
+        summary=summary,
+        command=None,
+        exit=None,
+        tail=tail,
+        log=None,
+        value=None,
+    )
+
+
+class Examination:
+    """One round of checks. Each distinct command runs once, outside any transaction."""
+
+    def __init__(
+        self, revision: Revision, root: str, tree: str, owner: str, failures: Sequence[str]
+    ) -> None:
+        self.revision = revision
+        self.root = root
+        self.tree = tree
+        self.findings: list[Finding] = []
+        self._owner = owner
+        self._recent_failures = failures
+        self._first_tree = tree
+        self._runs: dict[str, list[Finished]] = {}
+
+    def check_protected(self) -> Steps[bool]:
+        """Whether the protected files are as they were approved."""
+        breaches = yield from breaches_of(self.revision.seal, self.root)
+        if breaches:
+            lines = [f"{each.change}: {each.path}\n  restore: {each.restore}" for each in breaches]
+            if more := lines[_BREACHES_SHOWN:]:
+                lines[_BREACHES_SHOWN:] = [f"and {len(more):,} more, named once these are restored"]
+            summary = (
+                f"{counted(len(breaches), 'protected file')} changed. Restore each. If a check is "
+                "wrong, report `blocked` with a question: only a person can approve the change."
+            )
+            self.findings.append(fault(PROTECT, summary, "\n".join(lines)))
+        return not breaches
+
+    def check_outcome(self, outcome: Outcome) -> Steps[Finding]:
+        return self.check(outcome_work(outcome.id), outcome.check, outcome.metric)
+
+    def check(self, of: str, command: str, metric: Metric | None = None) -> Steps[Finding]:
+        if command not in self._runs:
+            self._runs[command] = [(yield from self._run(command, 1))]
+        runs = self._runs[command]
+        finding = self._judge(of, command, metric, runs[0])
+        if passed(finding) and _mark(finding, self._first_tree) in self._recent_failures:
+            # It has just failed on this very tree, so one pass could be luck.
+            if len(runs) == 1:
+                runs.append((yield from self._run(command, 2)))
+            if not passed(again := self._judge(of, command, metric, runs[1])):
+                finding = again
+                finding["status"] = "flaky"
+                finding["summary"] = f"The check of {of} is flaky: it passed, then failed."
+        self.findings.append(finding)
+        return finding
+
+    def conclude(self) -> Steps[None]:
+        """Checks can write files, protected ones included, so look at the tree once more."""
+        if self._runs:
+            self.tree = yield from Fingerprint(self.root)
+            yield from self.check_protected()
+
+    def remember_failures(self, books: Books) -> None:
+        marks = [
+            _mark(finding, tree)
+            for finding in self.findings
+            if finding["command"] and not passed(finding)
+            for tree in (self._first_tree, self.tree)
+        ]
+        confirmed = {_mark(each, self._first_tree) for each in self.findings if passed(each)}
+        kept = [mark for mark in books.head.recent_failures if mark not in confirmed]
+        books.update(recent_failures=tuple(dict.fromkeys(kept + marks))[-_FAILURES_REMEMBERED:])
+
+    def _run(self, command: str, number: int) -> Steps[Finished]:
+        job = _hash(command, self.root, self._first_tree, str(number))
+        timeout = self.revision.terms.turn.check_timeout
+        return (yield from RunCheck(command, self.root, timeout, self._owner, job))
+
+    def _judge(self, of: str, command: str, metric: Metric | None, run: Finished) -> Finding:
+        finding = fault(of, "", ending(run.tail, _FAILED_TAIL_BYTES))
+        finding.update({"command": command, "exit": run.status, "log": run.log})
+        if metric and run.status == 0:
+            finding["value"] = read_metric(metric, run.tail)
+        if run.status is None:
+            limit = show_duration(self.revision.terms.turn.check_timeout)
+            finding["status"], what = "could_not_run", f"could not run: it timed out after {limit}"
+        elif run.status in (126, 127):
+            finding["status"] = "could_not_run"
+            what = f"could not run: a command was not found or not executable (exit {run.status})"
+        elif run.status != 0:
+            what = f"failed (exit {run.status})"
+        elif metric and run is not ASSUMED_TO_PASS and (miss := _miss(metric, finding["value"])):
+            what = f"failed: {miss}"
+        else:
+            finding["status"], what = "passed", "passed"
+            finding["tail"] = ending(run.tail, _PASSED_TAIL_BYTES)
+        finding["summary"] = f"The check of {of} {what}."
+        return finding
+
+
+def _miss(metric: Metric, value: float | None) -> str | None:
+    if value is None:
+        return f"it printed no finite value such as `{metric.name}: 1.5`"
+    if not meets(metric, value):
+        return (
+            f"{metric.name} is {value:g}, and the target is {metric.target:g} or {metric.direction}"
+        )
+    return None
+
+
+def _mark(finding: Finding, tree: str) -> str:
+    return _hash(finding["command"] or "", tree)
+
+
+def _hash(*parts: str) -> str:
+    return sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]

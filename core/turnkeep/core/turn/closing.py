@@ -1,0 +1,145 @@
+"""The writeback: a turn's validated result, stored with all that follows from it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from attrs import evolve
+
+from turnkeep.core.goal.records import Finding
+from turnkeep.core.goal.spec import Terms
+from turnkeep.core.hold import stalls
+from turnkeep.core.hold.gates import forget, open_gate
+from turnkeep.core.hold.records import WHOLE_GOAL, Effort, Hold
+from turnkeep.core.hold.waits import begin_wait
+from turnkeep.core.ledger.books import Books
+from turnkeep.core.ledger.effects import Read, Write, WriteReceipt
+from turnkeep.core.program import Steps
+from turnkeep.core.text import excerpt
+from turnkeep.core.todo import board
+from turnkeep.core.todo.records import Todo, outcome_of
+from turnkeep.core.turn.checks import passed
+from turnkeep.core.turn.claim import Claim
+from turnkeep.core.turn.identity import receipt_id
+from turnkeep.core.turn.records import (
+    PASSING_RESULTS,
+    Lease,
+    Turn,
+    TurnResult,
+    Writeback,
+    WritebackReceipt,
+)
+from turnkeep.core.turn.standings import record_standings
+
+_FAILURES_KEPT = 3
+
+
+class Closing(NamedTuple):
+    result: TurnResult
+    claim: Claim
+    tree: str | None = None
+    findings: Sequence[Finding] = ()
+    failure: Finding | None = None
+    commit: str | None = None
+
+
+def close(books: Books, terms: Terms, turn: Turn, lease: Lease, closing: Closing) -> Steps[None]:
+    result, claim = closing.result, closing.claim
+    changed = closing.tree not in (None, turn.tree)
+    free = result == "released" or (result in ("blocked", "wait") and not changed)
+    writeback = Writeback(
+        turn.turn,
+        turn.todo,
+        claim.result,
+        result,
+        free,
+        books.now,
+        claim.note,
+        closing.failure,
+        closing.tree,
+        closing.commit,
+    )
+    yield from Write(put=[writeback, evolve(lease, written_back=True, report=None)])
+    yield from write_receipt(books, turn.turn)
+    said = f": {excerpt(claim.note, 300)}" if claim.note else "."
+    text = f"The turn's result is {result.replace('_', ' ')}{said}"
+    books.log("writeback", text, turn=turn.turn, todo=turn.todo, agent=turn.agent)
+
+    if result in PASSING_RESULTS:
+        books.update(best_turn=turn.turn, setbacks=0)
+    elif not free:
+        books.update(setbacks=books.head.setbacks + 1)
+    if result not in ("cut_short", "taken_over", "released"):  # Those say nothing of the work.
+        evidence = yield from _weigh(books, terms, turn, lease, closing, changed)
+        yield from _steer(books, terms, writeback, claim, evidence)
+
+
+def write_receipt(books: Books, turn: str) -> Steps[None]:
+    receipt = WritebackReceipt(turn, receipt_id("writeback", turn), books.now)
+    yield from WriteReceipt(put=[receipt])
+
+
+def _weigh(
+    books: Books, terms: Terms, turn: Turn, lease: Lease, closing: Closing, changed: bool
+) -> Steps[stalls.Evidence]:
+    """Record what the turn achieved, and say what that is evidence of."""
+    accepted = closing.result in PASSING_RESULTS
+    counted = [finding for finding in closing.findings if accepted or not passed(finding)]
+    advanced = yield from record_standings(books, terms, counted, closing.tree or "", turn.turn)
+    own_check_passed = any(passed(each) and each["of"] == turn.todo for each in counted)
+    if (outcome := outcome_of(turn.todo)) is not None:
+        closed = own_check_passed or terms.outcome(outcome) is None
+    else:
+        todo = yield from Read(Todo, turn.todo)
+        closed = todo is None or todo.state != "open"
+        if todo and not closed and closing.result == "done":
+            yield from board.change(
+                books, todo, evolve(todo, state="done", proved=own_check_passed)
+            )
+            closed, advanced = True, advanced or todo.origin != "agent"
+    failed = closing.result in ("failed", "abandoned")
+    return stalls.Evidence(changed, advanced or lease.improved, closed, lease.planned, failed)
+
+
+def _steer(
+    books: Books, terms: Terms, writeback: Writeback, claim: Claim, evidence: stalls.Evidence
+) -> Steps[None]:
+    """Decide what becomes of the work: go on, wait, replan or ask."""
+    if evidence.closed:
+        yield from forget(books, writeback.todo)
+    else:
+        yield from _steer_open_work(books, terms, writeback, claim, evidence)
+    if writeback.free and not evidence.planned:
+        return
+    head = books.head
+    goal = stalls.judge_goal(head.idle_turns, head.planning_turns, evidence, terms.turn.patience)
+    books.update(idle_turns=goal.idle_turns, planning_turns=goal.planning_turns)
+    if goal.why and (yield from Read(Hold, WHOLE_GOAL)) is None:
+        books.log("stall", f"The goal has stalled: {goal.why}.", turn=writeback.turn)
+        question = f"The goal has stalled: {goal.why}. What should the agent do differently?"
+        yield from open_gate(books, WHOLE_GOAL, question, writeback.turn)
+
+
+def _steer_open_work(
+    books: Books, terms: Terms, writeback: Writeback, claim: Claim, evidence: stalls.Evidence
+) -> Steps[None]:
+    work, turn = writeback.todo, writeback.turn
+    effort = (yield from Read(Effort, work)) or Effort(work)
+    if evidence.failed:
+        entry = {"turn": turn, "note": excerpt(claim.note, 500), "failure": writeback.failure}
+        effort = evolve(effort, failures=(*effort.failures, entry)[-_FAILURES_KEPT:])
+    if writeback.free:
+        judgement = stalls.judge_free_turn(effort)
+    else:
+        judgement = stalls.judge_work(effort, evidence, terms.turn.patience)
+    yield from Write(put=[judgement.effort])
+
+    if judgement.step != "go_on":
+        books.log("stall", f"{work} has stalled: {judgement.why}.", turn=turn, todo=work)
+    if claim.question is not None:
+        yield from open_gate(books, work, claim.question, turn)
+    elif judgement.step == "ask":
+        last = f" {writeback.failure['summary']}" if writeback.failure else ""
+        question = f"{work} has stalled: {judgement.why}.{last} How should the agent go on?"
+        yield from open_gate(books, work, question, turn)
+    elif writeback.result == "wait":
+        yield from begin_wait(books, terms.turn, work, claim.until, claim.probe)

@@ -1,0 +1,33 @@
+"""`commit = true`: one commit for each passing turn, holding the agent's changes alone."""
+
+from attrs import evolve
+
+from turnkeep.core.ledger.effects import Write, require
+from turnkeep.core.program import Steps
+from turnkeep.core.text import excerpt
+from turnkeep.core.todo.records import Todo, outcome_of
+from turnkeep.core.turn.claim import Claim
+from turnkeep.core.turn.records import Seat, Turn
+from turnkeep.core.work.tree import Commit, Uncommitted
+
+
+def persons_changes(seat: Seat | None, root: str) -> Steps[tuple[str, ...]]:
+    """What is uncommitted as a turn opens, and is not as the agent's last turn left it."""
+    own = seat.leftovers if seat else {}
+    uncommitted = yield from Uncommitted(root)
+    return tuple(sorted(path for path, state in uncommitted.items() if own.get(path) != state))
+
+
+def commit_turn(turn: Turn, todo: Todo | None, claim: Claim, root: str) -> Steps[str | None]:
+    title = todo.plan.title if todo else f"Work towards outcome {outcome_of(turn.todo)}"
+    message = f"{excerpt(' '.join(title.split()), 72)}\n\n{claim.note}".strip()
+    return (yield from Commit(root, turn.turn, message, turn.spared))
+
+
+def leftovers(turn: Turn, root: str) -> Steps[dict[str, str]]:
+    spared, uncommitted = set(turn.spared), (yield from Uncommitted(root))
+    return {path: state for path, state in uncommitted.items() if path not in spared}
+
+
+def remember_leftovers(agent: str, changes: dict[str, str]) -> Steps[None]:
+    yield from Write(put=[evolve((yield from require(Seat, agent)), leftovers=changes)])

@@ -1,0 +1,51 @@
+"""Checking every outcome on one tree. It needs no host and costs nothing."""
+
+from functools import partial
+
+from turnkeep.core.goal.records import Revision
+from turnkeep.core.goal.seals import breaches_of
+from turnkeep.core.ledger.books import Books, transact
+from turnkeep.core.program import Steps
+from turnkeep.core.todo.records import outcome_work
+from turnkeep.core.turn import standings
+from turnkeep.core.turn.checks import PROTECT, Examination, passed
+from turnkeep.core.turn.summary import Summary
+from turnkeep.core.work.tree import Fingerprint
+
+
+def verify(summary: Summary, root: str) -> Steps[str]:
+    """Returns the tree that the checks left."""
+    tree = summary.tree or (yield from Fingerprint(root))
+    exam = Examination(summary.revision, root, tree, "verification", summary.head.recent_failures)
+    if (yield from exam.check_protected()):
+        for final in (False, True):
+            if all(map(passed, exam.findings)):
+                for outcome in summary.terms.outcomes:
+                    if outcome.final == final:
+                        yield from exam.check_outcome(outcome)
+        yield from exam.conclude()
+    proved = standings.proves_all(summary.terms, exam.findings)
+    changes = (yield from exam_changes(summary.revision, root)) if proved else []
+    yield from transact(partial(_record, exam, proved, changes))
+    return exam.tree
+
+
+def exam_changes(revision: Revision, root: str) -> Steps[list[str]]:
+    breaches = yield from breaches_of(revision.exam_seal, root)
+    return [f"{each.path} ({each.change})" for each in breaches if each.change != "added"]
+
+
+def _record(exam: Examination, proved: bool, changes: list[str], books: Books) -> Steps[None]:
+    if books.head.revision != exam.revision.number:
+        return  # The guard will ask for the new revision's checks.
+    terms, findings = exam.revision.terms, exam.findings
+    if breach := next((finding for finding in findings if finding["of"] == PROTECT), None):
+        # No result counts. The first outcome gets the turn in which the files are restored.
+        findings = [{**breach, "of": outcome_work(terms.outcomes[0].id)}]
+    exam.remember_failures(books)
+    yield from standings.record_measurements(books, terms, findings, sound=True)
+    yield from standings.record_standings(books, terms, findings, exam.tree, turn=None)
+    for finding in findings:
+        if not passed(finding):
+            books.log("verified", finding["summary"], todo=finding["of"])
+    yield from standings.record_verification(books, exam.tree, proved, changes)

@@ -1,0 +1,199 @@
+"""Judging a claim: the checks, then the attempt or the writeback that they lead to."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple, cast
+
+from attrs import evolve
+
+from turnkeep.core.budget.charging import charge
+from turnkeep.core.caller import Caller
+from turnkeep.core.goal.records import Finding, Revision, Standing, current_revision
+from turnkeep.core.ledger.books import Books, transact
+from turnkeep.core.ledger.effects import Read, Scan, Write, require
+from turnkeep.core.program import Steps
+from turnkeep.core.todo.index import open_in
+from turnkeep.core.todo.records import Todo, outcome_of, outcome_work
+from turnkeep.core.turn import commits, standings
+from turnkeep.core.turn.capture import load_capture
+from turnkeep.core.turn.checks import PROTECT, Examination, passed
+from turnkeep.core.turn.claim import Claim
+from turnkeep.core.turn.closing import Closing, close
+from turnkeep.core.turn.identity import turn_key
+from turnkeep.core.turn.lease import open_lease, renew
+from turnkeep.core.turn.records import PASSING_RESULTS, Attempt, Lease, Turn, TurnResult
+from turnkeep.core.turn.verification import exam_changes
+from turnkeep.core.work.machine import IsFolder
+from turnkeep.core.work.tree import Fingerprint
+
+
+class FailedAttempt(NamedTuple):
+    failure: Finding
+    attempts_left: int
+
+
+class Case(NamedTuple):
+    """What a claim is judged against."""
+
+    turn: Turn
+    lease: Lease
+    revision: Revision
+    todo: Todo | None
+    proved: frozenset[str]
+    """The outcomes that must keep passing."""
+    last_of_outcome: bool
+    recent_failures: tuple[str, ...]
+
+
+class Ruling(NamedTuple):
+    closing: Closing
+    """What the turn closes as, unless it failed and has attempts left."""
+    exam: Examination | None = None
+    sound: bool = True
+    """Whether the protected files and the proved outcomes are intact."""
+    exam_changes: list[str] | None = None
+    """Set when the checks proved every outcome."""
+    leftovers: dict[str, str] | None = None
+
+
+def write_back(
+    caller: Caller, turn_id: str, claim: Claim, usage: Mapping[str, int]
+) -> Steps[FailedAttempt | None]:
+    """Leave the turn with a writeback, this call's or another's, or with a failed attempt."""
+    turn = yield from require(Turn, turn_key(turn_id))
+    if claim.result != "abandoned":
+        yield from load_capture(caller, turn)
+    root = yield from root_of(caller, turn)
+    while case := (yield from transact(partial(_open_case, turn, usage))):
+        ruling = yield from _rule(case, claim, root)
+        recorded, failed = yield from transact(partial(_record, case, ruling))
+        if recorded:
+            return failed
+    return None
+
+
+def root_of(caller: Caller, turn: Turn) -> Steps[str]:
+    """The turn's own working tree, unless the project has moved."""
+    stayed = turn.root == caller.root or (yield from IsFolder(turn.root))
+    return turn.root if stayed else caller.root
+
+
+def _open_case(turn: Turn, usage: Mapping[str, int], books: Books) -> Steps[Case | None]:
+    if (lease := (yield from open_lease(turn.turn))) is None:
+        return None
+    revision = yield from current_revision(books.head)
+    rules = revision.terms.turn
+    yield from charge(books, turn.turn, f"attempt {lease.attempts + 1}", usage)
+    lease = yield from renew(books, lease, rules.timeout + rules.check_timeout)
+    todo = yield from Read(Todo, turn.todo)
+    last = todo is not None and books.head.todos.get(open_in(todo.plan.outcome or "")) == 1
+    proved = frozenset(each.outcome for each in (yield from Scan(Standing)) if each.proved)
+    return Case(turn, lease, revision, todo, proved, last, books.head.recent_failures)
+
+
+def _rule(case: Case, claim: Claim, root: str) -> Steps[Ruling]:
+    if claim.result == "abandoned" and not (yield from IsFolder(root)):
+        return Ruling(Closing("abandoned", claim))
+    tree = yield from Fingerprint(root)
+    if claim.host_failure is not None:
+        ruling = Ruling(Closing("failed", claim, tree, [claim.host_failure], claim.host_failure))
+    elif claim.result in PASSING_RESULTS:
+        exam = Examination(case.revision, root, tree, case.turn.turn, case.recent_failures)
+        ruling = yield from _examine(case, claim, exam)
+    else:
+        ruling = Ruling(Closing(cast(TurnResult, claim.result), claim, tree))
+    if not case.revision.terms.turn.commit or claim.result == "abandoned":
+        return ruling
+    if ruling.closing.result in PASSING_RESULTS:
+        commit = yield from commits.commit_turn(case.turn, case.todo, claim, root)
+        ruling = ruling._replace(closing=ruling.closing._replace(commit=commit))
+    return ruling._replace(leftovers=(yield from commits.leftovers(case.turn, root)))
+
+
+def _examine(case: Case, claim: Claim, exam: Examination) -> Steps[Ruling]:
+    terms, work = case.revision.terms, case.turn.todo
+    if (yield from exam.check_protected()):
+        yield from _run_checks(case, claim, exam)
+        yield from exam.conclude()
+    failures = [finding for finding in exam.findings if not passed(finding)]
+    must_hold = {PROTECT, *map(outcome_work, case.proved)}
+    broken = [finding for finding in failures if finding["of"] in must_hold]
+    own = [finding for finding in failures if finding["of"] == work and claim.result == "done"]
+    # A turn that was asked for a plan, and made one, need not finish the work as well.
+    split = case.lease.planned and (case.turn.replan or outcome_of(work) is not None)
+
+    closing = Closing(cast(TurnResult, claim.result), claim, exam.tree, exam.findings)
+    if broken or (own and not split):
+        first = min(own + broken, key=lambda finding: finding["of"] != PROTECT)
+        return Ruling(closing._replace(result="failed", failure=first), exam, not broken)
+    if own:
+        return Ruling(closing._replace(result="progress"), exam)
+    if standings.proves_all(terms, exam.findings):
+        return Ruling(closing, exam, True, (yield from exam_changes(case.revision, exam.root)))
+    return Ruling(closing, exam)
+
+
+def _run_checks(case: Case, claim: Claim, exam: Examination) -> Steps[None]:
+    """The work's own check, its outcome's if it was the last todo, and the proved outcomes'."""
+    own, finished = outcome_of(case.turn.todo), None
+    if case.todo is not None:
+        if case.todo.plan.check is not None:
+            yield from exam.check(case.todo.id, case.todo.plan.check)
+        if case.last_of_outcome and claim.result == "done":
+            finished = case.todo.plan.outcome
+    for outcome in case.revision.terms.outcomes:
+        if outcome.id == own:
+            wanted = not outcome.final or claim.result == "done"
+        else:
+            wanted = not outcome.final and (outcome.id == finished or outcome.id in case.proved)
+        if wanted:
+            yield from exam.check_outcome(outcome)
+
+
+def _record(case: Case, ruling: Ruling, books: Books) -> Steps[tuple[bool, FailedAttempt | None]]:
+    """Returns False when the goal was revised during the checks, which must then run again."""
+    terms, closing = case.revision.terms, ruling.closing
+    if (lease := (yield from open_lease(case.turn.turn))) is None:
+        return True, None
+    if books.head.revision != case.revision.number:
+        return False, None
+    if closing.failure and lease.failure and lease.attempts != case.lease.attempts:
+        # Another `done` ran the same checks at the same time, and has counted their failure.
+        return True, FailedAttempt(lease.failure, terms.turn.attempts - lease.attempts)
+
+    lease = yield from _record_attempt(books, case, lease, ruling)
+    lease = yield from renew(books, lease, terms.turn.timeout)
+    if ruling.leftovers is not None:
+        yield from commits.remember_leftovers(lease.agent, ruling.leftovers)
+    if closing.failure and lease.attempts < terms.turn.attempts:
+        return True, FailedAttempt(closing.failure, terms.turn.attempts - lease.attempts)
+    yield from close(books, terms, case.turn, lease, closing)
+    if ruling.exam is not None and ruling.exam_changes is not None:
+        yield from standings.record_verification(books, ruling.exam.tree, True, ruling.exam_changes)
+    return True, None
+
+
+def _record_attempt(books: Books, case: Case, lease: Lease, ruling: Ruling) -> Steps[Lease]:
+    closing, rules, number = ruling.closing, case.revision.terms.turn, lease.attempts + 1
+    if closing.findings:
+        findings = tuple(closing.findings)
+        yield from Write(
+            put=[Attempt(lease.turn, number, books.now, not closing.failure, findings)]
+        )
+    if ruling.exam is not None:
+        ruling.exam.remember_failures(books)
+    improved = yield from standings.record_measurements(
+        books,
+        case.revision.terms,
+        closing.findings,
+        sound=ruling.sound,
+        turn=lease.turn,
+        commit=closing.commit,
+        note=closing.claim.note,
+    )
+    lease = evolve(lease, report=None, improved=lease.improved or improved)
+    if closing.failure is None:
+        return lease
+    text = f"Attempt {number} of {rules.attempts}: {closing.failure['summary']}"
+    books.log("attempt_failed", text, turn=lease.turn, todo=lease.todo, agent=lease.agent)
+    return evolve(lease, attempts=number, failure=closing.failure)
