@@ -1,1 +1,5 @@
-"""Performs effects."""
+"""The loop that performs a program's effects through ports, and its variants.
+
+`live.Interpreter` does what each effect says. `dry.DryRun` reads the real world and changes
+nothing. `recording.Recorder` lists the effects, and `recording.Crasher` dies at one of them.
+"""

@@ -1,0 +1,1 @@
+"""Adapters that touch nothing outside the process, for tests and simulations."""

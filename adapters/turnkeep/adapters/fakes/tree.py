@@ -1,0 +1,72 @@
+"""Working trees as dictionaries from paths to text."""
+
+from collections.abc import Mapping
+from hashlib import sha256
+from typing import TypeAlias
+
+import orjson
+from pathspec import GitIgnoreSpec
+
+from turnkeep.core.work.tree import GOAL_FILE, Breach, Seal
+
+Files: TypeAlias = dict[str, str]
+
+
+class FakeTree:
+    def __init__(self, roots: dict[str, Files]) -> None:
+        self.roots = roots
+        self.committed: Files = {}
+        self.commits: dict[str, list[str]] = {}
+        """The paths in each commit."""
+
+    def fingerprint(self, root: str) -> str:
+        return sha256(orjson.dumps(sorted(self._tree(root).items()))).hexdigest()[:16]
+
+    def files(self, root: str) -> list[str]:
+        return sorted(self._tree(root))
+
+    def seal(self, root: str, globs: tuple[str, ...]) -> Seal:
+        content = orjson.dumps([globs, sorted(self._matching(root, globs).items())])
+        return Seal(content, tuple(glob for glob in globs if not self._matching(root, (glob,))))
+
+    def keep_originals(self, root: str, seal: bytes) -> None:
+        pass  # The seal holds them.
+
+    def breaches(self, root: str, seal: bytes) -> list[Breach]:
+        globs, sealed = orjson.loads(seal)
+        before, now = dict(sealed), self._matching(root, globs)
+        return [
+            Breach(
+                path,
+                "added" if path not in before else "changed" if path in now else "deleted",
+                f"restore {path}",
+            )
+            for path in _differing(before, now)
+        ]
+
+    def uncommitted(self, root: str) -> Mapping[str, str]:
+        files = self._tree(root)
+        return {path: files.get(path, "deleted") for path in _differing(self.committed, files)}
+
+    def commit(self, root: str, turn: str, message: str, spared: tuple[str, ...]) -> str | None:
+        name, files = f"commit-{turn}", self._tree(root)
+        paths = [path for path in self.uncommitted(root) if path not in spared]
+        if paths and name not in self.commits:
+            self.commits[name] = paths
+            kept = {path: text for path, text in self.committed.items() if path not in paths}
+            self.committed = kept | {path: files[path] for path in paths if path in files}
+        return name if name in self.commits else None
+
+    def diff(self, root: str, commit: str, max_bytes: int) -> str | None:
+        return "\n".join(self.commits[commit])[:max_bytes] if commit in self.commits else None
+
+    def _tree(self, root: str) -> Files:
+        return {path: text for path, text in self.roots[root].items() if path != GOAL_FILE}
+
+    def _matching(self, root: str, globs: tuple[str, ...]) -> Files:
+        spec = GitIgnoreSpec.from_lines(globs)
+        return {path: text for path, text in self._tree(root).items() if spec.match_file(path)}
+
+
+def _differing(one: Files, other: Files) -> list[str]:
+    return sorted(path for path in {*one, *other} if one.get(path) != other.get(path))

@@ -1,0 +1,33 @@
+"""A fake for every port, around one set of trees and one clock."""
+
+from collections.abc import Mapping
+
+from turnkeep.adapters.fakes.clock import FakeClock
+from turnkeep.adapters.fakes.host import ScriptedHost
+from turnkeep.adapters.fakes.machine import FakeMachine
+from turnkeep.adapters.fakes.shell import Check, FakeShell
+from turnkeep.adapters.fakes.tree import FakeTree, Files
+from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
+from turnkeep.core.context.document import Document
+from turnkeep.core.ledger.port import Archive, Store
+
+
+class FakeListener:
+    def __init__(self) -> None:
+        self.entries: list[Document] = []
+
+    def hear(self, entry: Document) -> None:
+        if entry["event"] != "progress":
+            self.entries.append(entry)
+
+
+class FakeWorld:
+    def __init__(self, roots: dict[str, Files], commands: Mapping[str, Check]) -> None:
+        self.store: Store = MemoryStore()
+        self.archive: Archive = MemoryArchive()
+        self.clock = FakeClock()
+        self.machine = FakeMachine(roots)
+        self.shell = FakeShell(roots, commands)
+        self.tree = FakeTree(roots)
+        self.host = ScriptedHost(roots, self.clock)
+        self.listener = FakeListener()

@@ -1,0 +1,104 @@
+"""One goal on the memory store, driven by the same programs as the commands."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from turnkeep.adapters.fakes.host import Agent, Call
+from turnkeep.adapters.fakes.shell import Check
+from turnkeep.adapters.fakes.world import FakeWorld
+from turnkeep.core.budget.meters import reported
+from turnkeep.core.caller import Caller
+from turnkeep.core.goal import steering
+from turnkeep.core.goal.approval import apply_file
+from turnkeep.core.goal.status import status
+from turnkeep.core.program import Program, expect
+from turnkeep.core.run.driving import RunOptions
+from turnkeep.core.run.loop import run_goal
+from turnkeep.core.turn import settlement
+from turnkeep.core.turn.admission import next_turn
+from turnkeep.core.turn.claim import make_claim
+from turnkeep.core.work.tree import GOAL_FILE
+from turnkeep.interpreter.live import Interpreter
+
+T = TypeVar("T")
+
+_ROOT = "/project"
+_POLL = 600.0
+
+
+class Simulation:
+    """Where a command would refuse, a method raises `Problem`, with its `code` and `exit`."""
+
+    def __init__(
+        self,
+        goal: str,
+        checks: Mapping[str, Check] | None = None,
+        files: Mapping[str, str] | None = None,
+    ) -> None:
+        """`goal` is the text of a goal file. `checks` stand in for its checks and probes."""
+        self.files = dict(files or {})
+        """The working tree, from each path to its text."""
+        self._world = self._make_world(checks or {})
+        self._caller = Caller("", "agent", _ROOT)
+        self.apply(goal)
+
+    @property
+    def calls(self) -> list[Call]:
+        """Each start of the host so far."""
+        return self._world.host.calls
+
+    def apply(self, goal: str) -> None:
+        names_itself = not self._caller.goal or self._caller.goal in goal
+        self.files[GOAL_FILE] = goal if names_itself else f'id = "{self._caller.goal}"\n{goal}'
+        approval = self._perform(apply_file(self._caller, f"{_ROOT}/{GOAL_FILE}"))
+        self._caller = self._caller._replace(goal=approval.goal)
+
+    def run(self, agent: Agent, *, once: bool = False, wait: bool = True) -> int:
+        """The exit code of `turnkeep run`. Waits move the clock on, and take no real time."""
+        self._world.host.agent = agent
+        return self._perform(run_goal(self._caller, RunOptions(once, wait, poll=_POLL))).exit
+
+    def next(self, agent: str = "agent") -> dict[str, Any]:
+        """The complete decision of the turn, or else `decision` and `reason` alone."""
+        _, verdict, opened = self._perform(next_turn(self._caller._replace(agent=agent)))
+        if opened is None:
+            return {"decision": verdict.decision, "reason": verdict.reason}
+        return opened.capture.document
+
+    def done(
+        self,
+        result: str = "done",
+        *,
+        agent: str = "agent",
+        turn: str | None = None,
+        todo: str | None = None,
+        note: str = "",
+        question: str | None = None,
+        until: str | None = None,
+        probe: str | None = None,
+        tokens: int | None = None,
+        usd: float | None = None,
+    ) -> dict[str, Any]:
+        """What `turnkeep done --json` prints."""
+        caller, named = self._caller._replace(agent=agent), settlement.Named(turn, todo)
+        claim = self._interpreter().run(make_claim(result, note, question, until, probe))
+        return self._perform(settlement.done(caller, named, claim, reported(tokens, usd))).document
+
+    def answer(self, gate: str, text: str) -> None:
+        self._perform(steering.answer_gate(self._caller, gate, text))
+
+    def status(self) -> dict[str, Any]:
+        """What `turnkeep status --json` prints."""
+        return self._perform(status(self._caller))
+
+    def advance(self, seconds: float) -> None:
+        self._world.clock.advance(seconds)
+
+    def _make_world(self, checks: Mapping[str, Check]) -> FakeWorld:
+        return FakeWorld({_ROOT: self.files}, checks)
+
+    def _interpreter(self) -> Interpreter:
+        return Interpreter(self._world, self._caller.goal)
+
+    def _perform(self, program: Program[T]) -> T:
+        return expect(self._interpreter().run(program))

@@ -1,0 +1,89 @@
+"""A dry run: real reads, writes to an overlay, and everything else listed but not done."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+from turnkeep.core.context.document import Document
+from turnkeep.core.ledger import effects as ledger
+from turnkeep.core.ledger.overlay import Overlay
+from turnkeep.core.ledger.port import FileId, Row
+from turnkeep.core.program import Effect
+from turnkeep.core.turn.checks import ASSUMED_TO_PASS
+from turnkeep.core.work import host, machine, shell
+from turnkeep.interpreter.live import Interpreter
+from turnkeep.interpreter.ports import Ports
+
+T = TypeVar("T")
+
+_ASSUMED: dict[type, Any] = {
+    shell.RunCheck: ASSUMED_TO_PASS,
+    shell.RunProbe: ASSUMED_TO_PASS,
+    shell.Notify: ASSUMED_TO_PASS,
+    host.RunHost: None,
+}
+_ANSWERS: dict[type, Any] = _ASSUMED | {
+    host.EndHost: host.HostNews(ending=host.Ending("interrupted")),
+    machine.TakeRunLock: True,
+}
+_DETAILS = ("command", "path", "folder", "root", "todo", "agent")
+
+
+class DryRun(Interpreter):
+    def __init__(self, ports: Ports, goal: str) -> None:
+        super().__init__(ports, goal)
+        self.effects: list[Document] = []
+        self._changes: dict[str, dict[str, dict[str, Row | None]]] = defaultdict(dict)
+        self._published: dict[tuple[str, FileId], bytes] = {}
+        self._files: dict[str, bytes] = {}
+
+    def perform(self, effect: Effect[T]) -> T:
+        if not effect.changes:
+            return super().perform(effect)
+        self.effects.append(_describe(effect))
+        if isinstance(effect, ledger.Write):
+            self.write(effect)
+        elif isinstance(effect, ledger.Publish):
+            self._published[self.goal, effect.file] = effect.content
+        elif isinstance(effect, machine.WriteFile):
+            self._files[effect.path] = effect.content
+        return cast(T, _ANSWERS.get(type(effect)))
+
+    @contextmanager
+    def open_reading(self) -> Iterator[Overlay]:
+        with self.ports.store.reading(self.goal) as rows:
+            yield Overlay(rows, self._changes[self.goal])
+
+    @contextmanager
+    def open_writing(self) -> Iterator[Overlay]:
+        changes = {table: dict(rows) for table, rows in self._changes[self.goal].items()}
+        with self.ports.store.reading(self.goal) as rows:
+            yield Overlay(rows, changes)
+        self._changes[self.goal] = changes
+
+    def read_page(self, effect: ledger.ReadPage) -> bytes | None:
+        if (content := self._published.get((self.goal, effect.file))) is None:
+            return super().read_page(effect)
+        return content[effect.start :][: None if effect.size < 0 else effect.size]
+
+    def read_file(self, effect: machine.ReadFile) -> bytes | None:
+        return self._files.get(effect.path) or super().read_file(effect)
+
+    def locate(self, effect: ledger.Locate) -> str:
+        return effect.file.name  # To locate a file may mean making a local copy of it.
+
+    def await_host(self, effect: host.AwaitHost) -> host.HostNews:
+        return host.HostNews(ending=host.Ending("finished"))
+
+
+def _describe(effect: Effect[Any]) -> Document:
+    described: Document = {"effect": type(effect).__name__}
+    if isinstance(effect, ledger.Write):
+        for verb, records in ("put", effect.put), ("delete", effect.delete):
+            if records:
+                described[verb] = dict(Counter(record.table for record in records))
+    elif isinstance(effect, ledger.Publish):
+        described |= {"file": "/".join(effect.file), "bytes": len(effect.content)}
+    described |= {name: getattr(effect, name) for name in _DETAILS if hasattr(effect, name)}
+    return described | ({"assumed": "pass"} if type(effect) in _ASSUMED else {})
