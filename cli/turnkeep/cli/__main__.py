@@ -1,0 +1,3 @@
+from turnkeep.cli.main import main
+
+main()

@@ -1,0 +1,133 @@
+"""The tree of commands, each imported only when it is used, and what becomes of their errors."""
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from typing import Any
+
+import click
+
+from turnkeep.cli.output import print_error
+from turnkeep.core.problem import BadInput, Exit, Problem
+
+# Who uses each command, and its module and function under `commands`.
+COMMANDS: dict[str, dict[str, str]] = {
+    "For people": {
+        "init": "goal:init",
+        "apply": "goal:apply",
+        "run": "run:run",
+        "status": "status:status",
+        "log": "log:log",
+        "report": "status:report",
+        "answer": "steer:answer",
+        "pause": "steer:pause",
+        "resume": "steer:resume",
+    },
+    "For agents": {
+        "next": "next:next_",
+        "done": "done:done",
+        "todo": "todo:todo",
+        "note": "steer:note",
+    },
+    "For harnesses, a step at a time": {
+        "quota": "quota:quota",
+        "turn": "turn:turn",
+    },
+    "Set-up and care": {
+        "doctor": "doctor:doctor",
+    },
+}
+
+_CLOSED_PIPE = 141
+_INTERRUPTED = 130
+
+
+class Commands(click.Group):
+    def __init__(self, sections: Mapping[str, Mapping[str, str]], **settings: Any) -> None:
+        super().__init__(**settings)
+        self._sections = sections
+        self._places = {name: at for section in sections.values() for name, at in section.items()}
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._places)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._places:
+            return None
+        module, name = self._places[cmd_name].split(":")
+        command: click.Command = getattr(import_module(f"turnkeep.cli.commands.{module}"), name)
+        gc.freeze()
+        gc.enable()
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in self._sections.items():
+            with formatter.section(title):
+                commands = ((name, self.get_command(ctx, name)) for name in section)
+                formatter.write_dl([(n, c.get_short_help_str(70)) for n, c in commands if c])
+
+
+@click.group(
+    "turnkeep",
+    cls=Commands,
+    sections=COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="turnkeep", message="turnkeep %(version)s")
+def turnkeep() -> None:
+    """Keep a coding agent on a goal: proved work, a budget that holds.
+
+    \b
+      turnkeep init "Reports can be exported as CSV" --check "pytest -q"
+      turnkeep run
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        return _report_errors(arguments)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _CLOSED_PIPE
+
+
+def _report_errors(arguments: Sequence[str]) -> int:
+    as_json = "--json" in arguments
+    try:
+        return _dispatch(arguments)
+    except Problem as problem:
+        return print_error(problem, as_json)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        raise
+    except Exception as bug:
+        sys.excepthook(type(bug), bug, bug.__traceback__)
+        fix = "Run the same command again. If it fails again, report the traceback."
+        return print_error(Problem("bug", f"turnkeep has a bug: {bug!r}.", fix), as_json)
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    if instruction := os.environ.get("_TURNKEEP_COMPLETE"):
+        from click.shell_completion import shell_complete
+
+        return shell_complete(turnkeep, {}, "turnkeep", "_TURNKEEP_COMPLETE", instruction)
+    try:
+        "".join(arguments).encode()
+        with turnkeep.make_context("turnkeep", list(arguments or ["--help"])) as context:
+            return int(turnkeep.invoke(context) or Exit.OK)
+    except click.exceptions.Exit as end:
+        return end.exit_code
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "turnkeep"
+        raise BadInput("bad_usage", error.format_message(), f"See: {command} --help") from None
+    except UnicodeEncodeError as error:
+        if error.object != "".join(arguments):
+            raise
+        raise BadInput("bad_text", "An argument is not valid UTF-8.", "Use UTF-8.") from None

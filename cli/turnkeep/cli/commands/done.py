@@ -1,0 +1,96 @@
+"""`done`, and what its two halves share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from turnkeep.cli.session import Session, command
+from turnkeep.core.budget.meters import reported
+from turnkeep.core.context.prose import failure_text
+from turnkeep.core.problem import Exit
+from turnkeep.core.text import counted
+from turnkeep.core.turn import settlement
+from turnkeep.core.turn.claim import RESULTS, make_claim
+from turnkeep.core.turn.settlement import Named, Settlement
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def turn_options(function: F) -> F:
+    for option in (
+        click.option("--usd", type=float, help="The dollars that this attempt cost."),
+        click.option("--tokens", type=int, help="The tokens that this attempt used."),
+        click.option("--todo", metavar="ID", help="Refuse unless the turn is on this todo."),
+        click.option("--turn", metavar="ID", help="By default the open turn, or else the last."),
+    ):
+        function = option(function)
+    return function
+
+
+def claim_options(function: F) -> F:
+    for option in (
+        click.option("--probe", metavar="COMMAND", help="With wait: succeeds when it is over."),
+        click.option("--until", metavar="TIME", help="With wait: a time, or a duration."),
+        click.option("--question", metavar="TEXT", help="With blocked: what a person must say."),
+        click.option("--note", metavar="TEXT", default="", help="What later turns should know."),
+        click.option(
+            "--result", metavar="|".join(RESULTS), default="done", help="What is claimed."
+        ),
+    ):
+        function = option(function)
+    return function
+
+
+@command("done", 'turnkeep done --note "Fields with commas are now quoted."', writes=True)
+@claim_options
+@turn_options
+def done(session: Session, **options: Any) -> int:
+    """Finish the turn: run its checks, record the result and debit it.
+
+    It is safe to repeat. If it is cut off during a slow check, run it again to join that check.
+    """
+    return finish(session, spend=True, **options)
+
+
+def finish(
+    session: Session,
+    *,
+    spend: bool,
+    turn: str | None,
+    todo: str | None,
+    tokens: int | None,
+    usd: float | None,
+    **said: Any,
+) -> int:
+    session.wiring.joinable_checks = True
+    caller, usage = session.caller, reported(tokens, usd)
+    claim = session.interpreter.run(make_claim(**said))
+    settled = session.perform(settlement.done(caller, Named(turn, todo), claim, usage, spend=spend))
+    waits = claim.until is not None and not settled.replayed
+    echo = {"until": session.show_time(claim.until)} if waits and claim.until else {}
+    words = ("done",) if spend else ("turn", "writeback")
+    emit_settlement(session, settled, echo, again=(*words, "--result", claim.result))
+    return Exit.CHECK_FAILED if settled.failure else Exit.OK
+
+
+def emit_settlement(
+    session: Session, settled: Settlement, echo: dict[str, str], again: tuple[str, ...] = ()
+) -> None:
+    caller, lines = session.caller, []
+    if settled.failure is not None:
+        lines.append(failure_text(settled.failure))
+    if settled.state == "writeback_required":
+        then = caller.agent_command(*again, "--turn", settled.turn)
+        left = counted(settled.attempts_left, "attempt")
+        lines.append(f"Turn {settled.turn} stays open, with {left} left. Put that right.")
+    else:
+        unspent = ("quota", "spend-slot", "--turn", settled.turn)
+        then = caller.agent_command(*(("next",) if settled.state == "settled" else unspent))
+        cost = "It was free." if settled.free else "It costs one turn."
+        replay = " This is a replay: nothing new was written." if settled.replayed else ""
+        lines.append(
+            f"Turn {settled.turn}: {settled.result}. {cost} Receipt {settled.receipt}.{replay}"
+        )
+    lines += [f"Waiting until {until}." for until in echo.values()]
+    session.emit(settled.document | echo | {"then": then}, "\n".join([*lines, f"Then: {then}"]))

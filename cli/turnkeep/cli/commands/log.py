@@ -1,0 +1,62 @@
+"""`log`."""
+
+import click
+
+from turnkeep.cli.events import event_line
+from turnkeep.cli.output import warn
+from turnkeep.cli.session import Session, command
+from turnkeep.core.context.brief import brief_of
+from turnkeep.core.context.document import Document
+from turnkeep.core.context.prose import brief_text, failure_text
+from turnkeep.core.goal import history
+from turnkeep.core.ledger.head import Event
+from turnkeep.core.ledger.record import to_row
+
+
+@command("log", "turnkeep log --all")
+@click.option(
+    "--all", "everything", is_flag=True, help=f"Not only the last {history.LOGGED} events."
+)
+@click.option("--turn", metavar="ID", help="Show all that is known of one turn, whoever held it.")
+def log(session: Session, everything: bool, turn: str | None) -> None:
+    """Show what has happened, oldest first."""
+    if turn is not None:
+        story = session.on_goal(history.turn_story(turn))
+        session.emit(story, lambda: _story_text(session, story))
+    elif everything:
+        seen = 0
+        while events := session.on_goal(history.events_after(seen)):
+            _emit(session, events)
+            seen = events[-1].number
+    else:
+        events = session.on_goal(history.latest_events())
+        _emit(session, events)
+        if events and events[0].number > 1:
+            warn(f"For the earlier events too: {session.caller.command('log', '--all')}")
+
+
+def _emit(session: Session, events: list[Event]) -> None:
+    zone = session.wiring.clock.zone()
+    for event in events:
+        entry = to_row(event)
+        session.emit(entry, event_line(entry, zone))
+
+
+def _story_text(session: Session, story: Document) -> str:
+    blocks = [
+        f"Turn {story['turn']} on {story['todo']}, by {story['agent']}, at "
+        f"{session.show_time(story['at'])}: {story['state']}. {story['reason']}",
+        brief_text(brief_of(story["capture"])) if story["capture"] else "Its capture is gone.",
+    ]
+    for attempt in story["attempts"]:
+        findings = "\n".join(map(failure_text, attempt["findings"]))
+        blocks.append(f"# Attempt {attempt['number']}\n{findings}")
+    if writeback := story["writeback"]:
+        commit = f"\nCommit {writeback['commit']}" if writeback["commit"] else ""
+        blocks.append(f"# Result: {writeback['result']}{commit}\n{writeback['note']}".rstrip())
+    usage = ", ".join(f"{amount:,} {meter}" for meter, amount in story["usage"].items())
+    receipts = [each["id"] for each in (story["writeback_receipt"], story["spend_receipt"]) if each]
+    blocks.append(
+        f"Usage: {usage or 'none reported'}\nReceipts: {', '.join(receipts) or 'none yet'}"
+    )
+    return "\n\n".join(blocks)

@@ -1,0 +1,79 @@
+"""`quota should-run`, `quota spend-slot` and `quota plan`."""
+
+import click
+import orjson
+
+from turnkeep.cli.commands.done import emit_settlement, turn_options
+from turnkeep.cli.session import Session, command
+from turnkeep.core.budget.meters import reported
+from turnkeep.core.budget.outlook import plan_quota
+from turnkeep.core.context import envelope, sharing
+from turnkeep.core.context.document import Document, encode
+from turnkeep.core.text import counted
+from turnkeep.core.turn import admission, settlement
+from turnkeep.core.turn.guard import EXITS
+from turnkeep.core.work.machine import WritePrivateCopy
+
+
+@command("should-run", "turnkeep quota should-run --admit --json", writes=True)
+@click.option("--admit", is_flag=True, help="Open the turn, if one may run.")
+@click.option("--capture-dir", metavar="DIR", help="Also save the decision there, privately.")
+@click.option("--expand", is_flag=True, help="Write the acceptance out in every section.")
+@click.option("--envelope", "signed", is_flag=True, help="Add a signature of the values.")
+def should_run(
+    session: Session, admit: bool, capture_dir: str | None, expand: bool, signed: bool
+) -> int:
+    """The guard alone: print the complete decision, and exit as next would."""
+    admitted, decision = session.perform(admission.should_run(session.caller, admitting=admit))
+    if capture_dir is not None:
+        copy = WritePrivateCopy(capture_dir, decision["turn"] or "decision", encode(decision))
+        decision = decision | {"capture": session.interpreter.perform(copy)}
+    if admitted.verdict.decision == "ready":
+        decision = decision | {"then": session.caller.agent_command("next")}
+    if admitted.opened and admitted.opened.lease.failure:
+        decision = decision | {"failure": admitted.opened.lease.failure}
+    shown = sharing.expand(decision) if expand else decision
+    shown = envelope.envelope(shown) if signed else shown
+    session.emit(shown, lambda: orjson.dumps(shown, option=orjson.OPT_INDENT_2).decode())
+    return EXITS[admitted.verdict.decision]
+
+
+@command("spend-slot", "turnkeep quota spend-slot --tokens 48000", writes=True)
+@turn_options
+def spend_slot(
+    session: Session, turn: str | None, todo: str | None, tokens: int | None, usd: float | None
+) -> None:
+    """The second half of done: debit a turn that is written back."""
+    named, usage = settlement.Named(turn, todo), reported(tokens, usd)
+    emit_settlement(
+        session, session.perform(settlement.spend_slot(session.caller, named, usage)), {}
+    )
+
+
+@command("plan", "turnkeep quota plan")
+def plan(session: Session) -> None:
+    """For every goal: what could run, what waits, and what the budget will buy."""
+    goals = session.perform(plan_quota())
+    blocks = [_outlook_text(session, goal) for goal in goals] or ["This ledger has no goal."]
+    session.emit({"goals": goals}, "\n\n".join(blocks))
+
+
+def _outlook_text(session: Session, goal: Document) -> str:
+    until = f" Until {session.show_time(goal['until'])}." if goal["until"] else ""
+    lines = [f"{goal['goal']}: {goal['state'].replace('_', ' ')}. {goal['reason']}{until}"]
+    if goal["could_run"]:
+        lines.append(f"  could run now: {', '.join(goal['could_run'])}")
+    for wait in goal["waiting"]:
+        cause = f"gate {wait['gate']}" if wait["gate"] else wait["probe"]
+        when = f"for {cause}" if cause else f"until {session.show_time(wait['until'])}"
+        lines.append(f"  {wait['todo']} waits {when}")
+    likely = goal["likely"]
+    buys = f"  the budget is likely to buy {counted(likely['turns'], 'turn')}"
+    if likely["todos"] is not None and likely["open"]:
+        buys += f", or {likely['todos']:,} of the {counted(likely['open'], 'open todo')}"
+    return "\n".join([*lines, f"{buys} (limited by {likely['limited_by']})"])
+
+
+quota = click.Group(
+    "quota", [should_run, spend_slot, plan], help="Ask the guard, debit a turn, or look ahead."
+)

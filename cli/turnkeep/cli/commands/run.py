@@ -1,0 +1,135 @@
+"""`run`."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from types import FrameType
+from typing import Literal
+
+import click
+from attrs import evolve
+
+from turnkeep.adapters.hosts.installed import installed_hosts
+from turnkeep.cli.screen import status_screen
+from turnkeep.cli.session import Session, command
+from turnkeep.cli.watching import watching
+from turnkeep.core.goal.records import current_revision
+from turnkeep.core.goal.spec import HostChoice
+from turnkeep.core.goal.status import status
+from turnkeep.core.ledger.books import read_head
+from turnkeep.core.problem import BadInput, HostUnavailable
+from turnkeep.core.run.driving import RunOptions
+from turnkeep.core.run.loop import RunEnd, run_goal, wind_up
+from turnkeep.interpreter.live import Interpreter
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Interrupted(BaseException):
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+@command("run", "turnkeep run --host-command 'codex exec -s workspace-write -'", writes=True)
+@click.option(
+    "--host", type=click.Choice(["codex", "claude"]), help="By default, the one installed."
+)
+@click.option("--model", metavar="NAME", help="The host's model.")
+@click.option("--host-arg", "args", metavar="ARG", multiple=True, help="One more for the host.")
+@click.option("--host-command", metavar="COMMAND", help="Any program, given the brief as input.")
+@click.option("--once", is_flag=True, help="Stop after one turn.")
+@click.option("--no-wait", is_flag=True, help="Exit 11 instead of sleeping.")
+@click.option("--stay", is_flag=True, help="Sleep also when a person or more budget is needed.")
+def run(
+    session: Session,
+    host: Literal["codex", "claude"] | None,
+    model: str | None,
+    args: tuple[str, ...],
+    host_command: str | None,
+    once: bool,
+    no_wait: bool,
+    stay: bool,
+) -> int:
+    """Drive a host, turn after turn, until the goal is proved.
+
+    After a crash or an interruption, run the same command again.
+    """
+    _wire_host(session, host_command, HostChoice(host, model, args))
+    caller = session.caller
+    options = RunOptions(once or session.dry_run, not (no_wait or session.dry_run), stay)
+    try:
+        with _interruptible(), watching(session):
+            end = session.perform(run_goal(caller, options))
+    except Interrupted as interruption:
+        session.perform(wind_up(caller))
+        with suppress(OSError):  # The terminal may be gone.
+            text = "Interrupted. Run the same command to carry on."
+            session.emit({"event": "interrupted", "text": text}, text)
+        return 128 + interruption.number
+    _emit_end(session, end)
+    return end.exit
+
+
+def _wire_host(session: Session, host_command: str | None, asked: HostChoice) -> None:
+    if host_command is not None and (asked != HostChoice() or not host_command.strip()):
+        raise BadInput(
+            "bad_usage",
+            "--host-command needs a command, and does not go with --host, --model or --host-arg.",
+            "Put the model and the arguments in the command itself.",
+        )
+    session.wiring.host_command = host_command
+    session.wiring.choose_host = partial(_choose_host, session, asked)
+
+
+def _choose_host(session: Session, asked: HostChoice) -> HostChoice:
+    """The command line, then the goal file, then the one that is installed."""
+    reader = Interpreter(session.wiring, session.caller.goal)
+    stated = reader.run(current_revision(reader.run(read_head()))).terms.host
+    if stated.name and asked.name and stated.name != asked.name:
+        stated = HostChoice()  # Its model and arguments are for the other host.
+    choice = HostChoice(
+        asked.name or stated.name, asked.model or stated.model, stated.args + asked.args
+    )
+    if choice.name is not None:
+        return choice
+    installed = installed_hosts(session.wiring.environment)
+    if not installed:
+        raise HostUnavailable(
+            "no_host",
+            "Neither codex nor claude is on the PATH.",
+            "Install one, or name any program with --host-command.",
+        )
+    name = installed[0]
+    if len(installed) > 1:
+        if session.as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise BadInput(
+                "choose_host",
+                "Both codex and claude are installed.",
+                "Choose with --host codex or --host claude, or set `name` under [host].",
+            )
+        name = click.prompt("Which host?", type=click.Choice(installed))
+    return evolve(choice, name="codex" if name == "codex" else "claude")
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    def interrupt(number: int, _: FrameType | None) -> None:
+        for each in _SIGNALS:  # Ending the host must not be interrupted in its turn.
+            signal.signal(each, signal.SIG_IGN)
+        raise Interrupted(number)
+
+    for number in _SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As by nohup.
+            signal.signal(number, interrupt)
+    yield
+
+
+def _emit_end(session: Session, end: RunEnd) -> None:
+    standing = session.perform(status(session.caller))
+    document = {"event": "end", "exit": int(end.exit), "text": end.verdict.reason}
+    document |= {name: standing[name] for name in ("state", "reason", "until", "budget", "then")}
+    if end.last is not None:
+        document["last"] = end.last.document
+    session.emit(document, lambda: "\n" + status_screen(standing, session.show_time))

@@ -1,0 +1,42 @@
+"""`answer`, `pause`, `resume` and `note`."""
+
+import click
+
+from turnkeep.cli.session import Session, command
+from turnkeep.core.goal import steering
+
+
+@command("answer", 'turnkeep answer g1 "Use semicolons."', writes=True)
+@click.argument("gate")
+@click.argument("text")
+def answer(session: Session, gate: str, text: str) -> None:
+    """Answer a gate. The next turn on its todo gets your words."""
+    answered = session.perform(steering.answer_gate(session.caller, gate, text))
+    session.emit(
+        {"gate": answered.id, "todo": answered.work, "answer": answered.answer},
+        f"Answered {answered.id}. If no run is waiting: {session.caller.command('run')}",
+    )
+
+
+@command("pause", "turnkeep pause", writes=True)
+def pause(session: Session) -> None:
+    """Let the open turn settle, and start no other until resume."""
+    session.perform(steering.set_paused(session.caller, True))
+    session.emit({"paused": True}, f"Paused. To go on: {session.caller.command('resume')}")
+
+
+@command("resume", "turnkeep resume", writes=True)
+def resume(session: Session) -> None:
+    """Let turns start again."""
+    session.perform(steering.set_paused(session.caller, False))
+    run = session.caller.command("run")
+    session.emit({"paused": False}, f"Resumed. If no run is waiting: {run}")
+
+
+@command("note", 'turnkeep note "Prefer the standard library."', writes=True)
+@click.argument("text")
+def note(session: Session, text: str) -> None:
+    """Leave a note. A person's reaches the next turn as an instruction."""
+    added = session.perform(steering.add_note(session.caller, text))
+    shown = "The next turn gets it as an instruction." if added.by == "person" else "It is kept."
+    session.emit({"note": added.number, "by": added.by}, f"Noted. {shown}")

@@ -1,0 +1,14 @@
+"""The `turnkeep` command's entry point. It imports as little as it can, as late as it can."""
+
+import gc
+import sys
+
+
+def main() -> None:
+    # A command makes many objects as it starts and frees none, so collecting only costs time.
+    gc.disable()
+    from turnkeep.cli.app import run
+
+    code = run(sys.argv[1:])
+    gc.freeze()  # Nor need they be collected at exit.
+    sys.exit(code)

@@ -1,0 +1,118 @@
+"""What every command shares: its common options, its interpreter and its way of printing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextlib import closing
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from turnkeep.cli.discovery import Discovery
+from turnkeep.cli.output import json_line, text_lines, write
+from turnkeep.cli.wiring import Wiring
+from turnkeep.core.program import Program, expect
+from turnkeep.interpreter.live import Interpreter
+
+if TYPE_CHECKING:
+    from turnkeep.core.caller import Caller
+    from turnkeep.core.context.document import Document
+
+T = TypeVar("T")
+
+
+class Session:
+    def __init__(
+        self, wiring: Wiring, discovery: Discovery, *, as_json: bool = False, dry_run: bool = False
+    ) -> None:
+        self.wiring = wiring
+        self.discovery = discovery
+        self.as_json = as_json
+        self.dry_run = dry_run
+        self._effects: list[Document] = []
+        self.interpreter = Interpreter(wiring, "")
+        if dry_run:
+            from turnkeep.interpreter.dry import DryRun
+
+            self.interpreter = preview = DryRun(wiring, "")
+            self._effects = preview.effects
+
+    @cached_property
+    def caller(self) -> Caller:
+        """Finds the goal, and binds the interpreter to it."""
+        caller = self.discovery.caller()
+        self.interpreter.goal = caller.goal
+        return caller
+
+    def perform(self, program: Program[T]) -> T:
+        return expect(self.interpreter.run(program))
+
+    def on_goal(self, program: Program[T]) -> T:
+        """For a program that takes no caller, and so has not yet had the goal found."""
+        self.interpreter.goal = self.caller.goal
+        return self.perform(program)
+
+    def render(self, document: Document, text: str | Callable[[], str]) -> bytes:
+        if self.as_json:
+            dry = {"dry_run": True, "effects": self._effects} if self.dry_run else {}
+            return json_line(document | dry)
+        shown = text if isinstance(text, str) else text()
+        return text_lines(f"{shown}\n\n{self._effects_text()}" if self.dry_run else shown)
+
+    def emit(self, document: Document, text: str | Callable[[], str]) -> None:
+        write(self.render(document, text))
+
+    def show_time(self, epoch: float) -> str:
+        from turnkeep.core.work.times import show_time
+
+        return show_time(epoch, self.wiring.clock.zone())
+
+    def _effects_text(self) -> str:
+        lines = [
+            f"  {effect['effect']} "
+            + " ".join(f"{name}={value}" for name, value in effect.items() if name != "effect")
+            for effect in self._effects
+        ]
+        return "\n".join(
+            ["Dry run: nothing was changed. Its effects would be:", *(lines or ["  none"])]
+        )
+
+
+def command(
+    name: str, example: str, *, writes: bool = False
+) -> Callable[[Callable[..., int | None]], click.Command]:
+    """A command with the common options. Its function takes a session, and returns the exit."""
+
+    def decorate(function: Callable[..., int | None]) -> click.Command:
+        @wraps(function)
+        def with_session(
+            goal: str | None,
+            agent: str | None,
+            store: str | None,
+            as_json: bool,
+            dry_run: bool = False,
+            **arguments: Any,
+        ) -> int | None:
+            with closing(Wiring(os.environ, store)) as wiring:
+                discovery = Discovery(wiring, goal, agent)
+                session = Session(wiring, discovery, as_json=as_json, dry_run=dry_run)
+                return function(session, **arguments)
+
+        made = click.command(name, epilog=f"\b\nExample:\n  {example}")(with_session)
+        made.params += _common_options(writes)
+        return made
+
+    return decorate
+
+
+def _common_options(writes: bool) -> list[click.Parameter]:
+    preview = click.Option(["--dry-run"], is_flag=True, help="List the effects, and do none.")
+    return [
+        *([preview] if writes else []),
+        click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."),
+        click.Option(["--goal"], metavar="ID|FILE", help="The goal, if not this folder's."),
+        click.Option(["--agent"], metavar="NAME", help="The worker, if not this working tree."),
+        click.Option(["--store"], metavar="STORE", help="sqlite, file or a postgresql:// URL."),
+    ]

@@ -1,0 +1,174 @@
+"""The one place where adapters meet ports. Each is imported and made when it is first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from turnkeep.adapters.clock import SystemClock
+from turnkeep.adapters.home import Home
+from turnkeep.core.problem import BadInput
+
+if TYPE_CHECKING:
+    from turnkeep.adapters.stores.postgres import PostgresStore
+    from turnkeep.core.context.document import Document
+    from turnkeep.core.goal.spec import HostChoice
+    from turnkeep.core.ledger.port import Archive, Store, Table
+    from turnkeep.core.run.narration import Listener
+    from turnkeep.core.work.clock import Clock
+    from turnkeep.core.work.host import Host
+    from turnkeep.core.work.machine import Machine
+    from turnkeep.core.work.shell import Shell
+    from turnkeep.core.work.tree import Tree
+
+DEFAULT_STORE = "sqlite"
+LOCAL_STORES = ("sqlite", "file")
+_URL_SCHEMES = ("postgresql://", "postgres://")
+
+
+class _Closable(Protocol):
+    def close(self) -> None: ...
+
+
+C = TypeVar("C", bound=_Closable)
+
+
+class _Deaf:
+    def hear(self, entry: Document) -> None:
+        pass
+
+
+class Wiring:
+    """For one thread. Close it to end its hosts and release its locks."""
+
+    def __init__(self, environment: Mapping[str, str], store: str | None = None) -> None:
+        self.environment = environment
+        self.home = Home.of(environment)
+        self._address = _store_address(store, environment.get("TURNKEEP_STORE"))
+        self.is_shared = self._address not in LOCAL_STORES
+        self.listener: Listener = _Deaf()
+        self.joinable_checks = False
+        """Whether a check outlives the command that started it, for another to join."""
+        self.host_command: str | None = None
+        self.choose_host: Callable[[], HostChoice] | None = None
+        self._open = ExitStack()
+
+    def close(self) -> None:
+        self._open.close()
+
+    @property
+    def store_name(self) -> str:
+        """As it may be shown."""
+        return _without_password(self._address) if self.is_shared else self._address
+
+    @cached_property
+    def store(self) -> Store:
+        if self.is_shared:
+            return self._database
+        if self._address == "file":
+            from turnkeep.adapters.stores.file import FileStore
+
+            return self._closing(FileStore(self.home.file_ledger))
+        from turnkeep.adapters.stores.sqlite import SqliteStore
+
+        return self._closing(SqliteStore(self.home.sqlite_ledger, _tables))
+
+    @cached_property
+    def archive(self) -> Archive:
+        if self.is_shared:
+            from turnkeep.adapters.stores.postgres import PostgresArchive
+
+            return PostgresArchive(self._database, self.home)
+        from turnkeep.adapters.stores.archive import DiskArchive
+
+        return DiskArchive(self.home)
+
+    @cached_property
+    def clock(self) -> Clock:
+        if self.is_shared:
+            from turnkeep.adapters.stores.postgres import PostgresClock
+
+            return PostgresClock(self._database, SystemClock())
+        return SystemClock()
+
+    @cached_property
+    def machine(self) -> Machine:
+        from turnkeep.adapters.machine import LocalMachine
+
+        return self._closing(LocalMachine(self.home))
+
+    @cached_property
+    def shell(self) -> Shell:
+        from turnkeep.adapters.shell import LocalShell
+
+        return LocalShell(self.home, self.child_environment, joinable=self.joinable_checks)
+
+    @cached_property
+    def tree(self) -> Tree:
+        from turnkeep.adapters.tree.local import LocalTree
+
+        return LocalTree(self.home, self.child_environment)
+
+    @cached_property
+    def host(self) -> Host:
+        environment = self.child_environment | {"TURNKEEP_STORE": self.store_name}
+        if "TURNKEEP_HOME" in environment:
+            environment["TURNKEEP_HOME"] = str(self.home.path)
+        if self.host_command is not None:
+            from turnkeep.adapters.hosts.command import CommandHost
+
+            return self._closing(CommandHost(self.host_command, self.home, environment))
+        from turnkeep.adapters.hosts.claude import ClaudeHost
+        from turnkeep.adapters.hosts.codex import CodexHost
+
+        assert self.choose_host is not None
+        choice = self.choose_host()
+        kind = CodexHost if choice.name == "codex" else ClaudeHost
+        return self._closing(kind(self.home, environment, choice.model, choice.args))
+
+    @cached_property
+    def child_environment(self) -> dict[str, str]:
+        """For hosts, checks and git, which get no password of the ledger's."""
+        environment = dict(self.environment)
+        if self.is_shared:
+            environment.pop("PGPASSWORD", None)
+        if (store := environment.get("TURNKEEP_STORE", "")).startswith(_URL_SCHEMES):
+            environment["TURNKEEP_STORE"] = _without_password(store)
+        return environment
+
+    @cached_property
+    def _database(self) -> PostgresStore:
+        from turnkeep.adapters.stores.postgres import PostgresStore
+
+        return self._closing(PostgresStore(self._address, _tables))
+
+    def _closing(self, adapter: C) -> C:
+        self._open.callback(adapter.close)
+        return adapter
+
+
+def _tables() -> Sequence[Table]:
+    from turnkeep.core.ledger.tables import tables
+
+    return tables()
+
+
+def _without_password(url: str) -> str:
+    from turnkeep.adapters.stores.address import without_password
+
+    return without_password(url)
+
+
+def _store_address(asked: str | None, inherited: str | None) -> str:
+    address = (asked or inherited or DEFAULT_STORE).strip()
+    if address.lower() in LOCAL_STORES:
+        return address.lower()
+    if not address.startswith(_URL_SCHEMES):
+        shown = address if address.isalnum() else "That"  # It may hold a password.
+        raise BadInput(
+            "bad_store", f"{shown} is not a store.", "Use sqlite, file or a postgresql:// URL."
+        )
+    # A printed command names the database without its password.
+    return inherited if inherited and _without_password(inherited) == address else address
