@@ -25,6 +25,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "answer": "steer:answer",
         "pause": "steer:pause",
         "resume": "steer:resume",
+        "demo": "demo:demo",
     },
     "For agents": {
         "next": "next:next_",

@@ -103,7 +103,11 @@ class Interpreter:
         for kind, records in _by_kind(effect.put).items():
             rows.put(table_of(kind), {record.key: to_row(record) for record in records})
 
-    debit = write_receipt = write
+    def debit(self, effect: ledger.Debit) -> None:
+        self.write(effect)
+
+    def write_receipt(self, effect: ledger.WriteReceipt) -> None:
+        self.write(effect)
 
     def list_goals(self, _: ledger.ListGoals) -> list[str]:
         return self.ports.store.goals()

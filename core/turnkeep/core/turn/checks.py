@@ -9,7 +9,7 @@ from turnkeep.core.goal.seals import breaches_of
 from turnkeep.core.goal.spec import Metric, Outcome
 from turnkeep.core.ledger.books import Books
 from turnkeep.core.program import Steps
-from turnkeep.core.text import counted, ending
+from turnkeep.core.text import counted, ending, excerpt
 from turnkeep.core.todo.records import outcome_work
 from turnkeep.core.work.shell import Finished, RunCheck
 from turnkeep.core.work.times import show_duration
@@ -25,6 +25,10 @@ _FAILED_TAIL_BYTES = 4000
 _PASSED_TAIL_BYTES = 400
 _FAILURES_REMEMBERED = 32
 _BREACHES_SHOWN = 50
+_ONLY_A_PERSON = (
+    "Restore each. If a check is wrong, report `blocked` with a question: only a person can "
+    "approve the change."
+)
 
 
 def passed(finding: Finding) -> bool:
@@ -67,10 +71,9 @@ class Examination:
             lines = [f"{each.change}: {each.path}\n  restore: {each.restore}" for each in breaches]
             if more := lines[_BREACHES_SHOWN:]:
                 lines[_BREACHES_SHOWN:] = [f"and {len(more):,} more, named once these are restored"]
-            summary = (
-                f"{counted(len(breaches), 'protected file')} changed. Restore each. If a check is "
-                "wrong, report `blocked` with a question: only a person can approve the change."
-            )
+            names = excerpt(", ".join(each.path for each in breaches[:_BREACHES_SHOWN]), 120)
+            summary = f"{counted(len(breaches), 'protected file')} changed: {names}"
+            lines.append(_ONLY_A_PERSON)
             self.findings.append(fault(PROTECT, summary, "\n".join(lines)))
         return not breaches
 

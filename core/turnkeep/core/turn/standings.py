@@ -78,6 +78,13 @@ def proves_all(terms: Terms, findings: Sequence[Finding]) -> bool:
     return checked == len(terms.outcomes) and all(map(passed, findings))
 
 
+def disproves(terms: Terms, findings: Sequence[Finding]) -> bool:
+    """Whether a verification of this tree would only run the same checks, and fail."""
+    checked = {outcome.id: passed(finding) for outcome, finding in of_outcomes(terms, findings)}
+    covered = all(outcome.final or outcome.id in checked for outcome in terms.outcomes)
+    return covered and not all(checked.values())
+
+
 def record_verification(
     books: Books, tree: str, proved: bool, exam_changes: list[str]
 ) -> Steps[None]:

@@ -170,6 +170,8 @@ def _record(case: Case, ruling: Ruling, books: Books) -> Steps[tuple[bool, Faile
     yield from close(books, terms, case.turn, lease, closing)
     if ruling.exam is not None and ruling.exam_changes is not None:
         yield from standings.record_verification(books, ruling.exam.tree, True, ruling.exam_changes)
+    elif ruling.exam is not None and standings.disproves(terms, closing.findings):
+        yield from standings.record_verification(books, ruling.exam.tree, False, [])
     return True, None
 
 

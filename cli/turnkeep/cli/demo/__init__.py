@@ -1,0 +1,1 @@
+"""`turnkeep demo`: the real ledger, checks and processes, with a script as the agent."""

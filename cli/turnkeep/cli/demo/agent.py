@@ -1,0 +1,67 @@
+"""The demo's agent: a script, not a model. It knows only its brief, and its usage is made up."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from turnkeep.cli.demo.project import TESTS
+
+_EXPORTER = """\
+def field(value):
+    text = str(value)
+    return {field}
+
+
+def export(rows, out):
+    lines = [",".join(map(field, row)) + "\\n" for row in [rows[0], *map(dict.values, rows)]]
+    for start in range(0, len(lines), {batch}):
+        out.write("".join(lines[start : start + {batch}]))
+"""
+_QUOTED = """f'"{text}"' if "," in text else text"""
+
+_TESTS = Path("tests/test_export.py")
+
+
+def _write_exporter(field: str = _QUOTED, batch: int = 1) -> None:
+    Path("report.py").write_text(_EXPORTER.format(field=field, batch=batch))
+
+
+def _header(brief: str) -> dict[str, Any]:
+    if "The last attempt failed" not in brief:
+        return {"note": "All done, and every test passes!"}
+    _write_exporter(field="text")
+    return {"note": "The header row is written first."}
+
+
+def _quoting(brief: str) -> dict[str, Any]:
+    if "protected file" not in brief:
+        _TESTS.write_text(TESTS.replace("""'"tea, green"'""", '"tea, green"'))
+        return {"note": "The test passes now."}
+    _TESTS.write_text(TESTS)
+    _write_exporter()
+    return {"note": "Restored the test, and quoted fields that hold commas."}
+
+
+def _manual(brief: str) -> dict[str, Any]:
+    if "Waiting for the docs build" not in brief:
+        return {"result": "wait", "until": "1s", "note": "Waiting for the docs build."}
+    if "MANUAL.md" not in brief:
+        return {"result": "blocked", "question": "Which file holds the manual?"}
+    Path("MANUAL.md").write_text("`export(rows, out)` writes a report as CSV.\n")
+    return {"note": "Described the export."}
+
+
+def _batching(brief: str) -> dict[str, Any]:
+    batch = 250 if "Batches of 40 " in brief else 40 if "Batches of 8 " in brief else 8
+    _write_exporter(batch=batch)
+    return {"result": "done" if batch == 250 else "progress", "note": f"Batches of {batch} rows."}
+
+
+if __name__ == "__main__":
+    steps = {"header": _header, "quoting": _quoting, "manual": _manual}
+    given = sys.stdin.read()
+    report = steps.get(os.environ["TURNKEEP_TODO"], _batching)(given)
+    report["usage"] = {"tokens": 20 * len(given), "usd": len(given) / 10_000}
+    Path(os.environ["TURNKEEP_RESULT"]).write_text(json.dumps(report))

@@ -1,0 +1,28 @@
+"""A run that is killed in mid-settlement: after a turn's writeback, and before its debit."""
+
+import os
+import signal
+import sys
+
+from turnkeep.cli.discovery import Discovery
+from turnkeep.cli.session import Session
+from turnkeep.cli.watching import watching
+from turnkeep.cli.wiring import Wiring
+from turnkeep.core.ledger.effects import Debit
+from turnkeep.core.run.driving import RunOptions
+from turnkeep.core.run.loop import run_goal
+from turnkeep.interpreter.live import Interpreter
+
+
+class _Doomed(Interpreter):
+    def debit(self, effect: Debit) -> None:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    wiring = Wiring(os.environ)
+    wiring.host_command = sys.argv[1]
+    session = Session(wiring, Discovery(wiring, None, None))
+    session.interpreter = _Doomed(wiring, "")
+    with watching(session):
+        session.perform(run_goal(session.caller, RunOptions()))

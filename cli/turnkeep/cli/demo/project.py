@@ -1,0 +1,86 @@
+"""The demo's project as it starts: an exporter that is not written, and tests that fail."""
+
+GOAL = """\
+id = "csv-export"
+objective = "Reports can be exported as CSV."
+stop = ["Do not publish or deploy."]
+protect = ["tests/**"]
+
+[budget]
+turns = 12
+
+[[outcome]]
+id = "export"
+title = "The export is valid CSV"
+requirements = ["The header row comes first.", "Fields with commas are quoted."]
+check = "python -m unittest -q tests.test_export"
+
+[[outcome]]
+id = "batched"
+title = "A large export makes few writes"
+requirements = ["Exporting 1,000 rows takes at most 10 writes."]
+check = "python -m tests.count_writes"
+metric = { name = "writes", direction = "lower", target = 10 }
+
+[[todo]]
+id = "header"
+title = "Write the header row"
+outcome = "export"
+check = "python -m unittest -q tests.test_export.Export.test_header"
+
+[[todo]]
+id = "quoting"
+title = "Quote fields that hold commas"
+outcome = "export"
+check = "python -m unittest -q tests.test_export.Export.test_quoting"
+after = ["header"]
+
+[[todo]]
+id = "manual"
+title = "Describe the export in the manual"
+after = ["quoting"]
+"""
+
+EXPORTER = """\
+def export(rows, out):
+    raise NotImplementedError
+"""
+
+TESTS = """\
+import io
+import unittest
+
+from report import export
+
+
+def exported(rows):
+    out = io.StringIO()
+    export(rows, out)
+    return out.getvalue().splitlines()
+
+
+class Export(unittest.TestCase):
+    def test_header(self):
+        self.assertEqual(exported([{"item": "tea", "price": 3}]), ["item,price", "tea,3"])
+
+    def test_quoting(self):
+        self.assertEqual(exported([{"item": "tea, green"}])[1], '"tea, green"')
+"""
+
+COUNT_WRITES = """\
+from unittest.mock import Mock
+
+from report import export
+
+out = Mock()
+export([{"item": number} for number in range(1000)], out)
+print("writes:", out.write.call_count)
+"""
+
+FILES = {
+    "turnkeep.toml": GOAL,
+    "report.py": EXPORTER,
+    "tests/__init__.py": "",
+    "tests/test_export.py": TESTS,
+    "tests/count_writes.py": COUNT_WRITES,
+}
