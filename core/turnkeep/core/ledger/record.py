@@ -1,20 +1,40 @@
 """Records are frozen values. Each kind is one table, whose columns are its fields."""
 
+from functools import cache
+from itertools import count
 from types import NoneType, UnionType
 from typing import Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin, is_typeddict
 
 import attrs
-from cattrs import Converter
+from cattrs import BaseConverter, Converter
 
 from turnkeep.core.ledger.port import Column, Row, Table
 from turnkeep.core.problem import Damaged
 
 _COLUMNS: dict[Any, Column] = {str: "text", int: "integer", float: "real", bool: "boolean"}
+_WORTH_COMPILING = 500
 _tables: dict[type, Table] = {}
 
-converter = Converter(detailed_validation=False)
-converter.register_structure_hook_func(is_typeddict, lambda value, _: value)
-converter.register_unstructure_hook_func(is_typeddict, lambda value: value)
+
+def _for_records(made: BaseConverter) -> BaseConverter:
+    """Typed dictionaries pass as they are, and tuples become lists, as they do in JSON."""
+    made.register_structure_hook_func(is_typeddict, lambda value, _: value)
+    made.register_unstructure_hook_func(is_typeddict, lambda value: value)
+    made.register_unstructure_hook_func(
+        lambda kind: tuple in (kind, get_origin(kind)),
+        lambda items: [made.unstructure(item) for item in items],
+    )
+    return made
+
+
+converter = _for_records(BaseConverter(detailed_validation=False))
+_compiling = cache(lambda: _for_records(Converter(detailed_validation=False)))
+_conversions = count()
+
+
+def _converter() -> BaseConverter:
+    """Both give the same answers. One compiles each class first, which only a long job repays."""
+    return converter if next(_conversions) < _WORTH_COMPILING else _compiling()
 
 
 class Record:
@@ -44,13 +64,13 @@ def table_of(kind: Any) -> Table:
 
 
 def to_row(record: Record) -> Row:
-    row: Row = converter.unstructure(record)
+    row: Row = _converter().unstructure(record)
     return row
 
 
 def from_row(kind: type[R], row: Row) -> R:
     try:
-        return converter.structure(row, kind)
+        return _converter().structure(row, kind)
     except Exception as error:  # Without detailed validation, cattrs raises whatever it meets.
         raise Damaged(
             "damaged_record",
