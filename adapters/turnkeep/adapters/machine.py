@@ -84,6 +84,11 @@ class LocalMachine:
             ) from error
         return True
 
+    def enrol_conversation(self, conversation: str) -> None:
+        from turnkeep.adapters.conversations import enrol
+
+        enrol(str(self._home.path), conversation)
+
     def random_hex(self, digits: int) -> str:
         return os.urandom(digits).hex()[:digits]
 

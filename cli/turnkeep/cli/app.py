@@ -18,6 +18,7 @@ COMMANDS: dict[str, dict[str, str]] = {
     "For people": {
         "init": "goal:init",
         "apply": "goal:apply",
+        "import": "importing:import_",
         "run": "run:run",
         "status": "status:status",
         "log": "log:log",
@@ -25,11 +26,13 @@ COMMANDS: dict[str, dict[str, str]] = {
         "answer": "steer:answer",
         "pause": "steer:pause",
         "resume": "steer:resume",
+        "ui": "ui:ui",
         "demo": "demo:demo",
     },
     "For agents": {
         "next": "next:next_",
         "done": "done:done",
+        "context": "context:context",
         "todo": "todo:todo",
         "note": "steer:note",
     },
@@ -38,7 +41,11 @@ COMMANDS: dict[str, dict[str, str]] = {
         "turn": "turn:turn",
     },
     "Set-up and care": {
+        "setup": "setup:setup",
+        "hook": "hook:hook",
+        "settings": "settings:settings",
         "doctor": "doctor:doctor",
+        "store": "store:store",
     },
 }
 

@@ -1,27 +1,11 @@
 """Writing to standard output: one JSON line, or text that a terminal can only show."""
 
-import re
 import sys
-from typing import Any
 
-import orjson
-
+from turnkeep.core.context.printing import json_line as json_line
+from turnkeep.core.context.printing import text_lines as text_lines
 from turnkeep.core.problem import Problem
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def json_line(document: Any) -> bytes:
-    return orjson.dumps(document, option=orjson.OPT_APPEND_NEWLINE)
-
-
-def text_lines(text: str) -> bytes:
-    return (harmless(text) + "\n").encode(errors="backslashreplace")
-
-
-def harmless(text: str) -> str:
-    """Control characters are spelt out, so that no one's text can drive the terminal."""
-    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text.replace("\r\n", "\n"))
+from turnkeep.core.text import harmless as harmless
 
 
 def write(output: bytes) -> None:

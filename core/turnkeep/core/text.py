@@ -1,8 +1,12 @@
 """Limits on people's and agents' text."""
 
+import re
+
 from turnkeep.core.problem import BadInput
 
 MAX_TEXT_BYTES = 64 * 1024
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def require_text(what: str, text: str, *, may_be_empty: bool = False) -> str:
@@ -18,6 +22,11 @@ def require_text(what: str, text: str, *, may_be_empty: bool = False) -> str:
     if "\0" in text:
         raise BadInput("bad_text", f"The {what} holds a NUL character.", "Remove it.")
     return text
+
+
+def harmless(text: str) -> str:
+    """Control characters are spelt out, so that no one's text can drive the terminal."""
+    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text.replace("\r\n", "\n"))
 
 
 def excerpt(text: str, characters: int) -> str:

@@ -19,11 +19,16 @@ from turnkeep.core.problem import Problem
 if TYPE_CHECKING:
     from datetime import tzinfo
 
+    from turnkeep.core.care import port as care
+    from turnkeep.core.inhost import usage
     from turnkeep.core.ledger import effects as ledger
     from turnkeep.core.ledger.port import Row, Rows, WritableRows
+    from turnkeep.core.plan import port as plans
+    from turnkeep.core.plan.value import Plan
     from turnkeep.core.program import Effect, Steps
     from turnkeep.core.run import narration
-    from turnkeep.core.work import clock, host, machine, shell, tree
+    from turnkeep.core.setup import port as setup
+    from turnkeep.core.work import branch, clock, host, machine, shell, tree
     from turnkeep.interpreter.ports import Ports
 
 T = TypeVar("T")
@@ -149,6 +154,48 @@ class Interpreter:
     def list_shelf(self, effect: ledger.ListShelf) -> list[str]:
         return list(islice(self.ports.archive.names(self.goal, effect.shelf), effect.limit))
 
+    # Plans, exports and old files
+
+    def read_plan(self, effect: plans.ReadPlan) -> Plan:
+        return self.ports.plans.read(effect.path, effect.format, effect.tag)
+
+    def find_plans(self, effect: plans.FindPlans) -> list[str]:
+        return self.ports.plans.find(effect.folder)
+
+    def start_stream(self, effect: care.StartStream) -> None:
+        self.ports.streams.start(effect.path, effect.replace)
+
+    def append_to_stream(self, effect: care.AppendToStream) -> None:
+        self.ports.streams.append(effect.content)
+
+    def finish_stream(self, _: care.FinishStream) -> None:
+        self.ports.streams.finish()
+
+    def read_lines(self, effect: care.ReadLines) -> list[bytes]:
+        return self.ports.streams.lines(effect.path, effect.start)
+
+    def list_in_order(self, effect: care.ListInOrder) -> list[str]:
+        from heapq import nsmallest
+
+        names = self.ports.archive.names(self.goal, effect.shelf)
+        return nsmallest(effect.limit, (name for name in names if name > effect.after))
+
+    def measure_files(self, effect: care.MeasureFiles) -> int:
+        return sum(self.ports.archive.size(self.goal, file) or 0 for file in effect.files)
+
+    def remove_files(self, effect: care.RemoveFiles) -> None:
+        for file in effect.files:
+            self.ports.archive.remove(self.goal, file)
+
+    def list_log_owners(self, _: care.ListLogOwners) -> list[str]:
+        return self.ports.logs.owners(self.goal)
+
+    def measure_logs(self, effect: care.MeasureLogs) -> care.Amount:
+        return self.ports.logs.measure(self.goal, effect.owners, effect.before)
+
+    def remove_logs(self, effect: care.RemoveLogs) -> None:
+        self.ports.logs.remove(self.goal, effect.owners, effect.before)
+
     # The clock and the machine
 
     def now(self, _: clock.Now) -> clock.Instant:
@@ -174,6 +221,9 @@ class Interpreter:
 
     def take_run_lock(self, effect: machine.TakeRunLock) -> bool:
         return self.ports.machine.take_run_lock(self.goal, effect.agent)
+
+    def enrol_conversation(self, effect: machine.EnrolConversation) -> None:
+        self.ports.machine.enrol_conversation(effect.conversation)
 
     def random_hex(self, effect: machine.RandomHex) -> str:
         return self.ports.machine.random_hex(effect.digits)
@@ -204,6 +254,26 @@ class Interpreter:
     def end_host(self, effect: host.EndHost) -> host.HostNews:
         return self.ports.host.end(self.goal, effect.call)
 
+    # A host's own files
+
+    def read_transcript(self, effect: usage.ReadTranscript) -> host.Tokens | None:
+        return self.ports.transcripts(effect.host, effect.path)
+
+    def make_folder(self, effect: setup.MakeFolder) -> None:
+        self.ports.host_files.make_folder(effect.path)
+
+    def remove_file(self, effect: setup.RemoveFile) -> None:
+        self.ports.host_files.remove_file(effect.path)
+
+    def remove_empty_folder(self, effect: setup.RemoveEmptyFolder) -> None:
+        self.ports.host_files.remove_empty_folder(effect.path)
+
+    def is_program(self, effect: setup.IsProgram) -> bool:
+        return self.ports.host_files.is_program(effect.path)
+
+    def list_codex_hooks(self, effect: setup.ListCodexHooks) -> setup.HookListing:
+        return self.ports.hook_trust.codex_hooks(effect.root)
+
     # The working tree
 
     def fingerprint(self, effect: tree.Fingerprint) -> str:
@@ -229,6 +299,39 @@ class Interpreter:
 
     def read_diff(self, effect: tree.ReadDiff) -> str | None:
         return self.ports.tree.diff(effect.root, effect.commit, effect.max_bytes)
+
+    # The goal's branch
+
+    def read_tip(self, effect: branch.ReadTip) -> str:
+        return self.ports.branches.tip(self.goal, effect.project)
+
+    def advance_branch(self, effect: branch.AdvanceBranch) -> bool:
+        return self.ports.branches.advance(self.goal, effect.project, effect.tip, effect.commit)
+
+    def find_joined(self, effect: branch.FindJoined) -> str | None:
+        return self.ports.branches.joined(effect.root, effect.tip, effect.turn)
+
+    def compare_head(self, effect: branch.CompareHead) -> branch.Position:
+        return self.ports.branches.compare_head(self.goal, effect.root, effect.commit)
+
+    def open_worktree(self, effect: branch.OpenWorktree) -> branch.Worktree:
+        branches = self.ports.branches
+        return branches.open_worktree(self.goal, effect.project, effect.agent, effect.tip)
+
+    def mark_prepared(self, effect: branch.MarkPrepared) -> None:
+        self.ports.branches.mark_prepared(effect.root)
+
+    def catch_up(self, effect: branch.CatchUp) -> tuple[str, ...]:
+        return self.ports.branches.catch_up(self.goal, effect.root, effect.tip, effect.attempt)
+
+    def start_afresh(self, effect: branch.StartAfresh) -> str | None:
+        return self.ports.branches.start_afresh(self.goal, effect.root, effect.tip)
+
+    def take_merge_lock(self, effect: branch.TakeMergeLock) -> bool:
+        return self.ports.branches.take_merge_lock(self.goal, effect.seconds)
+
+    def release_merge_lock(self, _: branch.ReleaseMergeLock) -> None:
+        self.ports.branches.release_merge_lock()
 
 
 def _by_kind(records: Sequence[Record]) -> dict[Any, list[Record]]:

@@ -34,6 +34,9 @@ class FakeMachine:
     def take_run_lock(self, goal: str, agent: str) -> bool:
         return True
 
+    def enrol_conversation(self, conversation: str) -> None:
+        pass
+
     def random_hex(self, digits: int) -> str:
         return f"{next(self._numbers):0{digits}x}"
 

@@ -46,8 +46,15 @@ def _story_text(session: Session, story: Document) -> str:
     blocks = [
         f"Turn {story['turn']} on {story['todo']}, by {story['agent']}, at "
         f"{session.show_time(story['at'])}: {story['state']}. {story['reason']}",
-        brief_text(brief_of(story["capture"])) if story["capture"] else "Its capture is gone.",
     ]
+    for sent in story["deliveries"]:
+        when = session.show_time(sent["at"])
+        heading = f"# Delivered at {when}: {sent['delivery']}, {sent['size']:,} bytes"
+        blocks.append(f"{heading}\n{sent['output'].rstrip()}")
+    if story["capture"] is None:
+        blocks.append("Its capture is gone.")
+    elif not story["deliveries"]:
+        blocks.append(brief_text(brief_of(story["capture"])))
     for attempt in story["attempts"]:
         findings = "\n".join(map(failure_text, attempt["findings"]))
         blocks.append(f"# Attempt {attempt['number']}\n{findings}")

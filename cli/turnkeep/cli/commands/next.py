@@ -1,51 +1,39 @@
 """`next`."""
 
+import click
+import orjson
+
+from turnkeep.cli import delivery
+from turnkeep.cli.output import write
 from turnkeep.cli.session import Session, command
-from turnkeep.core.context.brief import brief_of
-from turnkeep.core.context.document import Document, signature
-from turnkeep.core.context.prose import brief_text, failure_text
-from turnkeep.core.goal.status import next_command
-from turnkeep.core.turn.admission import Admission, next_turn
-from turnkeep.core.turn.guard import EXITS
+from turnkeep.core.context.handover import Reply, Request, deliver_next
+from turnkeep.core.context.pages import too_small
+from turnkeep.core.context.printing import Outlet
 
 
 @command("next", "turnkeep next", writes=True)
-def next_(session: Session) -> int:
+@delivery.switch_options
+@click.option("--have", metavar="DIGEST", help="A document that you kept: send only its changes.")
+@delivery.max_bytes_option
+def next_(session: Session, have: str | None, max_bytes: int | None, **switches: str | None) -> int:
     """Open a turn, or resume this agent's, and print what to do."""
     session.wiring.joinable_checks = True
-    caller = session.caller
-    admission = session.perform(next_turn(caller))
-    if (opened := admission.opened) is None:
-        return emit_refusal(session, admission)
-    turn, failure, brief = opened.turn, opened.lease.failure, brief_of(opened.capture.document)
-    then = caller.agent_command("done", "--turn", turn.turn)
-    document: Document = {
-        "decision": "run",
-        "reason": admission.verdict.reason,
-        "turn": turn.turn,
-        "todo": turn.todo,
-        "delivery": "full",
-        "digest": signature(brief),
-        "context": brief,
-        "then": then,
-    }
-    blocks = [brief_text(brief), f"When the work is finished, run: {then}"]
-    if failure is not None:
-        document["failure"] = failure
-        blocks.insert(1, f"## The last attempt failed\n{failure_text(failure)}")
-    session.emit(document, "\n\n".join(blocks))
-    return 0
+    environment = session.wiring.environment
+    outlet = Outlet(session.as_json, max_bytes, delivery.host_in_use(environment))
+    asked, reader = delivery.asked(environment, **switches), delivery.reader_in(environment)
+    reply = session.perform(deliver_next(session.caller, Request(outlet, asked, have, reader)))
+    write(_with_effects(session, reply, outlet.budget) if session.dry_run else reply.output)
+    return reply.exit
 
 
-def emit_refusal(session: Session, admission: Admission) -> int:
-    verdict = admission.verdict
-    document: Document = {"decision": verdict.decision, "reason": verdict.reason}
-    lines = [f"No turn ({verdict.decision.replace('_', ' ')}). {verdict.reason}"]
-    if verdict.until is not None:
-        document["until"] = verdict.until
-        lines.append(f"Ask again at {session.show_time(verdict.until)}.")
-    if verdict.decision in ("needs_person", "paused"):
-        document["for_person"] = next_command(session.caller, admission.summary, verdict.decision)
-        lines.append(f"Stop here. The person can run: {document['for_person']}")
-    session.emit(document, "\n".join(lines))
-    return EXITS[verdict.decision]
+def _with_effects(session: Session, reply: Reply, budget: int) -> bytes:
+    """Where both do not fit, the effects are what a dry run is for."""
+    document = orjson.loads(reply.output) if session.as_json else {}
+    output = session.render(document, reply.output.decode().removesuffix("\n"))
+    if len(output) > budget:
+        verdict = reply.admission.verdict
+        brief = {"decision": verdict.decision, "reason": verdict.reason, "todo": verdict.work}
+        output = session.render(brief, verdict.reason)
+    if len(output) > budget:
+        raise too_small(budget, len(output))
+    return output

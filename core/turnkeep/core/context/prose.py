@@ -12,13 +12,31 @@ REPLAN = (
 
 
 def brief_text(brief: Document) -> str:
-    sections = (_goal, _work, _requirements, _guidance, _record)
-    return "\n\n".join(block for section in sections for block in section(brief))
+    return "\n\n".join(_blocks(brief))
+
+
+def changes_text(old: Document, new: Document) -> str:
+    """For a reader of `old`: the sections that differ, each whole, and the names of the others."""
+    before, after = set(_blocks(old)), _blocks(new)
+    kept = [block.partition("\n")[0].lstrip("# ") for block in after if block in before]
+    lead = f"# Changes to your last brief\nThese parts still hold: {'; '.join(kept) or 'none'}."
+    if not (changed := [block for block in after if block not in before]):
+        return lead
+    return "\n\n".join([f"{lead} What follows replaces all the rest.", *changed])
+
+
+def last_attempt_text(failure: Finding | Document) -> str:
+    return f"## The last attempt failed\n{failure_text(failure)}"
 
 
 def failure_text(failure: Finding | Document) -> str:
     command = f"\n$ {failure['command']}" if failure.get("command") else ""
     return f"{failure['summary']}{command}\n{failure['tail']}".rstrip()
+
+
+def _blocks(brief: Document) -> list[str]:
+    sections = (_goal, _work, _requirements, _guidance, _record)
+    return [block for section in sections for block in section(brief)]
 
 
 def _goal(brief: Document) -> Iterator[str]:
@@ -61,7 +79,7 @@ def _requirements(brief: Document) -> Iterator[str]:
     if "outcomes" in brief:
         yield (
             f"## Outcomes still to prove\n{', '.join(brief['outcomes'])}\n"
-            "Their requirements are in the capture, at /work/acceptance/outcomes."
+            "Their requirements are in the complete decision, at /work/acceptance/outcomes."
         )
     if "failing" in brief:
         yield f"## How it fails now\n{failure_text(brief['failing'])}"

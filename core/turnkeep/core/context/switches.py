@@ -32,6 +32,14 @@ class Switches(NamedTuple):
     delta: Setting
 
     @property
+    def sends_brief(self) -> bool:
+        return self.progressive.value == "on"
+
+    @property
+    def sends_deltas(self) -> bool:
+        return self.delta.value == "auto"
+
+    @property
     def mode(self) -> str:
         """A baseline from one mode is of no use in another."""
         return f"{self.progressive.value}/{self.delta.value}"

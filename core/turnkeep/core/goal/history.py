@@ -3,6 +3,8 @@
 from turnkeep.core.budget import meters
 from turnkeep.core.budget.charging import read_tab
 from turnkeep.core.context.document import Document
+from turnkeep.core.context.editions import edition_named
+from turnkeep.core.context.records import Delivery
 from turnkeep.core.ledger.books import read_head
 from turnkeep.core.ledger.effects import Consistently, Read, ReadPage, Scan, latest
 from turnkeep.core.ledger.head import Event
@@ -16,6 +18,7 @@ from turnkeep.core.turn.identity import turn_key
 from turnkeep.core.turn.settlement import precheck, state_of
 
 LOGGED = 40
+_DELIVERIES = 20
 
 
 @program
@@ -45,9 +48,12 @@ def _story(name: str) -> Steps[Document]:
             "unknown_turn", f"There is no turn {name[:80]!r}.", "See the ids with `turnkeep log`."
         )
     content = yield from ReadPage(capture_file(name))
+    capture = values_if_signed(content, turn.signature) if content else None
+    deliveries = yield from latest(Delivery, _DELIVERIES, f"{key}.")
     story = to_row(turn) | {
         "state": state_of((yield from precheck(name))),
-        "capture": content and values_if_signed(content, turn.signature),
+        "capture": capture,
+        "deliveries": [_delivered(each, capture) for each in deliveries],
         "attempts": [to_row(each) for each in (yield from Scan(records.Attempt, Span(f"{key}.")))],
         "usage": meters.amounts(meters.added((yield from read_tab(name)).sources.values())),
     }
@@ -61,3 +67,9 @@ def _story(name: str) -> Steps[Document]:
         record = yield from Read(kind, key)
         story[label] = record and to_row(record)
     return story
+
+
+def _delivered(delivery: Delivery, capture: Document | None) -> Document:
+    """`output` is what was sent. `document` is the whole that it stood for, while that is kept."""
+    whole = edition_named(capture, delivery.digest) if capture else None
+    return to_row(delivery) | {"document": whole and whole.value}

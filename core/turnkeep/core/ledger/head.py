@@ -19,6 +19,16 @@ class Verification(TypedDict):
     """Unprotected files that the checks rest on, which were changed or deleted on the way."""
 
 
+class Branch(TypedDict):
+    """The goal's branch, once workers have been started."""
+
+    tip: str
+    tree: str | None
+    """The tip's fingerprint."""
+    remote: list[str] | None
+    """The name of the remote, and of the branch there."""
+
+
 @frozen
 class Head(Record):
     table = "goals"
@@ -48,6 +58,7 @@ class Head(Record):
     """Counts by the tallies of `todo.index`."""
 
     verification: Verification | None = None
+    branch: Branch | None = None
     best_turn: str | None = None
     setbacks: int = 0
     """Turns that did not pass since the best one."""
@@ -56,6 +67,9 @@ class Head(Record):
     """Marks of the checks that failed lately, each with its tree."""
     idle_turns: int = 0
     planning_turns: int = 0
+
+    settings: dict[str, Any] = Factory(dict)
+    settings_revision: int = 0
 
     collected_through: str = ""
     """The key of the last turn whose files `store gc` may have removed."""

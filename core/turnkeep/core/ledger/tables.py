@@ -1,13 +1,16 @@
 """Every kind of record. A change to this list or to a record's fields is a new ledger format."""
 
 from turnkeep.core.budget.records import Charge, Tab
+from turnkeep.core.context.records import Delivery, Recipient
 from turnkeep.core.goal.records import Measurement, Note, Revision, Standing
 from turnkeep.core.hold.records import Effort, Gate, Hold
+from turnkeep.core.inhost.engagement import Engagement
 from turnkeep.core.ledger.head import Event, Head
 from turnkeep.core.ledger.port import Table
 from turnkeep.core.ledger.record import Record, table_of
 from turnkeep.core.todo.records import Dependency, Ready, Todo
 from turnkeep.core.turn import records as turn
+from turnkeep.core.workers.records import Worker
 
 KINDS: tuple[type[Record], ...] = (
     Head,
@@ -24,6 +27,8 @@ KINDS: tuple[type[Record], ...] = (
     Effort,
     Tab,
     Charge,
+    Engagement,
+    Worker,
     turn.Seat,
     turn.Lease,
     turn.Turn,
@@ -32,6 +37,8 @@ KINDS: tuple[type[Record], ...] = (
     turn.WritebackReceipt,
     turn.TurnDebit,
     turn.SpendReceipt,
+    Delivery,
+    Recipient,
 )
 
 

@@ -15,7 +15,10 @@ the wait is over; never sleep or poll yourself)
 - "todos": to split the work, a list of {{"title", "check"}}
 The complete decision is the JSON file at $TURNKEEP_CAPTURE."""
 
-_STRUCTURED = "End with your structured answer:"
+_STRUCTURED = (
+    "You may run the person's checks as they are written; other commands may be denied. "
+    "End with your structured answer:"
+)
 _FILE = "Finishing claims `done`. To say more, write a JSON object to the file $TURNKEEP_RESULT:"
 
 
@@ -23,7 +26,7 @@ def whole_prompt(capture: Document, failure: Finding | None, *, structured: bool
     blocks = [brief_text(brief_of(capture))]
     if failure is not None:
         blocks.append(retry_prompt(failure))
-    blocks.append(_REPORT.format(channel=_STRUCTURED if structured else _FILE))
+    blocks.append(how_to_report(structured=structured))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -34,3 +37,7 @@ def retry_prompt(failure: Finding | None) -> str:
     return (
         f"## The last attempt failed\n{failure_text(failure)}\n\nPut that right, and report again."
     )
+
+
+def how_to_report(*, structured: bool) -> str:
+    return _REPORT.format(channel=_STRUCTURED if structured else _FILE)

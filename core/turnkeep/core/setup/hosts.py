@@ -42,7 +42,13 @@ LAYOUTS = {
         # The personal file, because the hooks name paths of this machine.
         hooks_file=".claude/settings.local.json",
         # PostToolUse has what the tool returned; PostToolBatch has what the model was shown.
-        events={"PostToolBatch": (None, 30), **_COMMON_EVENTS},
+        events={
+            "PostToolBatch": (None, 30),
+            # A subagent's commands bear its parent's session id, so only these give it away.
+            "SubagentStart": (None, 30),
+            "SubagentStop": (None, 30),
+            **_COMMON_EVENTS,
+        },
         instruction_files=("CLAUDE.md", ".claude/CLAUDE.md"),
         new_instruction_file="CLAUDE.md",
         trust_step=(

@@ -1,7 +1,8 @@
 """From the guard's verdict to an open turn: decide, reserve, capture."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from attrs import evolve
 
@@ -11,8 +12,10 @@ from turnkeep.core.context.document import Document, digest, encode
 from turnkeep.core.goal.notices import send_notices
 from turnkeep.core.hold import waits
 from turnkeep.core.hold.records import WHOLE_GOAL, Effort
+from turnkeep.core.inhost.engagement import engage
 from turnkeep.core.ledger.books import Books, amend, transact
 from turnkeep.core.ledger.effects import Consistently, Write, WriteCapture, require
+from turnkeep.core.ledger.record import Record
 from turnkeep.core.program import Steps, program
 from turnkeep.core.turn.capture import Capture, capture_file, load_capture
 from turnkeep.core.turn.claim import Claim
@@ -30,11 +33,23 @@ from turnkeep.core.work.machine import IsFolder
 from turnkeep.core.work.tree import Fingerprint
 
 
+class Parcel(NamedTuple):
+    """What an agent is sent of a turn, and the records that say so."""
+
+    output: bytes
+    records: Sequence[Record]
+
+
 class OpenTurn(NamedTuple):
     turn: Turn
     lease: Lease
     capture: Capture
     resumed: bool
+    parcel: Parcel | None = None
+
+
+Pack: TypeAlias = Callable[[Summary, Verdict, OpenTurn], Steps[Parcel]]
+"""Runs before a capture is published, so that a turn which cannot be delivered leaves nothing."""
 
 
 class Admission(NamedTuple):
@@ -44,12 +59,14 @@ class Admission(NamedTuple):
 
 
 @program
-def next_turn(caller: Caller) -> Steps[Admission]:
+def next_turn(caller: Caller, pack: Pack | None = None) -> Steps[Admission]:
     """The agent's open turn, a new one, or the reason why there is none."""
     while True:
         admission = yield from prepare(caller)
         if admission.verdict.decision == "run":
-            admission = yield from admit(caller, admission.summary)
+            admission = yield from admit(caller, admission.summary, pack)
+        if admission.opened:
+            yield from engage(caller, admission.opened.turn.turn)
         if admission.verdict.decision != "ready":
             return admission
 
@@ -69,7 +86,7 @@ def _preview(caller: Caller, tree: str | None) -> Steps[tuple[Admission, Documen
     summary = yield from read_summary(caller.agent, tree)
     verdict = decide(summary)
     if verdict.decision == "run" and (lease := summary.own_turn):
-        opened = yield from _reopen(caller, lease)
+        opened = yield from reopen(caller, lease)
         return Admission(summary, verdict, opened), opened.capture.document
     return Admission(summary, verdict), (yield from build_decision(caller.goal, summary, verdict))
 
@@ -79,15 +96,27 @@ def prepare(caller: Caller) -> Steps[Admission]:
     summary = yield from look(caller)
     if (yield from _catch_up(caller, summary)):
         summary = yield from look(caller)
+    if summary.worker is not None:
+        from turnkeep.core.workers.surveying import survey
+
+        summary = yield from survey(summary)
     while (verdict := decide(summary)).decision == "ready":
-        # The tree that the checks left is taken as it is, or one that never rests is never proved.
-        summary = yield from look(caller, (yield from verify(summary, caller.root)))
+        summary = yield from _verify(caller, summary)
     unannounced = summary.head.exhausted_at_revision != summary.head.revision
     if exhausted := verdict.decision == "out_of_budget" and unannounced:
         yield from amend(partial(_log_exhaustion, verdict.reason))
     if exhausted or summary.head.outbox:
         yield from send_notices(caller)
     return Admission(summary, verdict)
+
+
+def _verify(caller: Caller, summary: Summary) -> Steps[Summary]:
+    if summary.worker is not None:
+        from turnkeep.core.workers.surveying import verify_tip
+
+        return (yield from verify_tip(caller))
+    # The tree that the checks left is taken as it is, or one that never rests is never proved.
+    return (yield from look(caller, (yield from verify(summary, caller.root))))
 
 
 def _catch_up(caller: Caller, summary: Summary) -> Steps[bool]:
@@ -109,15 +138,17 @@ def _log_exhaustion(reason: str, books: Books) -> None:
         books.log("out_of_budget", reason)
 
 
-def admit(caller: Caller, seen: Summary) -> Steps[Admission]:
+def admit(caller: Caller, seen: Summary, pack: Pack | None = None) -> Steps[Admission]:
     """Ask the guard again under the lock, and act on its verdict in the same transaction."""
     tree = seen.tree or (yield from Fingerprint(caller.root))
-    commits = seen.terms.turn.commit
+    commits = seen.terms.turn.commit and seen.worker is None
     spared = (yield from persons_changes(seen.seat, caller.root)) if commits else ()
-    return (yield from transact(partial(_admit, caller, tree, spared)))
+    return (yield from transact(partial(_admit, caller, tree, spared, pack)))
 
 
-def _admit(caller: Caller, tree: str, spared: tuple[str, ...], books: Books) -> Steps[Admission]:
+def _admit(
+    caller: Caller, tree: str, spared: tuple[str, ...], pack: Pack | None, books: Books
+) -> Steps[Admission]:
     summary = yield from summarise(books.head, caller.agent, books.now, tree)
     verdict = decide(summary)
     if verdict.decision != "run":
@@ -126,14 +157,25 @@ def _admit(caller: Caller, tree: str, spared: tuple[str, ...], books: Books) -> 
     if lease := summary.own_turn:
         lease = evolve(lease, conversation=caller.conversation or lease.conversation)
         lease = yield from renew(books, lease, summary.terms.turn.timeout)
-        return Admission(summary, verdict, (yield from _reopen(caller, lease)))
+        opened = yield from _packed(pack, summary, verdict, (yield from reopen(caller, lease)))
+        if opened.parcel:
+            yield from Write(put=opened.parcel.records)
+        return Admission(summary, verdict, opened)
     if (yield from _clear_the_way(books, summary, verdict)):
         summary = yield from summarise(books.head, caller.agent, books.now, tree)
         if (verdict := decide(summary)).decision != "run":
             return Admission(summary, verdict)
+    if summary.worker is not None and verdict.work not in (*seen.ready, *seen.failing):
+        return Admission(summary, Verdict("ready", "The worktree may lack what this work needs."))
     return Admission(
-        summary, verdict, (yield from _reserve(caller, summary, verdict, spared, books))
+        summary, verdict, (yield from _reserve(caller, summary, verdict, spared, pack, books))
     )
+
+
+def _packed(
+    pack: Pack | None, summary: Summary, verdict: Verdict, opened: OpenTurn
+) -> Steps[OpenTurn]:
+    return opened._replace(parcel=(yield from pack(summary, verdict, opened))) if pack else opened
 
 
 def _follow_move(caller: Caller, books: Books) -> Steps[None]:
@@ -143,7 +185,7 @@ def _follow_move(caller: Caller, books: Books) -> Steps[None]:
         books.update(root=caller.root)
 
 
-def _reopen(caller: Caller, lease: Lease) -> Steps[OpenTurn]:
+def reopen(caller: Caller, lease: Lease) -> Steps[OpenTurn]:
     turn = yield from require(Turn, lease.key)
     return OpenTurn(turn, lease, (yield from load_capture(caller, turn)), resumed=True)
 
@@ -161,7 +203,12 @@ def _clear_the_way(books: Books, summary: Summary, verdict: Verdict) -> Steps[bo
 
 
 def _reserve(
-    caller: Caller, summary: Summary, verdict: Verdict, spared: tuple[str, ...], books: Books
+    caller: Caller,
+    summary: Summary,
+    verdict: Verdict,
+    spared: tuple[str, ...],
+    pack: Pack | None,
+    books: Books,
 ) -> Steps[OpenTurn]:
     assert verdict.work is not None
     assert summary.tree is not None
@@ -169,7 +216,6 @@ def _reserve(
     name = turn_id(books.count("turns"), encode(document))
     document |= {"turn": name}
     content = encode(document)
-    yield from WriteCapture(capture_file(name), content)
 
     work, agent, timeout = verdict.work, caller.agent, summary.terms.turn.timeout
     turn = Turn(
@@ -190,9 +236,13 @@ def _reserve(
     seat = evolve(summary.seat or Seat(agent, caller.root, name), root=caller.root, last_turn=name)
     # An answer about the whole goal is for this turn alone. A wait on this work is over.
     spent = [Effort(WHOLE_GOAL), *([summary.holds[work]] if work in summary.holds else [])]
-    yield from Write(put=[turn, lease, seat], delete=spent)
+    opened = OpenTurn(turn, lease, Capture(document, content), resumed=False)
+    opened = yield from _packed(pack, summary, verdict, opened)
+    delivered = opened.parcel.records if opened.parcel else ()
+    yield from WriteCapture(capture_file(name), content)
+    yield from Write(put=[turn, lease, seat, *delivered], delete=spent)
     books.update(notes_delivered=document["notes"]["delivered"])
     title = document["work"]["todo"]["title"]
     text = f"{'Replanning' if turn.replan else 'Started'}: {' '.join(title.split())[:200]}"
     books.log("turn", text, turn=name, todo=work, agent=agent)
-    return OpenTurn(turn, lease, Capture(document, content), resumed=False)
+    return opened

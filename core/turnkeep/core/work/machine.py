@@ -49,6 +49,14 @@ class TakeRunLock(Effect[bool]):
 
 
 @frozen
+class EnrolConversation(Effect[None]):
+    """Let hooks see, without opening the ledger, that this conversation has taken a turn."""
+
+    changes = True
+    conversation: str
+
+
+@frozen
 class RandomHex(Effect[str]):
     digits: int
 
@@ -65,6 +73,9 @@ class Machine(Protocol):
     def is_folder(self, path: str) -> bool: ...
 
     def take_run_lock(self, goal: str, agent: str) -> bool: ...
+
+    def enrol_conversation(self, conversation: str) -> None:
+        """Never fails: a conversation that hooks do not know is only sent whole documents."""
 
     def random_hex(self, digits: int) -> str: ...
 

@@ -1,0 +1,51 @@
+"""`settings`."""
+
+import click
+
+from turnkeep.cli import delivery
+from turnkeep.cli.session import Session, command
+from turnkeep.core.context.document import Document
+from turnkeep.core.context.settings import apply_settings, preview_settings, show_settings
+from turnkeep.core.problem import BadInput
+
+
+@command("settings", "turnkeep settings --delta off", writes=True)
+@delivery.switch_options
+@click.option("--apply", is_flag=True, help="Save the change. Without this it is previewed.")
+@click.option("--revision", type=int, metavar="N", help="The revision that was previewed.")
+def settings(session: Session, apply: bool, revision: int | None, **switches: str | None) -> None:
+    """Show the goal's settings, or preview or save a change."""
+    change = delivery.asked(session.wiring.environment, **switches)
+    typed = [word for name, value in switches.items() if value for word in (f"--{name}", value)]
+    if apply != (revision is not None) or (apply and not typed):
+        raise BadInput(
+            "bad_usage",
+            "Saving takes a change, --apply and --revision, all three.",
+            "Preview the change first, as in `turnkeep settings --delta off`. "
+            "That prints the command which saves it.",
+        )
+    if revision is not None:
+        shown = session.on_goal(apply_settings(change, revision))
+    elif any(value is not None for value in switches.values()):
+        shown = session.on_goal(preview_settings(change))
+        against = ("--apply", "--revision", str(shown["revision"]))
+        shown["then"] = session.caller.command("settings", *typed, *against)
+    else:
+        shown = session.on_goal(show_settings(change.inherited_context))
+    session.emit(shown, _text(shown))
+
+
+def _text(shown: Document) -> str:
+    lines = [f"Settings, revision {shown['revision']}:"]
+    lines += [
+        f"  {name:<12} {each['value']:<5} ({each['source']})"
+        for name, each in shown["settings"].items()
+    ]
+    if "changes" in shown:
+        changes = ", ".join(f"{c['name']} from {c['from']} to {c['to']}" for c in shown["changes"])
+        lines.append(
+            f"{'Changed' if shown['applied'] else 'Would change'}: {changes or 'nothing'}."
+        )
+    if "then" in shown:
+        lines.append(f"To save it: {shown['then']}")
+    return "\n".join(lines)

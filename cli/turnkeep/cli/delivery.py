@@ -1,0 +1,47 @@
+"""The options of delivery, and what a command's environment says of who will read its answer."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import click
+
+from turnkeep.core.context.baselines import reader_of
+from turnkeep.core.context.switches import OPT_OUT_VARIABLE, Asked
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+max_bytes_option = click.option(
+    "--max-bytes", type=int, metavar="N", help="The most to print. By default, what the host shows."
+)
+
+
+def switch_options(function: F) -> F:
+    for option in (
+        click.option("--context", metavar="full", help="Turn both switches off."),
+        click.option("--delta", metavar="auto|off", help="Send only changes to what is held."),
+        click.option("--progressive", metavar="on|off", help="Send a brief, not the decision."),
+    ):
+        function = option(function)
+    return function
+
+
+def asked(
+    environment: Mapping[str, str], progressive: str | None, delta: str | None, context: str | None
+) -> Asked:
+    return Asked(progressive, delta, context, environment.get(OPT_OUT_VARIABLE))
+
+
+def host_in_use(environment: Mapping[str, str]) -> str | None:
+    """Where one host runs inside the other, the one that shows less."""
+    if environment.get("CODEX_SESSION_ID"):
+        return "codex"
+    claude = environment.get("CLAUDE_CODE_SESSION_ID") or environment.get("CLAUDECODE")
+    return "claude" if claude else None
+
+
+def reader_in(environment: Mapping[str, str]) -> str | None:
+    """None also where one host runs inside the other, since either may be reading."""
+    codex, claude = environment.get("CODEX_SESSION_ID"), environment.get("CLAUDE_CODE_SESSION_ID")
+    if codex:
+        return None if claude else reader_of(codex, environment.get("CODEX_THREAD_ID"))
+    return claude or None

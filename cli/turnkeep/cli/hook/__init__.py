@@ -1,0 +1,1 @@
+"""`turnkeep hook`: a gate that imports nothing, and behind it a handler for each event."""

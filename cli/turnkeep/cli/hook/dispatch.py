@@ -1,0 +1,34 @@
+"""Which handlers each event goes to. A handler may return members of the hook's JSON answer."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+
+import orjson
+
+from turnkeep.cli.hook import baselines
+from turnkeep.cli.hook.event import HookEvent
+from turnkeep.cli.output import json_line, write
+from turnkeep.cli.wiring import Wiring
+from turnkeep.core.context.document import Document
+
+HANDLERS: Mapping[str, Sequence[Callable[[HookEvent], Document | None]]] = {
+    "PostToolUse": [baselines.after_tools],
+    "PostToolBatch": [baselines.after_tools],
+    "PreCompact": [baselines.forget],
+    "PostCompact": [baselines.forget],
+    "SessionStart": [baselines.at_start],
+    "SubagentStart": [baselines.track_subagent],
+    "SubagentStop": [baselines.track_subagent],
+}
+
+
+def dispatch(host: str, home: str, store: str | None, content: bytes) -> None:
+    match payload := orjson.loads(content):
+        case {"hook_event_name": str(name), "session_id": str(conversation)}:
+            answer: Document = {}
+            with closing(Wiring({**os.environ, "TURNKEEP_HOME": home}, store)) as wiring:
+                for handle in HANDLERS.get(name, ()):
+                    answer |= handle(HookEvent(host, name, conversation, payload, wiring)) or {}
+            if answer:
+                write(json_line(answer))

@@ -1,0 +1,140 @@
+"""What `next` says of a turn: a delta, the whole document or its first page, whichever fits."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from turnkeep.core.caller import Caller
+from turnkeep.core.context import pages, prose
+from turnkeep.core.context.delivery import Composed, Held
+from turnkeep.core.context.delta import patch
+from turnkeep.core.context.document import Document, encode
+from turnkeep.core.context.editions import Edition
+from turnkeep.core.context.printing import Outlet, json_line, page_record, page_text, text_lines
+from turnkeep.core.problem import BadInput
+from turnkeep.core.text import ending, excerpt
+
+_REPORT = (
+    "Work, then run `then`, which runs the checks. It takes --note TEXT, and --result progress "
+    "(more turns needed), blocked --question TEXT, or wait with --until TIME or --probe CMD. To "
+    "split the work: `add_todo`. `more` reads the complete decision, or a part with --select or "
+    "--list POINTER."
+)
+_REPORT_TEXT = """\
+## How to report
+Do this turn's work, then run this. It runs the checks, and only they decide:
+{done}
+Add --note TEXT for later turns. If the work is not finished, add one of these:
+- --result progress (more turns are needed)
+- --result blocked --question TEXT (only a person can help)
+- --result wait, with --until TIME or --probe COMMAND (never sleep or poll yourself)
+To split the work: {add_todo}
+For the complete decision, or one part of it with --select POINTER or --list POINTER:
+{more}"""
+
+_SHORT_FAILURE = 200
+
+
+class Answer(NamedTuple):
+    caller: Caller
+    outlet: Outlet
+    turn: str
+    todo: str
+    reason: str
+    failure: Document | None
+    report: str | None = None
+    """In text, how to report, for an agent that does not do so with `done`."""
+
+    def compose(self, new: Edition, held: Held | None) -> Composed:
+        budget, whole = self.outlet.budget, self._whole(new)
+        if held is not None:
+            delta = self._delta(held.edition, new)
+            if len(delta) < len(whole) and len(delta) <= budget:
+                return Composed(delta, is_delta=True)
+        return (
+            Composed(whole) if len(whole) <= budget else Composed(self._paged(new), is_paged=True)
+        )
+
+    def _whole(self, new: Edition) -> bytes:
+        if self.outlet.as_json:
+            body = {"context": new.value, **self._guide(self.outlet), "then": self._done}
+            return self._json("full", new, body)
+        return self._text(document_text(new), self._guide_text(self.outlet))
+
+    def _delta(self, old: Edition, new: Edition) -> bytes:
+        whole = self.outlet.read_command(self.caller, self.turn, "--digest", new.digest)
+        if self.outlet.as_json:
+            body = {"base": old.digest, "patch": patch(old.value, new.value), "whole": whole}
+            return self._json("delta", new, body | {"then": self._done})
+        return self._text(
+            delta_text(old, new),
+            f"If you do not have the earlier one, read all of this one: {whole}\n"
+            f"Report as before: {self._done}",
+        )
+
+    def _paged(self, new: Edition) -> bytes:
+        """In a small budget, the document comes before advice and the rest of a failure."""
+        with suppress(BadInput):
+            page, output = self._first_page(new, guided=True)
+            if page.next * 2 >= len(output):
+                return output
+        lean = self._replace(failure=self.failure and _shortened(self.failure))
+        return lean._first_page(new, guided=False)[1]
+
+    def _first_page(self, new: Edition, *, guided: bool) -> tuple[pages.Page, bytes]:
+        def render(page: pages.Page, budget: int) -> bytes:
+            outlet = self.outlet.within(budget)
+            onward = ("--digest", new.digest, "--cursor", str(page.next))
+            read_on = outlet.read_command(self.caller, self.turn, *onward)
+            if not outlet.as_json:
+                closing = self._guide_text(outlet) if guided else self.report
+                closing = closing or f"When the work is finished: {self._done}"
+                return self._text(page_text(new.digest, page, read_on), closing)
+            body: Document = {"page": page_record(self.turn, new.digest, page)}
+            body |= self._guide(outlet, finish="finish") if guided else {}
+            commands = {"finish": self._done, "then": self._done if page.eof else read_on}
+            return self._json("full", new, body | commands)
+
+        page = pages.fit(new.content, 0, self.outlet.budget, render)
+        return page, render(page, self.outlet.budget)
+
+    @property
+    def _done(self) -> str:
+        return self.caller.agent_command("done", "--turn", self.turn)
+
+    def _commands(self, outlet: Outlet) -> dict[str, str]:
+        return {
+            "add_todo": self.caller.agent_command("todo", "add", "TITLE", "--check", "COMMAND"),
+            "more": outlet.read_command(self.caller, self.turn),
+        }
+
+    def _guide(self, outlet: Outlet, finish: str = "then") -> Document:
+        return {"report": _REPORT.replace("`then`", f"`{finish}`"), **self._commands(outlet)}
+
+    def _guide_text(self, outlet: Outlet) -> str:
+        return self.report or _REPORT_TEXT.format(done=self._done, **self._commands(outlet))
+
+    def _json(self, delivery: str, new: Edition, body: Document) -> bytes:
+        head = {"decision": "run", "reason": self.reason, "turn": self.turn, "todo": self.todo}
+        failure = {"failure": self.failure} if self.failure else {}
+        return json_line(head | {"delivery": delivery, "digest": new.digest} | failure | body)
+
+    def _text(self, body: str, closing: str) -> bytes:
+        failure = [prose.last_attempt_text(self.failure)] if self.failure else []
+        return text_lines("\n\n".join([body, *failure, closing]))
+
+
+def document_text(new: Edition) -> str:
+    text = new.content.decode().removesuffix("\n")
+    return text if new.is_prose else f"# The complete decision\nYour work is at /work.\n{text}"
+
+
+def delta_text(old: Edition, new: Edition) -> str:
+    if new.is_prose:
+        return prose.changes_text(old.value, new.value)
+    edits = encode(patch(old.value, new.value)).decode().removesuffix("\n")
+    return f"# Changes to your last decision, as a JSON Patch\n{edits}"
+
+
+def _shortened(failure: Document) -> Document:
+    summary, tail = failure["summary"], failure["tail"]
+    return {"summary": excerpt(summary, _SHORT_FAILURE), "tail": ending(tail, _SHORT_FAILURE)}

@@ -1,0 +1,109 @@
+"""`context read`: a turn's document, or one part of it, a page at a time. It changes nothing."""
+
+from typing import NamedTuple
+
+from turnkeep.core.caller import Caller
+from turnkeep.core.context import pages, pointer
+from turnkeep.core.context.document import digest, encode
+from turnkeep.core.context.editions import Edition, edition, edition_named
+from turnkeep.core.context.printing import Outlet, json_line, page_record, page_text, text_lines
+from turnkeep.core.ledger.effects import Read
+from turnkeep.core.problem import BadInput, Refused
+from turnkeep.core.program import Steps, program
+from turnkeep.core.turn.capture import load_capture
+from turnkeep.core.turn.identity import turn_key
+from turnkeep.core.turn.records import Seat, Turn
+
+
+class Reading(NamedTuple):
+    turn: str | None = None
+    """By default the agent's latest."""
+    cursor: int = 0
+    digest: str | None = None
+    """Which of the turn's documents. By default, the capture."""
+    select: str | None = None
+    list: str | None = None
+
+
+@program
+def read_context(caller: Caller, reading: Reading, outlet: Outlet) -> Steps[bytes]:
+    """All that is to be printed, within the outlet's budget."""
+    if reading.select is not None and reading.list is not None:
+        raise BadInput("bad_usage", "--select and --list were both given.", "Give one of them.")
+    turn = yield from _own_turn(caller, reading.turn)
+    source = yield from _document(caller, turn, reading.digest, outlet)
+    words: tuple[str, ...] = () if reading.digest is None else ("--digest", source.digest)
+    if reading.select is not None:
+        value = pointer.select(source.value, reading.select)
+        words += ("--select", reading.select)
+    elif reading.list is not None:
+        value = pointer.listing(source.value, reading.list)
+        words += ("--list", reading.list)
+    else:
+        return _page(caller, turn.turn, source.content, reading.cursor, words, outlet)
+
+    content = encode(value)
+    if outlet.as_json:
+        span = {"cursor": 0, "next": len(content), "eof": True}
+        whole = json_line({"turn": turn.turn, "digest": digest(content), **span, "value": value})
+    elif reading.list is not None:
+        lines = [f"{each['pointer']}  {each['type']}, {each['bytes']:,} bytes" for each in value]
+        whole = text_lines("\n".join(lines) or "There is nothing under it. Read it with --select.")
+    else:
+        whole = text_lines(value if isinstance(value, str) else content.decode()[:-1])
+    if reading.cursor == 0 and len(whole) <= outlet.budget:
+        return whole
+    return _page(caller, turn.turn, content, reading.cursor, words, outlet)
+
+
+def _own_turn(caller: Caller, name: str | None) -> Steps[Turn]:
+    if name is None:
+        if (seat := (yield from Read(Seat, caller.agent))) is None:
+            raise Refused(
+                "no_turn",
+                f"The agent {caller.agent} has had no turn.",
+                f"Take one with: {caller.agent_command('next')}",
+            )
+        name = seat.last_turn
+    turn = yield from Read(Turn, turn_key(name))
+    if turn is None or turn.turn != name:
+        raise Refused(
+            "unknown_turn",
+            f"There is no turn {name[:80]!r}.",
+            "Give the id that `next` printed, or leave --turn out for this agent's latest.",
+        )
+    if turn.agent != caller.agent:
+        raise Refused(
+            "wrong_agent",
+            f"Turn {name} is not the agent {caller.agent}'s.",
+            f"A person can read it with: {caller.command('log', '--turn', name)}",
+        )
+    return turn
+
+
+def _document(caller: Caller, turn: Turn, name: str | None, outlet: Outlet) -> Steps[Edition]:
+    capture = (yield from load_capture(caller, turn)).document
+    if name is None:
+        return edition(capture, progressive=False, form="json")
+    if found := edition_named(capture, name.strip().lower()):
+        return found
+    raise BadInput(
+        "unknown_digest",
+        f"Turn {turn.turn} has no document {name[:80]!r}.",
+        f"Read its complete decision with: {outlet.read_command(caller, turn.turn)}",
+    )
+
+
+def _page(
+    caller: Caller, turn: str, content: bytes, cursor: int, words: tuple[str, ...], outlet: Outlet
+) -> bytes:
+    name = digest(content)
+
+    def render(page: pages.Page, budget: int) -> bytes:
+        onward = (*words, "--cursor", str(page.next))
+        read_on = outlet.within(budget).read_command(caller, turn, *onward)
+        if not outlet.as_json:
+            return text_lines(page_text(name, page, read_on))
+        return json_line(page_record(turn, name, page) | ({} if page.eof else {"then": read_on}))
+
+    return render(pages.fit(content, cursor, outlet.budget, render), outlet.budget)
