@@ -28,17 +28,17 @@ class Worker:
         return self.branches.tip(GOAL, self.project)
 
     def catch_up(self, attempt="1"):
-        return self.branches.catch_up(GOAL, self.worktree, self.tip(), attempt)
+        return self.branches.catch_up(GOAL, self.folder.root, self.tip(), attempt)
 
     def start_afresh(self):
-        return self.branches.start_afresh(GOAL, self.worktree, self.tip())
+        return self.branches.start_afresh(GOAL, self.folder.root, self.tip())
 
     def join(self, turn, files=None, attempt="1"):
         self.folder.write(files or {})
-        while not self.branches.joined(self.project, tip := self.tip(), turn):
-            if conflicts := self.branches.catch_up(GOAL, self.worktree, tip, attempt):
+        while not self.branches.joined(self.folder.root, tip := self.tip(), turn):
+            if conflicts := self.branches.catch_up(GOAL, self.folder.root, tip, attempt):
                 return conflicts
-            commit = self.tree.commit(self.worktree.top, turn, turn, ())
+            commit = self.tree.commit(self.folder.root, turn, turn, ())
             self.branches.advance(GOAL, self.project, tip, commit)
         return ()
 
@@ -71,7 +71,7 @@ def test_the_branch_moves_only_from_the_tip_that_was_checked(repo, pair):
     late = two.tree.commit(two.folder.write({"b": "2"}).root, "t2", "t2", ())
     one.join("t1", {"a": "1"})
     assert not two.branches.advance(GOAL, two.project, tip, late)
-    assert two.branches.joined(two.project, two.tip(), "t2") is None
+    assert two.branches.joined(repo.root, two.tip(), "t2") is None
     assert one.branches.advance(GOAL, one.project, tip, one.tip())
     two.join("t2")
     assert history(repo) == ["start", "t1", "t2"]
@@ -104,7 +104,7 @@ def test_starting_afresh_sets_unmerged_work_aside(repo, pair):
     ref = two.start_afresh()
     assert repo.sh(f"git show {ref}:b") == "2"
     assert two.start_afresh() is None
-    assert two.branches.set_aside(GOAL, two.project) == [ref]
+    assert repo.sh("git for-each-ref --format='%(refname)' refs/turnkeep") == ref
     assert two.tree.fingerprint(two.folder.root) == one.tree.fingerprint(one.folder.root)
     assert two.folder.read("run.log") == two.folder.read(".venv/python") == "kept"
 
@@ -113,7 +113,7 @@ def test_a_worktree_is_found_again_after_the_project_moves(repo, home, scratch):
     first = Worker(repo.at("src"), home, "one")
     first.folder.write({"work": "1"})
     assert not first.worktree.prepared
-    first.branches.mark_prepared(first.worktree)
+    first.branches.mark_prepared(first.folder.root)
     repo.sh(f'mv "$PWD" "{scratch.root}/moved"')
     again = Worker(scratch.at("moved/src"), home, "one")
     assert again.worktree == first.worktree._replace(prepared=True)
@@ -140,6 +140,13 @@ def test_a_branch_that_the_person_has_checked_out_is_not_moved(repo, pair):
         pair[0].join("t1", {"a": "1"})
     repo.sh("git switch -q --detach")
     assert pair[0].join("t1") == ()
+
+
+def test_a_tree_that_is_no_workers_is_never_reset(repo, pair):
+    repo.write({"draft": "mine"})
+    with pytest.raises(Problem, match="lost its link"):
+        pair[0].branches.start_afresh(GOAL, repo.root, pair[0].tip())
+    assert repo.read("draft") == "mine"
 
 
 def test_a_repository_with_no_commit_is_named(plain, home):

@@ -63,6 +63,9 @@ def stuck_lines(status: Document, show_time: Callable[[float], str]) -> Iterator
 
 
 def caution_lines(status: Document) -> Iterator[str]:
+    if (branch := status["branch"]) and not branch["merged"]:
+        place = f"{branch['name']} of {branch['remote']}" if branch["remote"] else branch["name"]
+        yield f"All this is of the branch {place}, which this tree has not merged."
     if status["stale"]:
         yield "The proof is stale: the tree has changed since. A run checks it again, at no cost."
     if status["file_differs"]:

@@ -13,10 +13,15 @@ from turnkeep.core.problem import BadInput
 
 if TYPE_CHECKING:
     from turnkeep.adapters.stores.postgres import PostgresStore
+    from turnkeep.core.care.port import Logs, Streams
     from turnkeep.core.context.document import Document
     from turnkeep.core.goal.spec import HostChoice
+    from turnkeep.core.inhost.usage import Transcripts
     from turnkeep.core.ledger.port import Archive, Store, Table
+    from turnkeep.core.plan.port import Plans
     from turnkeep.core.run.narration import Listener
+    from turnkeep.core.setup.port import HookTrust, HostFiles
+    from turnkeep.core.work.branch import Branches
     from turnkeep.core.work.clock import Clock
     from turnkeep.core.work.host import Host
     from turnkeep.core.work.machine import Machine
@@ -46,8 +51,9 @@ class Wiring:
     def __init__(self, environment: Mapping[str, str], store: str | None = None) -> None:
         self.environment = environment
         self.home = Home.of(environment)
-        self._address = _store_address(store, environment.get("TURNKEEP_STORE"))
-        self.is_shared = self._address not in LOCAL_STORES
+        self.address = _store_address(store, environment.get("TURNKEEP_STORE"))
+        """The store's, with its password. Show `store_name` instead."""
+        self.is_shared = self.address not in LOCAL_STORES
         self.listener: Listener = _Deaf()
         self.joinable_checks = False
         """Whether a check outlives the command that started it, for another to join."""
@@ -61,13 +67,13 @@ class Wiring:
     @property
     def store_name(self) -> str:
         """As it may be shown."""
-        return _without_password(self._address) if self.is_shared else self._address
+        return _without_password(self.address) if self.is_shared else self.address
 
     @cached_property
     def store(self) -> Store:
         if self.is_shared:
             return self._database
-        if self._address == "file":
+        if self.address == "file":
             from turnkeep.adapters.stores.file import FileStore
 
             return self._closing(FileStore(self.home.file_ledger))
@@ -100,6 +106,24 @@ class Wiring:
         return self._closing(LocalMachine(self.home))
 
     @cached_property
+    def plans(self) -> Plans:
+        from turnkeep.adapters.plans.local import LocalPlans
+
+        return LocalPlans(self.machine)
+
+    @cached_property
+    def streams(self) -> Streams:
+        from turnkeep.adapters.streams import LocalStreams
+
+        return self._closing(LocalStreams())
+
+    @cached_property
+    def logs(self) -> Logs:
+        from turnkeep.adapters.logs import LocalLogs
+
+        return LocalLogs(self.home)
+
+    @cached_property
     def shell(self) -> Shell:
         from turnkeep.adapters.shell import LocalShell
 
@@ -110,6 +134,12 @@ class Wiring:
         from turnkeep.adapters.tree.local import LocalTree
 
         return LocalTree(self.home, self.child_environment)
+
+    @cached_property
+    def branches(self) -> Branches:
+        from turnkeep.adapters.tree.branches import GitBranches
+
+        return self._closing(GitBranches(self.home, self.child_environment))
 
     @cached_property
     def host(self) -> Host:
@@ -129,6 +159,24 @@ class Wiring:
         return self._closing(kind(self.home, environment, choice.model, choice.args))
 
     @cached_property
+    def host_files(self) -> HostFiles:
+        from turnkeep.adapters.hosts.files import LocalHostFiles
+
+        return LocalHostFiles()
+
+    @cached_property
+    def hook_trust(self) -> HookTrust:
+        from turnkeep.adapters.hosts.trust import CodexTrust
+
+        return CodexTrust(self.child_environment)
+
+    @cached_property
+    def transcripts(self) -> Transcripts:
+        from turnkeep.adapters.hosts.transcripts import read_usage
+
+        return read_usage
+
+    @cached_property
     def child_environment(self) -> dict[str, str]:
         """For hosts, checks and git, which get no password of the ledger's."""
         environment = dict(self.environment)
@@ -142,7 +190,7 @@ class Wiring:
     def _database(self) -> PostgresStore:
         from turnkeep.adapters.stores.postgres import PostgresStore
 
-        return self._closing(PostgresStore(self._address, _tables))
+        return self._closing(PostgresStore(self.address, _tables))
 
     def _closing(self, adapter: C) -> C:
         self._open.callback(adapter.close)

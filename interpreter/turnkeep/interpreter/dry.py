@@ -11,7 +11,7 @@ from turnkeep.core.ledger.overlay import Overlay
 from turnkeep.core.ledger.port import FileId, Row
 from turnkeep.core.program import Effect
 from turnkeep.core.turn.checks import ASSUMED_TO_PASS
-from turnkeep.core.work import host, machine, shell
+from turnkeep.core.work import branch, host, machine, shell
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.ports import Ports
 
@@ -26,6 +26,10 @@ _ASSUMED: dict[type, Any] = {
 _ANSWERS: dict[type, Any] = _ASSUMED | {
     host.EndHost: host.HostNews(ending=host.Ending("interrupted")),
     machine.TakeRunLock: True,
+    branch.TakeMergeLock: True,
+    branch.ReadTip: "HEAD",
+    branch.CatchUp: (),
+    branch.AdvanceBranch: True,
 }
 _DETAILS = ("command", "path", "folder", "root", "todo", "agent")
 
@@ -48,6 +52,8 @@ class DryRun(Interpreter):
             self._published[self.goal, effect.file] = effect.content
         elif isinstance(effect, machine.WriteFile):
             self._files[effect.path] = effect.content
+        elif isinstance(effect, branch.OpenWorktree):  # The person's tree stands in for it.
+            return cast(T, branch.Worktree(effect.project.root, prepared=False))
         return cast(T, _ANSWERS.get(type(effect)))
 
     @contextmanager

@@ -18,6 +18,10 @@ class FakeTree:
         self.committed: Files = {}
         self.commits: dict[str, list[str]] = {}
         """The paths in each commit."""
+        self.heads: dict[str, Files] = {}
+        """For each worker's worktree, what `committed` is for the person's tree."""
+        self.ancestry: dict[str, list[str]] = {}
+        """The commits that each worktree's HEAD holds."""
 
     def fingerprint(self, root: str) -> str:
         return sha256(orjson.dumps(sorted(self._tree(root).items()))).hexdigest()[:16]
@@ -46,19 +50,25 @@ class FakeTree:
 
     def uncommitted(self, root: str) -> Mapping[str, str]:
         files = self._tree(root)
-        return {path: files.get(path, "deleted") for path in _differing(self.committed, files)}
+        return {path: files.get(path, "deleted") for path in _differing(self._head(root), files)}
 
     def commit(self, root: str, turn: str, message: str, spared: tuple[str, ...]) -> str | None:
         name, files = f"commit-{turn}", self._tree(root)
         paths = [path for path in self.uncommitted(root) if path not in spared]
-        if paths and name not in self.commits:
+        head, ancestry = self._head(root), self.ancestry.setdefault(root, [])
+        if paths and name not in ancestry:
+            ancestry.append(name)
             self.commits[name] = paths
-            kept = {path: text for path, text in self.committed.items() if path not in paths}
-            self.committed = kept | {path: files[path] for path in paths if path in files}
-        return name if name in self.commits else None
+            head.update({path: files.get(path, "") for path in paths})
+            for path in set(paths) - set(files):
+                del head[path]
+        return name if name in ancestry else None
 
     def diff(self, root: str, commit: str, max_bytes: int) -> str | None:
         return "\n".join(self.commits[commit])[:max_bytes] if commit in self.commits else None
+
+    def _head(self, root: str) -> Files:
+        return self.heads.get(root, self.committed)
 
     def _tree(self, root: str) -> Files:
         return {path: text for path, text in self.roots[root].items() if path != GOAL_FILE}

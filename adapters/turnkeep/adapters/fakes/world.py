@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping
 
+from turnkeep.adapters.fakes.branches import FakeBranches
+from turnkeep.adapters.fakes.care import FakeStreams, NoLogs
 from turnkeep.adapters.fakes.clock import FakeClock
 from turnkeep.adapters.fakes.host import ScriptedHost
+from turnkeep.adapters.fakes.host_files import FakeHostFiles
 from turnkeep.adapters.fakes.machine import FakeMachine
 from turnkeep.adapters.fakes.shell import Check, FakeShell
 from turnkeep.adapters.fakes.tree import FakeTree, Files
+from turnkeep.adapters.plans.local import LocalPlans
 from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
 from turnkeep.core.context.document import Document
 from turnkeep.core.ledger.port import Archive, Store
@@ -29,5 +33,10 @@ class FakeWorld:
         self.machine = FakeMachine(roots)
         self.shell = FakeShell(roots, commands)
         self.tree = FakeTree(roots)
+        self.branches = FakeBranches(self.tree)
         self.host = ScriptedHost(roots, self.clock)
+        self.plans = LocalPlans(self.machine)
+        self.streams = FakeStreams()
+        self.logs = NoLogs()
+        self.host_files = self.hook_trust = self.transcripts = FakeHostFiles(roots)
         self.listener = FakeListener()

@@ -1,5 +1,6 @@
 """The `Branches` port on git."""
 
+import fcntl
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,11 +13,12 @@ from turnkeep.adapters.tree.commits import find_turn, require_identity, require_
 from turnkeep.adapters.tree.git import Git
 from turnkeep.adapters.tree.goal_branch import GoalBranch
 from turnkeep.adapters.tree.local import git_in
-from turnkeep.adapters.tree.merging import Workspace, aside_refs
+from turnkeep.adapters.tree.merging import Workspace
 from turnkeep.adapters.tree.names import shown
-from turnkeep.adapters.tree.places import common_dir
+from turnkeep.adapters.tree.places import common_dir, find_top, main_root
+from turnkeep.adapters.tree.refs import descends
 from turnkeep.core.problem import Damaged
-from turnkeep.core.work.branch import Project, Worktree
+from turnkeep.core.work.branch import Position, Project, Worktree, branch_name
 
 
 @contextmanager
@@ -39,39 +41,45 @@ class GitBranches:
 
     def tip(self, goal: str, project: Project) -> str:
         with self._repository(project) as git:
-            return GoalBranch(git, goal, project.remote).tip()
+            return GoalBranch(git, goal, project.remote, project.root).tip()
 
     def advance(self, goal: str, project: Project, tip: str, commit: str) -> bool:
         with self._repository(project) as git:
-            return GoalBranch(git, goal, project.remote).advance(tip, commit)
+            return GoalBranch(git, goal, project.remote, project.root).advance(tip, commit)
 
-    def joined(self, project: Project, tip: str, turn: str) -> str | None:
-        return find_turn(self._git(project.root), turn, tip)
+    def joined(self, root: str, tip: str, turn: str) -> str | None:
+        return find_turn(self._git(root), turn, tip)
+
+    def compare_head(self, goal: str, root: str, commit: str) -> Position:
+        git = self._git(root)
+        if find_top(git.folder) is None:
+            return Position(None, known=False, holds=False, has_branch=False)
+        head, known = git.commit_at("HEAD"), git.commit_at(commit) is not None
+        holds = known and head is not None and descends(git, head, commit)
+        branch = git.commit_at(f"refs/heads/{branch_name(goal)}")
+        return Position(head, known, holds, branch is not None)
 
     def open_worktree(self, goal: str, project: Project, agent: str, tip: str) -> Worktree:
         place = self._home.worktrees(goal) / quote(agent, safe="@").replace(".", "%2E")
+        here = self._git(project.root)
+        root = place / here.folder.relative_to(require_repository(here))
         with self._repository(project) as git:
             require_identity(git)
             worktrees.ensure(git, place, tip)
-            root = place / Path(project.root).resolve().relative_to(git.folder)
             root.mkdir(parents=True, exist_ok=True)
-            return Worktree(str(place), str(root), worktrees.is_marked(place, worktrees.PREPARED))
+            return Worktree(str(root), worktrees.is_marked(place, worktrees.PREPARED))
 
     @_explained()
-    def mark_prepared(self, worktree: Worktree) -> None:
-        worktrees.mark(Path(worktree.top), worktrees.PREPARED)
+    def mark_prepared(self, root: str) -> None:
+        worktrees.mark(self._worktree(root), worktrees.PREPARED)
 
-    def catch_up(self, goal: str, worktree: Worktree, tip: str, attempt: str) -> tuple[str, ...]:
-        with self._workspace(goal, worktree) as workspace:
+    def catch_up(self, goal: str, root: str, tip: str, attempt: str) -> tuple[str, ...]:
+        with self._workspace(goal, root) as workspace:
             return tuple(map(shown, workspace.catch_up(tip, attempt)))
 
-    def start_afresh(self, goal: str, worktree: Worktree, tip: str) -> str | None:
-        with self._workspace(goal, worktree) as workspace:
+    def start_afresh(self, goal: str, root: str, tip: str) -> str | None:
+        with self._workspace(goal, root) as workspace:
             return workspace.start_afresh(tip)
-
-    def set_aside(self, goal: str, project: Project) -> list[str]:
-        git = self._git(project.root)
-        return git.run("for-each-ref", "--format=%(refname)", aside_refs(goal)).split()
 
     @_explained()
     def take_merge_lock(self, goal: str, seconds: float) -> bool:
@@ -86,21 +94,38 @@ class GitBranches:
 
     def release_merge_lock(self) -> None:
         if self._merge_lock is not None:
+            fcntl.flock(self._merge_lock, fcntl.LOCK_UN)  # A forked check may share the descriptor.
             os.close(self._merge_lock)
             self._merge_lock = None
 
+    def close(self) -> None:
+        self.release_merge_lock()
+
     def _git(self, folder: str) -> Git:
         return git_in(folder, self._environment)
+
+    def _worktree(self, root: str) -> Path:
+        """Only ever one that was made here: any other tree could be the person's."""
+        top = find_top(self._git(root).folder)
+        if top is None or not worktrees.is_marked(top, worktrees.COMPLETE):
+            raise Damaged(
+                "worktree_damaged",
+                f"The worktree {shown(root)} has lost its link to the repository.",
+                "Run the workers again: the folder is kept, and a new one is made.",
+            )
+        return top
 
     @contextmanager
     def _repository(self, project: Project) -> Iterator[Git]:
         git = self._git(project.root)
         top = require_repository(git)
+        top = main_root(top) or top  # A remote's address may be relative to it.
         with _explained(), locks.writing(git.at(top), common_dir(top) or top) as locked:
             yield locked
 
     @contextmanager
-    def _workspace(self, goal: str, worktree: Worktree) -> Iterator[Workspace]:
-        with _explained(), Workspace.held(self._git(worktree.top), goal) as workspace:
+    def _workspace(self, goal: str, root: str) -> Iterator[Workspace]:
+        git = Git(self._worktree(root), self._environment)
+        with _explained(), Workspace.held(git, goal) as workspace:
             yield workspace
-            os.makedirs(worktree.root, exist_ok=True)  # Git keeps no empty folder.
+            os.makedirs(root, exist_ok=True)  # Git keeps no empty folder.

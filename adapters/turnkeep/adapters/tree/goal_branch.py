@@ -1,5 +1,6 @@
 """The goal's branch, which only ever moves forward, here and on a remote."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from turnkeep.adapters.tree.git import Answer, Git
@@ -10,9 +11,11 @@ from turnkeep.core.work.branch import Remote, branch_name
 
 class GoalBranch(NamedTuple):
     git: Git
-    """At the top of the person's working tree, with the repository's lock held."""
+    """At the top of the main working tree, with the repository's lock held."""
     goal: str
     remote: Remote | None
+    origin: str
+    """The working tree at whose HEAD a new branch starts."""
 
     @property
     def _ref(self) -> str:
@@ -81,7 +84,7 @@ class GoalBranch(NamedTuple):
         return self.git.attempt("push", "--quiet", "--no-follow-tags", "--", remote.name, refspec)
 
     def _head(self) -> str:
-        head = self.git.commit_at("HEAD")
+        head = self.git.at(Path(self.origin)).commit_at("HEAD")
         if head is None:
             raise BadInput(
                 "no_commit",

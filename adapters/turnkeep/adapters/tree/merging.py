@@ -12,17 +12,12 @@ from turnkeep.adapters.tree.commits import stage, status
 from turnkeep.adapters.tree.contents import EXECUTABLE, FILE, mode_of
 from turnkeep.adapters.tree.git import Git, records
 from turnkeep.adapters.tree.locks import writing
-from turnkeep.adapters.tree.places import git_dir, is_top
+from turnkeep.adapters.tree.places import git_dir
 from turnkeep.adapters.tree.refs import descends, set_ref
 from turnkeep.adapters.tree.scope import TOOL_CACHES, is_cache
-from turnkeep.core.problem import Damaged
 
 _MARKER = re.compile(rb"(<{7,}|>{7,}) ")
 _JOURNAL = "turnkeep-merge.json"
-
-
-def aside_refs(goal: str) -> str:
-    return f"refs/turnkeep/aside/{goal}"
 
 
 class Journal(NamedTuple):
@@ -44,12 +39,7 @@ class Workspace:
     @contextmanager
     def held(cls, git: Git, goal: str) -> Iterator["Workspace"]:
         directory = git_dir(git.folder)
-        if directory is None or not is_top(git.folder):
-            raise Damaged(
-                "worktree_damaged",
-                f"The worktree {str(git.folder)!r} has lost its link to the repository.",
-                "Run the same command again: the folder is kept, and a new one is made.",
-            )
+        assert directory is not None
         with writing(git, directory) as locked:
             for stale in directory.glob("*.lock"):  # No other git works here now.
                 stale.unlink()
@@ -85,7 +75,8 @@ class Workspace:
         work, ref = self._snapshot(), None
         if not descends(self._git, commit, work):
             # Named by content, so that a repeat makes no second ref.
-            ref = f"{aside_refs(self._goal)}/{self._git.line('rev-parse', f'{work}^{{tree}}')[:16]}"
+            tree = self._git.line("rev-parse", f"{work}^{{tree}}")
+            ref = f"refs/turnkeep/aside/{self._goal}/{tree[:16]}"
             set_ref(self._git, ref, work)
         self._write_journal(Journal(undo=commit))
         self._point_at(work)

@@ -1,17 +1,15 @@
 """`run`."""
 
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
-from types import FrameType
 from typing import Literal
 
 import click
 from attrs import evolve
 
 from turnkeep.adapters.hosts.installed import installed_hosts
+from turnkeep.cli.interruption import Interrupted, interruptible
 from turnkeep.cli.screen import status_screen
 from turnkeep.cli.session import Session, command
 from turnkeep.cli.watching import watching
@@ -22,14 +20,8 @@ from turnkeep.core.ledger.books import read_head
 from turnkeep.core.problem import BadInput, HostUnavailable
 from turnkeep.core.run.driving import RunOptions
 from turnkeep.core.run.loop import RunEnd, run_goal, wind_up
+from turnkeep.core.workers.enrolment import MAX_WORKERS, Crew
 from turnkeep.interpreter.live import Interpreter
-
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
-
-class Interrupted(BaseException):
-    def __init__(self, number: int) -> None:
-        self.number = number
 
 
 @command("run", "turnkeep run --host-command 'codex exec -s workspace-write -'", writes=True)
@@ -42,6 +34,12 @@ class Interrupted(BaseException):
 @click.option("--once", is_flag=True, help="Stop after one turn.")
 @click.option("--no-wait", is_flag=True, help="Exit 11 instead of sleeping.")
 @click.option("--stay", is_flag=True, help="Sleep also when a person or more budget is needed.")
+@click.option(
+    "--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Agents side by side."
+)
+@click.option("--setup", metavar="COMMAND", help="Prepares each worker's new worktree.")
+@click.option("--remote", metavar="NAME", help="The git remote that workers share work through.")
+@click.option("--branch", metavar="NAME", help="The branch there; by default turnkeep/GOAL.")
 def run(
     session: Session,
     host: Literal["codex", "claude"] | None,
@@ -51,17 +49,27 @@ def run(
     once: bool,
     no_wait: bool,
     stay: bool,
+    workers: int | None,
+    setup: str | None,
+    remote: str | None,
+    branch: str | None,
 ) -> int:
     """Drive a host, turn after turn, until the goal is proved.
 
     After a crash or an interruption, run the same command again.
     """
     _wire_host(session, host_command, HostChoice(host, model, args))
+    crew = _crew(workers, setup, remote, branch)
     caller = session.caller
     options = RunOptions(once or session.dry_run, not (no_wait or session.dry_run), stay)
     try:
-        with _interruptible(), watching(session):
-            end = session.perform(run_goal(caller, options))
+        with interruptible(), watching(session):
+            if crew is None:
+                end = session.perform(run_goal(caller, options))
+            else:
+                from turnkeep.cli.workers import run_workers
+
+                end = run_workers(session, crew, options)
     except Interrupted as interruption:
         session.perform(wind_up(caller))
         with suppress(OSError):  # The terminal may be gone.
@@ -70,6 +78,16 @@ def run(
         return 128 + interruption.number
     _emit_end(session, end)
     return end.exit
+
+
+def _crew(
+    workers: int | None, setup: str | None, remote: str | None, branch: str | None
+) -> Crew | None:
+    if branch is not None and remote is None:
+        raise BadInput("bad_usage", "--branch names a branch on a remote.", "Add --remote NAME.")
+    if workers is None and (setup is not None or remote is not None):
+        raise BadInput("bad_usage", "--setup and --remote are for workers.", "Add --workers N.")
+    return None if workers is None else Crew(workers, setup, remote, branch)
 
 
 def _wire_host(session: Session, host_command: str | None, asked: HostChoice) -> None:
@@ -111,19 +129,6 @@ def _choose_host(session: Session, asked: HostChoice) -> HostChoice:
             )
         name = click.prompt("Which host?", type=click.Choice(installed))
     return evolve(choice, name="codex" if name == "codex" else "claude")
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    def interrupt(number: int, _: FrameType | None) -> None:
-        for each in _SIGNALS:  # Ending the host must not be interrupted in its turn.
-            signal.signal(each, signal.SIG_IGN)
-        raise Interrupted(number)
-
-    for number in _SIGNALS:
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As by nohup.
-            signal.signal(number, interrupt)
-    yield
 
 
 def _emit_end(session: Session, end: RunEnd) -> None:

@@ -15,7 +15,7 @@ class Finding(TypedDict):
     """What one check, the protected files or the host's exit showed."""
 
     of: str
-    """A todo's id, `outcome:ID`, `protect:` or `host:`."""
+    """A todo's id, `outcome:ID`, `protect:`, `merge:` or `host:`."""
     status: Literal["passed", "failed", "could_not_run", "flaky"]
     summary: str
     command: str | None

@@ -16,6 +16,7 @@ from turnkeep.core.turn.guard import Verdict, decide
 from turnkeep.core.turn.records import Seat
 from turnkeep.core.turn.summary import Summary, look
 from turnkeep.core.work.machine import ReadFile
+from turnkeep.core.workers.unmerged import describe
 
 _CLAIMS_NAMED = 100
 
@@ -42,6 +43,7 @@ def status(caller: Caller) -> Steps[Document]:
         "until": verdict.until,
         "stale": _is_stale(summary),
         "proof": head.verification if head.verification and head.verification["passed"] else None,
+        "branch": head.branch and describe(caller, head.branch, summary.unmerged),
         "file_differs": (yield from file_differs(caller.root, summary.revision)),
         "outcomes": outcomes,
         "todos": {"total": index.total(head.todos)}
@@ -76,7 +78,7 @@ def evidence(caller: Caller) -> Steps[Document]:
 
 def state_of(summary: Summary) -> tuple[str, Verdict]:
     """The goal's state, which unlike the guard's verdict is the same for every agent."""
-    verdict = decide(summary._replace(agent=""))
+    verdict = decide(summary._replace(agent="", unmerged=False))
     if verdict.decision in ("paused", "proved"):
         return verdict.decision, verdict
     if working := [each for each in summary.live_turns if (each.retry_at or 0) <= summary.now]:
@@ -99,15 +101,19 @@ def next_command(caller: Caller, summary: Summary, state: str) -> str:
     gate = next((hold.gate for hold in summary.active_holds.values() if hold.gate), None)
     if state == "paused":
         return caller.command("resume")
+    branch = summary.head.branch and describe(caller, summary.head.branch, summary.unmerged)
+    elsewhere = branch if summary.unmerged else None
     if state == "proved":
-        return caller.command("report")
+        return str(elsewhere["merge"]) if elsewhere else caller.command("report")
     if state == "out_of_budget":
         return caller.command("apply")
     if gate is not None:
         return caller.command("answer", gate, "YOUR ANSWER")
     if state == "needs_person":
         return caller.command("todo", "list")
-    return caller.command("log" if state == "working" else "run")
+    if state == "working":
+        return caller.command("log")
+    return str(elsewhere["run"]) if elsewhere else caller.command("run")
 
 
 def file_differs(root: str, revision: Revision) -> Steps[bool]:

@@ -7,14 +7,15 @@ from attrs import asdict, evolve
 
 from turnkeep.core.ledger.effects import Atomically, Read, Write
 from turnkeep.core.ledger.head import HEAD, Event, Head
-from turnkeep.core.problem import BadInput
-from turnkeep.core.program import Steps
+from turnkeep.core.problem import BadInput, Damaged
+from turnkeep.core.program import Effect, Steps
 from turnkeep.core.work.clock import Instant, Now
 
 T = TypeVar("T")
 
 NOTIFIED_EVENTS = frozenset({"gate", "stall", "out_of_budget", "proved"})
 _MAX_OUTBOX = 20
+_RETAKES = 5
 
 
 class Books:
@@ -77,7 +78,18 @@ def transact(work: Callable[[Books], Steps[T]], first_head: Head | None = None) 
             yield from Write(put=[books.head, *books.events])
         return answer
 
-    return (yield from Atomically(transaction()))
+    return (yield from retaking(lambda: Atomically(transaction())))
+
+
+def retaking(transaction: Callable[[], Effect[T]]) -> Steps[T]:
+    """Take a transaction again when a lost connection undid all of it."""
+    for _ in range(_RETAKES):
+        try:
+            return (yield from transaction())
+        except Damaged as problem:
+            if problem.code != "transaction_interrupted":
+                raise
+    return (yield from transaction())
 
 
 def amend(change: Callable[[Books], object]) -> Steps[None]:

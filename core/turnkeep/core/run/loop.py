@@ -31,12 +31,7 @@ class RunEnd(NamedTuple):
 @program
 def run_goal(caller: Caller, options: RunOptions) -> Steps[RunEnd]:
     narrator = Narrator(caller.agent, (yield from read_head()).events)
-    if not (yield from TakeRunLock(caller.agent)):
-        raise Refused(
-            "already_running",
-            f"Another run of this goal is live for the agent {caller.agent}.",
-            "Let it go on, or end it first. A second agent needs its own name, with --agent.",
-        )
+    yield from become_only_run(caller)
     recovered = yield from _recover(caller)
     if recovered is not None and options.once:
         end = yield from _after_one_turn(caller, recovered)
@@ -51,6 +46,15 @@ def wind_up(caller: Caller) -> Steps[None]:
     """After a signal: end the host and record its usage. The turn stays open for the next run."""
     if (yield from TakeRunLock(caller.agent)):
         yield from end_leftover(caller.agent)
+
+
+def become_only_run(caller: Caller) -> Steps[None]:
+    if not (yield from TakeRunLock(caller.agent)):
+        raise Refused(
+            "already_running",
+            f"Another run of this goal is live for the agent {caller.agent}.",
+            "Let it go on, or end it first. A second agent needs its own name, with --agent.",
+        )
 
 
 def _recover(caller: Caller) -> Steps[Settlement | None]:

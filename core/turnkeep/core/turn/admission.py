@@ -143,11 +143,16 @@ def admit(caller: Caller, seen: Summary, pack: Pack | None = None) -> Steps[Admi
     tree = seen.tree or (yield from Fingerprint(caller.root))
     commits = seen.terms.turn.commit and seen.worker is None
     spared = (yield from persons_changes(seen.seat, caller.root)) if commits else ()
-    return (yield from transact(partial(_admit, caller, tree, spared, pack)))
+    return (yield from transact(partial(_admit, caller, seen, tree, spared, pack)))
 
 
 def _admit(
-    caller: Caller, tree: str, spared: tuple[str, ...], pack: Pack | None, books: Books
+    caller: Caller,
+    seen: Summary,
+    tree: str,
+    spared: tuple[str, ...],
+    pack: Pack | None,
+    books: Books,
 ) -> Steps[Admission]:
     summary = yield from summarise(books.head, caller.agent, books.now, tree)
     verdict = decide(summary)
@@ -165,7 +170,8 @@ def _admit(
         summary = yield from summarise(books.head, caller.agent, books.now, tree)
         if (verdict := decide(summary)).decision != "run":
             return Admission(summary, verdict)
-    if summary.worker is not None and verdict.work not in (*seen.ready, *seen.failing):
+    surveyed = () if seen.own_turn else (*seen.ready, *seen.failing)
+    if summary.worker is not None and verdict.work not in surveyed:
         return Admission(summary, Verdict("ready", "The worktree may lack what this work needs."))
     return Admission(
         summary, verdict, (yield from _reserve(caller, summary, verdict, spared, pack, books))

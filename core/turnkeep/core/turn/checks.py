@@ -17,6 +17,7 @@ from turnkeep.core.work.tree import Fingerprint
 
 PROTECT = "protect:"
 HOST = "host:"
+MERGE = "merge:"
 
 ASSUMED_TO_PASS = Finished(0, "Not run: assumed to pass.")
 """A dry run's answer for a check, which stands for its metric too."""

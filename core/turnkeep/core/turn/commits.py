@@ -18,10 +18,13 @@ def persons_changes(seat: Seat | None, root: str) -> Steps[tuple[str, ...]]:
     return tuple(sorted(path for path, state in uncommitted.items() if own.get(path) != state))
 
 
-def commit_turn(turn: Turn, todo: Todo | None, claim: Claim, root: str) -> Steps[str | None]:
+def message_for(turn: Turn, todo: Todo | None, claim: Claim) -> str:
     title = todo.plan.title if todo else f"Work towards outcome {outcome_of(turn.todo)}"
-    message = f"{excerpt(' '.join(title.split()), 72)}\n\n{claim.note}".strip()
-    return (yield from Commit(root, turn.turn, message, turn.spared))
+    return f"{excerpt(' '.join(title.split()), 72)}\n\n{claim.note}".strip()
+
+
+def commit_turn(turn: Turn, todo: Todo | None, claim: Claim, root: str) -> Steps[str | None]:
+    return (yield from Commit(root, turn.turn, message_for(turn, todo, claim), turn.spared))
 
 
 def leftovers(turn: Turn, root: str) -> Steps[dict[str, str]]:

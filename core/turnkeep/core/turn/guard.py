@@ -54,6 +54,15 @@ def _proved(summary: Summary) -> Verdict | None:
     return None
 
 
+def _work_is_on_branch(summary: Summary) -> Verdict | None:
+    if not summary.unmerged:
+        return None
+    return Verdict(
+        "needs_person",
+        "The goal's branch has work that this tree lacks. Run with --workers, or merge it first.",
+    )
+
+
 def _verification_due(summary: Summary) -> Verdict | None:
     if summary.open_todos:
         return None
@@ -137,6 +146,7 @@ RULES: tuple[Callable[[Summary], Verdict | None], ...] = (
     _paused,
     _own_open_turn,
     _proved,
+    _work_is_on_branch,
     _verification_due,
     _all_work_held,
     _budget_spent,

@@ -8,7 +8,7 @@ from turnkeep.core.caller import Caller
 from turnkeep.core.goal.records import Revision, Standing, current_revision
 from turnkeep.core.goal.spec import Terms
 from turnkeep.core.hold.records import Hold
-from turnkeep.core.ledger.books import read_head
+from turnkeep.core.ledger.books import read_head, retaking
 from turnkeep.core.ledger.effects import Consistently, Read, Scan
 from turnkeep.core.ledger.head import Head
 from turnkeep.core.ledger.port import Span
@@ -18,6 +18,7 @@ from turnkeep.core.turn.records import Lease, Seat
 from turnkeep.core.work.clock import Now
 from turnkeep.core.work.machine import IsFolder
 from turnkeep.core.work.tree import Fingerprint
+from turnkeep.core.workers.records import Worker
 
 HORIZON = 5
 """How many entries of a list that grows are shown."""
@@ -38,6 +39,9 @@ class Summary(NamedTuple):
     seat: Seat | None
     tree: str | None
     """The fingerprint, when it has been taken."""
+    worker: Worker | None = None
+    unmerged: bool = False
+    """Whether the caller's tree lacks work on the goal's branch. `tree` is then the branch's."""
 
     @property
     def terms(self) -> Terms:
@@ -87,6 +91,7 @@ def summarise(head: Head, agent: str, now: float, tree: str | None) -> Steps[Sum
         (yield from charges_within(revision.terms.budget.window, now)),
         (yield from Read(Seat, agent)),
         tree,
+        (yield from Read(Worker, agent)) if head.branch else None,
     )
 
 
@@ -95,9 +100,20 @@ def read_summary(agent: str, tree: str | None = None) -> Steps[Summary]:
     return (yield from summarise(head, agent, head.time((yield from Now()).wall), tree))
 
 
+def glance(caller: Caller, tree: str | None = None) -> Steps[Summary]:
+    return retaking(lambda: Consistently(read_summary(caller.agent, tree)))
+
+
 def look(caller: Caller, tree: str | None = None) -> Steps[Summary]:
     """The summary, with the tree's fingerprint where the guard will ask for it."""
-    summary = yield from Consistently(read_summary(caller.agent, tree))
+    summary = yield from glance(caller, tree)
+    if (branch := summary.head.branch) and not summary.worker:
+        from turnkeep.core.workers.unmerged import is_unmerged
+
+        if not (yield from IsFolder(caller.root)) or (yield from is_unmerged(branch, caller.root)):
+            return summary._replace(
+                tree=None if summary.open_todos else branch["tree"], unmerged=True
+            )
     if tree is None and not summary.open_todos and (yield from IsFolder(caller.root)):
         return summary._replace(tree=(yield from Fingerprint(caller.root)))
     return summary

@@ -24,6 +24,8 @@ def verify(summary: Summary, root: str) -> Steps[str]:
                     if outcome.final == final:
                         yield from exam.check_outcome(outcome)
         yield from exam.conclude()
+    if summary.worker is not None:  # What the checks wrote is no part of the branch.
+        exam.tree = tree
     proved = standings.proves_all(summary.terms, exam.findings)
     changes = (yield from exam_changes(summary.revision, root)) if proved else []
     yield from transact(partial(_record, exam, proved, changes))

@@ -1,8 +1,8 @@
 """Judging a claim: the checks, then the attempt or the writeback that they lead to."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from attrs import evolve
 
@@ -10,7 +10,7 @@ from turnkeep.core.budget.charging import charge
 from turnkeep.core.caller import Caller
 from turnkeep.core.goal.records import Finding, Revision, Standing, current_revision
 from turnkeep.core.ledger.books import Books, transact
-from turnkeep.core.ledger.effects import Read, Scan, Write, require
+from turnkeep.core.ledger.effects import Read, Scan, Write, latest, require
 from turnkeep.core.program import Steps
 from turnkeep.core.todo.index import open_in
 from turnkeep.core.todo.records import Todo, outcome_of, outcome_work
@@ -25,6 +25,10 @@ from turnkeep.core.turn.records import PASSING_RESULTS, Attempt, Lease, Turn, Tu
 from turnkeep.core.turn.verification import exam_changes
 from turnkeep.core.work.machine import IsFolder
 from turnkeep.core.work.tree import Fingerprint
+from turnkeep.core.workers.records import Worker
+
+if TYPE_CHECKING:
+    from turnkeep.core.workers.joining import Joining
 
 
 class FailedAttempt(NamedTuple):
@@ -64,18 +68,58 @@ def write_back(
     if claim.result != "abandoned":
         yield from load_capture(caller, turn)
     root = yield from root_of(caller, turn)
-    while case := (yield from transact(partial(_open_case, turn, usage))):
+    open_case = partial(_open_case, turn, usage)
+    passing = claim.result in PASSING_RESULTS and claim.host_failure is None
+    if passing and (worker := (yield from Read(Worker, turn.agent))):
+        return (yield from _write_back_merged(worker, turn, claim, open_case))
+    while case := (yield from transact(open_case)):
         ruling = yield from _rule(case, claim, root)
-        recorded, failed = yield from transact(partial(_record, case, ruling))
+        recorded, failed = yield from transact(partial(_record, case, ruling, None))
+        if recorded:
+            return failed
+    return None
+
+
+def _write_back_merged(
+    worker: Worker, turn: Turn, claim: Claim, open_case: Callable[[Books], Steps[Case | None]]
+) -> Steps[FailedAttempt | None]:
+    """The same, for work that is judged as merged with the goal's branch, and then joins it."""
+    from turnkeep.core.workers.joining import Joining, merging
+
+    joining = Joining(worker, turn.turn)
+
+    def judge() -> Steps[tuple[bool, FailedAttempt | None]]:
+        yield from joining.read_tip()
+        if (case := (yield from transact(open_case))) is None:
+            return True, None
+        conflict = yield from joining.merge(case.lease)
+        ruling = yield from _weigh(case, claim._replace(host_failure=conflict), worker.root)
+        if ruling.closing.result in PASSING_RESULTS:
+            commit = yield from joining.commit(commits.message_for(turn, case.todo, claim))
+            if not (yield from joining.is_as_checked(ruling.closing.tree)):
+                return False, None
+            ruling = ruling._replace(closing=ruling.closing._replace(commit=commit))
+        return (yield from transact(partial(_record, case, ruling, joining)))
+
+    while (yield from transact(open_case)):  # It renews the lease while the lock is awaited.
+        recorded, failed = (yield from merging(judge())) or (False, None)
         if recorded:
             return failed
     return None
 
 
 def root_of(caller: Caller, turn: Turn) -> Steps[str]:
-    """The turn's own working tree, unless the project has moved."""
+    """The turn's own working tree, unless the project or the worker has moved."""
+    if turn.root != caller.root and (worker := (yield from Read(Worker, turn.agent))):
+        return worker.root
     stayed = turn.root == caller.root or (yield from IsFolder(turn.root))
     return turn.root if stayed else caller.root
+
+
+def charge_fenced_attempt(turn: str, usage: Mapping[str, int], books: Books) -> Steps[None]:
+    """Under the name that it has in `_open_case`, since the takeover may have come after that."""
+    failed = yield from latest(Attempt, 1, f"{turn_key(turn)}.")
+    yield from charge(books, turn, f"attempt {failed[0].number + 1 if failed else 1}", usage)
 
 
 def _open_case(turn: Turn, usage: Mapping[str, int], books: Books) -> Steps[Case | None]:
@@ -92,22 +136,25 @@ def _open_case(turn: Turn, usage: Mapping[str, int], books: Books) -> Steps[Case
 
 
 def _rule(case: Case, claim: Claim, root: str) -> Steps[Ruling]:
-    if claim.result == "abandoned" and not (yield from IsFolder(root)):
-        return Ruling(Closing("abandoned", claim))
-    tree = yield from Fingerprint(root)
-    if claim.host_failure is not None:
-        ruling = Ruling(Closing("failed", claim, tree, [claim.host_failure], claim.host_failure))
-    elif claim.result in PASSING_RESULTS:
-        exam = Examination(case.revision, root, tree, case.turn.turn, case.recent_failures)
-        ruling = yield from _examine(case, claim, exam)
-    else:
-        ruling = Ruling(Closing(cast(TurnResult, claim.result), claim, tree))
+    ruling = yield from _weigh(case, claim, root)
     if not case.revision.terms.turn.commit or claim.result == "abandoned":
         return ruling
     if ruling.closing.result in PASSING_RESULTS:
         commit = yield from commits.commit_turn(case.turn, case.todo, claim, root)
         ruling = ruling._replace(closing=ruling.closing._replace(commit=commit))
     return ruling._replace(leftovers=(yield from commits.leftovers(case.turn, root)))
+
+
+def _weigh(case: Case, claim: Claim, root: str) -> Steps[Ruling]:
+    if claim.result == "abandoned" and not (yield from IsFolder(root)):
+        return Ruling(Closing("abandoned", claim))
+    tree = yield from Fingerprint(root)
+    if claim.host_failure is not None:
+        return Ruling(Closing("failed", claim, tree, [claim.host_failure], claim.host_failure))
+    if claim.result in PASSING_RESULTS:
+        exam = Examination(case.revision, root, tree, case.turn.turn, case.recent_failures)
+        return (yield from _examine(case, claim, exam))
+    return Ruling(Closing(cast(TurnResult, claim.result), claim, tree))
 
 
 def _examine(case: Case, claim: Claim, exam: Examination) -> Steps[Ruling]:
@@ -150,8 +197,10 @@ def _run_checks(case: Case, claim: Claim, exam: Examination) -> Steps[None]:
             yield from exam.check_outcome(outcome)
 
 
-def _record(case: Case, ruling: Ruling, books: Books) -> Steps[tuple[bool, FailedAttempt | None]]:
-    """Returns False when the goal was revised during the checks, which must then run again."""
+def _record(
+    case: Case, ruling: Ruling, joining: "Joining | None", books: Books
+) -> Steps[tuple[bool, FailedAttempt | None]]:
+    """Returns False when the goal or its branch changed during the checks, which must run again."""
     terms, closing = case.revision.terms, ruling.closing
     if (lease := (yield from open_lease(case.turn.turn))) is None:
         return True, None
@@ -160,6 +209,8 @@ def _record(case: Case, ruling: Ruling, books: Books) -> Steps[tuple[bool, Faile
     if closing.failure and lease.failure and lease.attempts != case.lease.attempts:
         # Another `done` ran the same checks at the same time, and has counted their failure.
         return True, FailedAttempt(lease.failure, terms.turn.attempts - lease.attempts)
+    if joining and closing.tree and not (yield from joining.advance(books, closing.tree)):
+        return False, None
 
     lease = yield from _record_attempt(books, case, lease, ruling)
     lease = yield from renew(books, lease, terms.turn.timeout)

@@ -2,11 +2,11 @@
 
 A worktree holds a commit of the branch, and one worker's changes on top of it. They join so:
 
-    ReadTip → CatchUp → Commit → check → AdvanceBranch
+    ReadTip → CatchUp → check → Commit → AdvanceBranch
 
 The commit's only parent is the tip, so what was checked is what the branch then holds, and history
-is one commit for each turn. If the check fails or the tip has moved, the next `CatchUp` turns that
-commit back into changes.
+is one commit for each turn. If the tip has moved, the next `CatchUp` turns that commit back into
+changes.
 
 Every effect may be repeated after a crash. None touches the person's working tree or index.
 """
@@ -29,16 +29,25 @@ class Remote(NamedTuple):
 
 class Project(NamedTuple):
     root: str
-    """In the person's own working tree."""
+    """In any working tree of the repository."""
     remote: Remote | None = None
     """With one, its branch decides what has joined, and the local branch follows."""
 
 
 class Worktree(NamedTuple):
-    top: str
     root: str
-    """The project's root, which may be a subfolder of `top`."""
+    """The project's root in it."""
     prepared: bool
+
+
+class Position(NamedTuple):
+    """How a working tree's HEAD stands to one commit."""
+
+    head: str | None
+    known: bool
+    """Whether the repository has the commit at all."""
+    holds: bool
+    has_branch: bool
 
 
 @frozen
@@ -66,7 +75,7 @@ class AdvanceBranch(Effect[bool]):
 class FindJoined(Effect[str | None]):
     """The turn's commit, if `tip` holds it."""
 
-    project: Project
+    root: str
     tip: str
     turn: str
 
@@ -86,7 +95,7 @@ class MarkPrepared(Effect[None]):
     """Note that the person's set-up command has succeeded there."""
 
     changes = True
-    worktree: Worktree
+    root: str
 
 
 @frozen
@@ -98,7 +107,7 @@ class CatchUp(Effect[tuple[str, ...]]):
     """
 
     changes = True
-    worktree: Worktree
+    root: str
     tip: str
     attempt: str
 
@@ -111,13 +120,14 @@ class StartAfresh(Effect[str | None]):
     """
 
     changes = True
-    worktree: Worktree
+    root: str
     tip: str
 
 
 @frozen
-class ListSetAside(Effect[list[str]]):
-    project: Project
+class CompareHead(Effect[Position]):
+    root: str
+    commit: str
 
 
 @frozen
@@ -143,19 +153,17 @@ class Branches(Protocol):
 
     def advance(self, goal: str, project: Project, tip: str, commit: str) -> bool: ...
 
-    def joined(self, project: Project, tip: str, turn: str) -> str | None: ...
+    def joined(self, root: str, tip: str, turn: str) -> str | None: ...
+
+    def compare_head(self, goal: str, root: str, commit: str) -> Position: ...
 
     def open_worktree(self, goal: str, project: Project, agent: str, tip: str) -> Worktree: ...
 
-    def mark_prepared(self, worktree: Worktree) -> None: ...
+    def mark_prepared(self, root: str) -> None: ...
 
-    def catch_up(
-        self, goal: str, worktree: Worktree, tip: str, attempt: str
-    ) -> tuple[str, ...]: ...
+    def catch_up(self, goal: str, root: str, tip: str, attempt: str) -> tuple[str, ...]: ...
 
-    def start_afresh(self, goal: str, worktree: Worktree, tip: str) -> str | None: ...
-
-    def set_aside(self, goal: str, project: Project) -> list[str]: ...
+    def start_afresh(self, goal: str, root: str, tip: str) -> str | None: ...
 
     def take_merge_lock(self, goal: str, seconds: float) -> bool: ...
 

@@ -1,0 +1,95 @@
+"""The goal's branch as snapshots of fake trees. Changes to one file on both sides conflict."""
+
+from collections.abc import Mapping
+
+from turnkeep.adapters.fakes.tree import FakeTree, Files
+from turnkeep.core.work.branch import Position, Project, Worktree
+from turnkeep.core.work.tree import GOAL_FILE
+
+MARKER = "<<<<<<< "
+
+
+class FakeBranches:
+    """Shared by all workers. Its merge lock is always free, as between machines."""
+
+    def __init__(self, tree: FakeTree) -> None:
+        self._tree = tree
+        self.history: list[str] = []
+        """The branch's commits, oldest first."""
+        self.snapshots: dict[str, Files] = {}
+        self.aside: list[Files] = []
+        self.merged: set[str] = set()
+        """The commits that the person's HEAD holds."""
+        self._prepared: set[str] = set()
+
+    def tip(self, goal: str, project: Project) -> str:
+        if not self.history:
+            self.history, self.merged = ["start"], {"start"}
+            self.snapshots["start"] = self._files(project.root)
+        return self.history[-1]
+
+    def advance(self, goal: str, project: Project, tip: str, commit: str) -> bool:
+        if self.history[-1] == tip:
+            self.history.append(commit)
+            self.snapshots[commit] = dict(self._tree.heads[project.root])
+        return commit in self.history
+
+    def joined(self, root: str, tip: str, turn: str) -> str | None:
+        name = f"commit-{turn}"
+        return name if name in self.history[: self.history.index(tip) + 1] else None
+
+    def compare_head(self, goal: str, root: str, commit: str) -> Position:
+        return Position(None, commit in self.history, commit in self.merged, bool(self.history))
+
+    def open_worktree(self, goal: str, project: Project, agent: str, tip: str) -> Worktree:
+        root = f"/worktrees/{agent}"
+        if root not in self._tree.roots:
+            self._tree.roots[root] = {}
+            self._put(root, tip, self.snapshots[tip])
+        return Worktree(root, root in self._prepared)
+
+    def mark_prepared(self, root: str) -> None:
+        self._prepared.add(root)
+
+    def catch_up(self, goal: str, root: str, tip: str, attempt: str) -> tuple[str, ...]:
+        ours, theirs, base = self._files(root), self.snapshots[tip], self._base(root)
+        merged = {}
+        for path in sorted({*ours, *theirs, *base}):
+            mine, other, before = ours.get(path), theirs.get(path), base.get(path)
+            if mine == before or other in (before, mine):
+                text = other if mine == before else mine
+            else:
+                text = f"{MARKER}{mine} {other}"
+            if text is not None:
+                merged[path] = text
+        self._put(root, tip, merged)
+        return tuple(path for path, text in merged.items() if text.startswith(MARKER))
+
+    def start_afresh(self, goal: str, root: str, tip: str) -> str | None:
+        work = self._files(root)
+        unmerged = work != self._base(root)
+        self._put(root, tip, self.snapshots[tip])
+        if not unmerged:
+            return None
+        self.aside.append(work)
+        return f"aside-{len(self.aside)}"
+
+    def take_merge_lock(self, goal: str, seconds: float) -> bool:
+        return True
+
+    def release_merge_lock(self) -> None:
+        pass
+
+    def _files(self, root: str) -> Files:
+        return {path: text for path, text in self._tree.roots[root].items() if path != GOAL_FILE}
+
+    def _base(self, root: str) -> Files:
+        """The latest commit of the branch that the worktree's HEAD holds."""
+        ancestry = self._tree.ancestry[root]
+        return self.snapshots[next(name for name in reversed(self.history) if name in ancestry)]
+
+    def _put(self, root: str, tip: str, files: Mapping[str, str]) -> None:
+        self._tree.roots[root].clear()
+        self._tree.roots[root].update(files)
+        self._tree.heads[root] = dict(self.snapshots[tip])
+        self._tree.ancestry[root] = self.history[: self.history.index(tip) + 1]

@@ -1,0 +1,184 @@
+"""`run --workers`: the goal's branch, who works on it, and how the run ends."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from attrs import evolve
+
+from turnkeep.core.caller import Caller
+from turnkeep.core.goal.records import current_revision
+from turnkeep.core.ledger.books import Books, amend, read_head, transact
+from turnkeep.core.ledger.effects import Read, Scan, Write
+from turnkeep.core.ledger.head import Branch, Head
+from turnkeep.core.problem import BadInput, Exit
+from turnkeep.core.program import Steps, expect, program
+from turnkeep.core.run.driving import RunOptions
+from turnkeep.core.run.loop import RunEnd, become_only_run, run_goal
+from turnkeep.core.run.narration import Announce, Narrator
+from turnkeep.core.text import counted, ending, excerpt
+from turnkeep.core.turn.records import Lease, Seat
+from turnkeep.core.work.branch import (
+    AdvanceBranch,
+    CompareHead,
+    MarkPrepared,
+    OpenWorktree,
+    Project,
+    ReadTip,
+    Remote,
+    branch_name,
+)
+from turnkeep.core.work.shell import RunCheck
+from turnkeep.core.work.tree import Uncommitted
+from turnkeep.core.workers.records import Worker
+
+MAX_WORKERS = 256
+_NAME_CHARACTERS = 95
+"""Of the run's own agent, so that a worker's name is still short enough for an agent's."""
+
+
+class Crew(NamedTuple):
+    """What the person asked for."""
+
+    size: int
+    setup: str | None = None
+    remote: str | None = None
+    branch: str | None = None
+
+
+class Assignment(NamedTuple):
+    caller: Caller
+    """With the worker's name, and still the person's root."""
+    project: Project
+    setup: str | None
+    options: RunOptions
+    extra: bool = False
+    """Whether it is here only to finish a turn that a larger run left open."""
+
+
+@program
+def muster(caller: Caller, crew: Crew, options: RunOptions) -> Steps[list[Assignment]]:
+    """Refuse what cannot work, start the branch, and say who is to work."""
+    head = yield from read_head()
+    if not (yield from current_revision(head)).terms.turn.commit:
+        raise BadInput(
+            "workers_need_commits",
+            "Workers need a git repository and `commit = true`: each turn joins as one commit.",
+            f"Set `commit = true` under [turn], then run: {caller.command('apply')}",
+        )
+    project = Project(caller.root, _remote(caller.goal, crew, head))
+    yield from become_only_run(caller)
+    if unseen := sorted((yield from Uncommitted(caller.root))):
+        yield from Narrator(caller.agent, head.events).say(
+            "warning",
+            f"Workers see only what is committed, so not {counted(len(unseen), 'changed file')}: "
+            f"{excerpt(', '.join(unseen), 300)}",
+        )
+    tip = yield from _start_branch(head, project)
+    yield from amend(partial(_record_branch, tip, project.remote))
+
+    prefix = f"{caller.agent[:_NAME_CHARACTERS]}-w"
+    names = [f"{prefix}{number}" for number in range(1, crew.size + 1)]
+    holders = {lease.agent for lease in (yield from Scan(Lease))}.difference(names)
+    extras = sorted(name for name in holders if re.fullmatch(rf"{re.escape(prefix)}\d+", name))
+    last_turn = options._replace(once=True, wait=False)
+    return [
+        *(Assignment(caller._replace(agent=name), project, crew.setup, options) for name in names),
+        *(
+            Assignment(caller._replace(agent=name), project, crew.setup, last_turn, extra=True)
+            for name in extras
+        ),
+    ]
+
+
+@program
+def work(assignment: Assignment) -> Steps[RunEnd]:
+    """One worker's whole run."""
+    caller = expect((yield from enrol(assignment)))
+    return expect((yield from run_goal(caller, assignment.options)))
+
+
+@program
+def enrol(assignment: Assignment) -> Steps[Caller]:
+    """Give the worker a prepared worktree. The answer is the worker as a caller there."""
+    caller, project = assignment.caller, assignment.project
+    yield from become_only_run(caller)
+    worktree = yield from OpenWorktree(project, caller.agent, (yield from ReadTip(project)))
+    caller = caller._replace(root=worktree.root)
+    if assignment.setup is not None and not worktree.prepared:
+        yield from _set_up(caller, assignment.setup)
+    yield from transact(partial(_record_worker, Worker(caller.agent, caller.root, project.remote)))
+    return caller
+
+
+def overall(ends: Sequence[tuple[Assignment, RunEnd]]) -> RunEnd:
+    """Of workers' ends, in the order that they came. The last saw the goal as it was left."""
+    counting = [end for assignment, end in ends if not assignment.extra]
+    single_turns = [end for end in counting if end.last is not None]
+    failed = [end for end in single_turns if end.exit != Exit.OK]
+    return (failed or single_turns or counting)[-1]
+
+
+def _remote(goal: str, crew: Crew, head: Head) -> Remote | None:
+    shared = head.branch and head.branch["remote"]
+    if crew.remote is not None and not re.fullmatch(r"\w[\w.-]*", crew.remote):
+        # It is stored and printed, and an address may hold a password.
+        raise BadInput(
+            "bad_remote",
+            "--remote takes the name of a git remote, such as origin, and not an address.",
+            "Give the address a name with `git remote add NAME ADDRESS`.",
+        )
+    if shared and (crew.remote is None or crew.branch not in (None, shared[1])):
+        raise BadInput(
+            "branch_differs",
+            f"This goal's work joins the branch {shared[1]} on a remote, for every machine.",
+            f"Add --remote {shared[0]}, or this clone's name for it, and no other --branch.",
+        )
+    if crew.remote is None:
+        return None
+    return Remote(crew.remote, crew.branch or (shared[1] if shared else branch_name(goal)))
+
+
+def _start_branch(head: Head, project: Project) -> Steps[str]:
+    if head.branch is not None and project.remote is None:
+        if not (yield from CompareHead(project.root, head.branch["tip"])).known:
+            raise _elsewhere()
+        # A person who has merged the branch, and gone on, has the newer work.
+        tip = yield from ReadTip(project)
+        position = yield from CompareHead(project.root, tip)
+        if position.holds and position.head and position.head != tip:
+            yield from AdvanceBranch(project, tip, position.head)
+    return (yield from ReadTip(project))
+
+
+def _elsewhere() -> BadInput:
+    return BadInput(
+        "branch_elsewhere",
+        "This goal's branch is in another clone, and has never been pushed.",
+        "Run the workers there first, and then here, each with --remote NAME.",
+    )
+
+
+def _record_branch(tip: str, remote: Remote | None, books: Books) -> None:
+    branch = books.head.branch or Branch(tip=tip, tree=None, remote=None)
+    books.update(branch={**branch, "remote": remote and list(remote)})
+
+
+def _set_up(caller: Caller, command: str) -> Steps[None]:
+    yield from Announce({"event": "progress", "agent": caller.agent, "lines": ["Setting up."]})
+    timeout = (yield from current_revision((yield from read_head()))).terms.turn.check_timeout
+    run = yield from RunCheck(command, caller.root, timeout, "setup", caller.agent)
+    if run.status != 0:
+        how = "timed out" if run.status is None else f"failed (exit {run.status})"
+        raise BadInput(
+            "setup_failed",
+            f"The set-up command {how} in {caller.root}.\n{ending(run.tail, 2000)}".strip(),
+            "Put that right, then run the same command again.",
+        )
+    yield from MarkPrepared(caller.root)
+
+
+def _record_worker(worker: Worker, books: Books) -> Steps[None]:
+    seat = yield from Read(Seat, worker.agent)
+    yield from Write(put=[worker, *([evolve(seat, root=worker.root)] if seat else [])])

@@ -1,0 +1,22 @@
+"""What the ledger knows of a worker."""
+
+from attrs import frozen
+
+from turnkeep.core.ledger.record import Record
+
+
+@frozen
+class Worker(Record):
+    """An agent whose turns join the goal's branch, whichever command judges them."""
+
+    table = "workers"
+
+    agent: str
+    root: str
+    """The project's root in its worktree, on the machine where it last started."""
+    remote: tuple[str, str] | None
+    """The remote, as that machine names it, and the branch there."""
+
+    @property
+    def key(self) -> str:
+        return self.agent
