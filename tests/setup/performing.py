@@ -2,18 +2,15 @@
 
 import json
 import tomllib
+from contextlib import closing
 
-from turnkeep.adapters.home import Home
-from turnkeep.adapters.hosts.files import LocalHostFiles
-from turnkeep.adapters.hosts.trust import CodexTrust, claude_settings
-from turnkeep.adapters.machine import LocalMachine
-from turnkeep.core.problem import Problem
+from turnkeep.adapters.hosts.trust import claude_settings
+from turnkeep.cli.wiring import Wiring
 from turnkeep.core.program import expect
-from turnkeep.core.setup import port
 from turnkeep.core.setup.change import apply, preview
 from turnkeep.core.setup.health import examine
 from turnkeep.core.setup.installation import Installation, Pin
-from turnkeep.core.work import machine
+from turnkeep.interpreter.live import Interpreter
 
 PIN = Pin(("/opt/my tools/turnkeep",), "/state/it's mine", "sqlite")
 
@@ -50,25 +47,5 @@ class Project:
         }
 
     def run(self, program):
-        local, files = LocalMachine(Home(self.root)), LocalHostFiles()
-        performers = {
-            machine.ReadFile: lambda e: local.read_file(e.path, e.max_bytes),
-            machine.WriteFile: lambda e: local.write_file(e.path, e.content, e.replace),
-            machine.IsFolder: lambda e: local.is_folder(e.path),
-            port.MakeFolder: lambda e: files.make_folder(e.path),
-            port.RemoveFile: lambda e: files.remove_file(e.path),
-            port.RemoveEmptyFolder: lambda e: files.remove_empty_folder(e.path),
-            port.IsProgram: lambda e: files.is_program(e.path),
-            port.ListCodexHooks: lambda e: CodexTrust(self.env).codex_hooks(e.root),
-        }
-        try:
-            effect = next(program)
-            while True:
-                try:
-                    answer = performers[type(effect)](effect)
-                except Problem as problem:
-                    effect = program.throw(problem)
-                else:
-                    effect = program.send(answer)
-        except StopIteration as finished:
-            return expect(finished.value)
+        with closing(Wiring(self.env)) as wiring:
+            return expect(Interpreter(wiring, "").run(program))

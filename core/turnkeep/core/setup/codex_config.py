@@ -14,6 +14,8 @@ _SERVER_OPTIONS = {
     "default_tools_approval_mode": "approve",
     # Codex gives a tool a minute, and `done` runs checks, which have their own timeout.
     "tool_timeout_sec": 24 * 60 * 60,
+    # Codex hands a server only the variables that are named.
+    "env_vars": ["TURNKEEP_AGENT", "TURNKEEP_GOAL", "TURNKEEP_TURN"],
 }
 
 

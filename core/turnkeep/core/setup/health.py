@@ -26,8 +26,13 @@ class Health(NamedTuple):
 
 
 @program
-def examine(host: str, root: str, claude_settings: Sequence[str] = ()) -> Steps[Health]:
-    """`claude_settings` are the paths of the files that Claude Code obeys, the strongest first."""
+def examine(
+    host: str, root: str, claude_settings: Sequence[str], ledger: tuple[str, str] | None = None
+) -> Steps[Health]:
+    """`claude_settings` are the paths of the files that Claude Code obeys, the strongest first.
+
+    `ledger` is the state directory and the store that hold the goal.
+    """
     layout = LAYOUTS[host]
     path = join(root, layout.hooks_file)
     pin, faults = None, []
@@ -45,6 +50,9 @@ def examine(host: str, root: str, claude_settings: Sequence[str] = ()) -> Steps[
         if not (yield from IsProgram(pin.prefix[0])):
             message = f"The hooks start {pin.prefix[0]}, which is no longer a program."
             faults.append(Fault("hook_program_missing", message, again))
+        if ledger not in (None, (pin.home, pin.store)):
+            message = f"The hooks watch another ledger: {pin.store} in {pin.home}."
+            faults.append(Fault("hook_other_ledger", message, again))
         skipping = _codex_skips(root) if host == "codex" else _claude_skips(root, claude_settings)
         if fault := (yield from skipping):
             faults.append(fault)

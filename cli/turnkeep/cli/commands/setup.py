@@ -1,0 +1,82 @@
+"""`setup codex` and `setup claude`."""
+
+import os
+import shutil
+import sys
+
+import click
+
+from turnkeep.adapters.hosts.trust import codex_config
+from turnkeep.cli.output import text_lines, write
+from turnkeep.cli.session import Session, command
+from turnkeep.cli.wiring import DEFAULT_STORE
+from turnkeep.core.goal.authority import require_person
+from turnkeep.core.setup.change import Plan, apply, preview
+from turnkeep.core.setup.hosts import LAYOUTS
+from turnkeep.core.setup.installation import Installation, Pin
+
+
+@command("setup", "turnkeep setup claude --mcp", writes=True)
+@click.argument("host", type=click.Choice(list(LAYOUTS)))
+@click.option("--mcp", is_flag=True, help="Also register the MCP server.")
+@click.option("--remove", is_flag=True, help="Take out all that setup put in.")
+@click.option("--yes", is_flag=True, help="Do not ask, even in a terminal.")
+def setup(session: Session, host: str, mcp: bool, remove: bool, yes: bool) -> None:
+    """Let an agent work on this project's goal from inside Codex or Claude Code.
+
+    It shows its changes, then installs hooks, short instructions and the permissions that they
+    need. It can be repeated. It never trusts a hook: that is your step.
+    """
+    discovery = session.discovery
+    caller = discovery.newcomer(discovery.place().root or discovery.folder)
+    session.interpreter.run(require_person(caller, "change a host's set-up"))
+    plan = session.perform(preview(_installation(session, host, caller.root, mcp), remove=remove))
+    if plan.changes and not session.as_json:
+        write(text_lines("".join(f"{change.diff}\n\n" for change in plan.changes)[:-1]))
+        asks = sys.stdin.isatty() and sys.stdout.isatty() and not (yes or session.dry_run)
+        if asks and not _confirmed():
+            session.emit({}, "Nothing was changed.")
+            return
+    session.perform(apply(plan))
+    notes = [*plan.notes, *(() if remove else _environment_notes(session))]
+    changes = [{"path": c.path, "action": c.action, "diff": c.diff} for c in plan.changes]
+    lines = [_outcome(plan, LAYOUTS[host].title, remove, session.dry_run)]
+    lines += [f"- {note}" for note in notes]
+    session.emit({"host": host, "changes": changes, "notes": notes}, "\n".join(lines))
+
+
+def _installation(session: Session, host: str, root: str, mcp: bool) -> Installation:
+    wiring, script = session.wiring, os.path.abspath(sys.argv[0])
+    is_script = os.path.basename(script) == "turnkeep"
+    # -P keeps a project's own files from being imported in place of ours.
+    prefix = (script,) if is_script else (sys.executable, "-P", "-m", "turnkeep.cli")
+    found = shutil.which("turnkeep", path=wiring.environment.get("PATH", ""))
+    return Installation(
+        host,
+        root,
+        Pin(prefix, str(wiring.home.path), wiring.store_name),
+        mcp,
+        on_path=found is not None and os.path.samefile(found, script),
+        agent_options=() if wiring.store_name == DEFAULT_STORE else ("--store", wiring.store_name),
+        codex_config=codex_config(wiring.environment),
+    )
+
+
+def _confirmed() -> bool:
+    try:
+        return click.confirm("Make these changes?", default=True)
+    except click.Abort:
+        return False
+
+
+def _environment_notes(session: Session) -> list[str]:
+    if not session.wiring.environment.get("TURNKEEP_HOME"):
+        return []
+    return ["Start the host with TURNKEEP_HOME set as it is now: the agent's commands need it."]
+
+
+def _outcome(plan: Plan, host: str, remove: bool, dry_run: bool) -> str:
+    if not plan.changes:
+        return f"{host} is {'not' if remove else 'already'} set up in {plan.root}."
+    verb = "would be" if dry_run else "is"
+    return f"{host} {verb} {'no longer ' if remove else ''}set up in {plan.root}."
