@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from turnkeep.core.context.baselines import reader_of
-from turnkeep.core.context.switches import OPT_OUT_VARIABLE, Asked
+from turnkeep.core.context.switches import OPT_OUT_VARIABLE, Asked, resolve
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,7 +28,10 @@ def switch_options(function: F) -> F:
 def asked(
     environment: Mapping[str, str], progressive: str | None, delta: str | None, context: str | None
 ) -> Asked:
-    return Asked(progressive, delta, context, environment.get(OPT_OUT_VARIABLE))
+    """A mistyped switch is refused here, before anything is done."""
+    typed = Asked(progressive, delta, context, environment.get(OPT_OUT_VARIABLE))
+    resolve(typed, {})
+    return typed
 
 
 def host_in_use(environment: Mapping[str, str]) -> str | None:

@@ -170,7 +170,7 @@ def _variables(goal: str, run: RunHost, scratch: str) -> dict[str, str]:
         "TURNKEEP_TODO": run.todo,
         "TURNKEEP_CAPTURE": run.capture,
         "TURNKEEP_RESULT": os.path.join(scratch, RESULT_FILE),
-    }
+    } | ({"TURNKEEP_CONTEXT": "full"} if run.opts_out else {})
 
 
 def _file_away(path: Path, record: CallRecord, news: HostNews) -> HostNews:

@@ -9,6 +9,7 @@ import click
 from attrs import evolve
 
 from turnkeep.adapters.hosts.installed import installed_hosts
+from turnkeep.cli import delivery
 from turnkeep.cli.interruption import Interrupted, interruptible
 from turnkeep.cli.screen import status_screen
 from turnkeep.cli.session import Session, command
@@ -40,6 +41,7 @@ from turnkeep.interpreter.live import Interpreter
 @click.option("--setup", metavar="COMMAND", help="Prepares each worker's new worktree.")
 @click.option("--remote", metavar="NAME", help="The git remote that workers share work through.")
 @click.option("--branch", metavar="NAME", help="The branch there; by default turnkeep/GOAL.")
+@delivery.switch_options
 def run(
     session: Session,
     host: Literal["codex", "claude"] | None,
@@ -53,6 +55,7 @@ def run(
     setup: str | None,
     remote: str | None,
     branch: str | None,
+    **switches: str | None,
 ) -> int:
     """Drive a host, turn after turn, until the goal is proved.
 
@@ -62,6 +65,7 @@ def run(
     crew = _crew(workers, setup, remote, branch)
     caller = session.caller
     options = RunOptions(once or session.dry_run, not (no_wait or session.dry_run), stay)
+    options = options._replace(switches=delivery.asked(session.wiring.environment, **switches))
     try:
         with interruptible(), watching(session):
             if crew is None:

@@ -36,7 +36,6 @@ class Reply(NamedTuple):
 @program
 def deliver_next(caller: Caller, request: Request) -> Steps[Reply]:
     outlet, have = request.outlet, _digest(request.have) if request.have else None
-    resolve(request.switches, {})  # A mistyped switch is refused even when no turn may run.
 
     def pack(summary: Summary, verdict: Verdict, opened: OpenTurn) -> Steps[Parcel]:
         turn, failure = opened.turn, opened.lease.failure

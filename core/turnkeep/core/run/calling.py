@@ -9,6 +9,7 @@ from turnkeep.core.budget import meters
 from turnkeep.core.budget.charging import charge
 from turnkeep.core.caller import Caller
 from turnkeep.core.context.document import Document
+from turnkeep.core.context.switches import Asked, resolve
 from turnkeep.core.goal.records import current_revision
 from turnkeep.core.goal.spec import Terms
 from turnkeep.core.ledger.books import Books, transact
@@ -16,7 +17,7 @@ from turnkeep.core.ledger.effects import Locate, Read, Write, require
 from turnkeep.core.program import Steps
 from turnkeep.core.run import endings, metering
 from turnkeep.core.run.narration import Announce
-from turnkeep.core.run.prompt import retry_prompt, whole_prompt
+from turnkeep.core.run.prompt import note_reception, write_prompt
 from turnkeep.core.turn.admission import OpenTurn
 from turnkeep.core.turn.capture import capture_file
 from turnkeep.core.turn.identity import turn_key
@@ -43,6 +44,7 @@ class _Start(NamedTuple):
     terms: Terms
     resume: str | None
     usd_left: float | None
+    prompt: str
 
 
 class _Pulse(NamedTuple):
@@ -52,27 +54,25 @@ class _Pulse(NamedTuple):
     budget: Document
 
 
-def call_host(caller: Caller, opened: OpenTurn, host: HostTraits, poll: float) -> Steps[Ending]:
+def call_host(
+    caller: Caller, opened: OpenTurn, host: HostTraits, poll: float, switches: Asked
+) -> Steps[Ending]:
     turn, capture = opened.turn, opened.capture.document
-    start = yield from transact(partial(_begin, turn.turn))
+    start = yield from transact(partial(_begin, opened, host, switches))
     if isinstance(start, Ending):
         return start
-    lease = start.lease
-    if start.resume is not None and start.resume == lease.conversation and lease.calls > 1:
-        prompt = retry_prompt(lease.failure)
-    else:
-        prompt = whole_prompt(capture, lease.failure, structured=host.structured)
-    call = CallId(turn.turn, lease.calls)
+    call = CallId(turn.turn, start.lease.calls)
     yield from RunHost(
         call,
         turn.todo,
         turn.agent,
         (yield from root_of(caller, turn)),
-        prompt,
+        start.prompt,
         (yield from Locate(capture_file(turn.turn))),
         start.resume,
         start.usd_left,
         _checks(capture, start.terms),
+        opts_out=bool(switches.context or switches.inherited_context),
     )
     news = yield from _follow(caller.agent, call, start, host, poll)
     yield from transact(partial(_conclude, caller.agent, call, news, False))
@@ -96,7 +96,10 @@ def _checks(capture: Document, terms: Terms) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*own, *(outcome.check for outcome in terms.outcomes)]))
 
 
-def _begin(turn: str, books: Books) -> Steps[_Start | Ending]:
+def _begin(
+    opened: OpenTurn, host: HostTraits, asked: Asked, books: Books
+) -> Steps[_Start | Ending]:
+    turn = opened.turn.turn
     if (lease := (yield from open_lease(turn))) is None:
         return Ending("interrupted", "The turn was closed.")
     terms = (yield from current_revision(books.head)).terms
@@ -108,7 +111,12 @@ def _begin(turn: str, books: Books) -> Steps[_Start | Ending]:
     yield from Write(put=[evolve(seat, host_call=(turn, lease.calls))])
     continues = terms.turn.conversation == "continue" or seat.conversation == lease.conversation
     resume = seat.conversation if continues else None
-    return _Start(lease, terms, resume, (yield from metering.left(books, terms.budget, meters.USD)))
+    usd_left = yield from metering.left(books, terms.budget, meters.USD)
+    opened, switches = opened._replace(lease=lease), resolve(asked, books.head.settings)
+    prompt = yield from write_prompt(
+        opened, switches, resume, books.now, structured=host.structured
+    )
+    return _Start(lease, terms, resume, usd_left, prompt)
 
 
 def _follow(
@@ -181,6 +189,8 @@ def _note(
         allowances=allowances or seat.allowances,
     )
     yield from Write(put=[seat])
+    if news.conversation is not None or lost:
+        yield from note_reception(agent, call.turn, news)
     lease = yield from open_lease(call.turn)
     if lease is None or (news.conversation is None and not lost):
         return lease

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from turnkeep.core.caller import Caller
 from turnkeep.core.context.document import Document
+from turnkeep.core.context.switches import Asked
 from turnkeep.core.goal.notices import send_notices
 from turnkeep.core.goal.records import current_revision
 from turnkeep.core.hold.gates import open_gate
@@ -43,6 +44,7 @@ class RunOptions(NamedTuple):
     """Sleep also when a person is needed or the budget is spent."""
     poll: float = 0.5
     """The seconds between looks at the ledger and at the host."""
+    switches: Asked = Asked()
 
 
 class Driver(NamedTuple):
@@ -69,7 +71,8 @@ def drive(driver: Driver, opened: OpenTurn) -> Steps[Settlement | Verdict]:
         if not first:
             yield from load_capture(driver.caller, turn)
         first = False
-        ending = yield from call_host(driver.caller, opened, driver.host, driver.options.poll)
+        poll, switches = driver.options.poll, driver.options.switches
+        ending = yield from call_host(driver.caller, opened, driver.host, poll, switches)
         yield from _heed(driver, turn, ending)
     settlement = yield from settle(turn.turn)
     yield from send_notices(driver.caller)

@@ -1,9 +1,20 @@
-"""What a host is given on standard input."""
+"""What a host is given on standard input, and what its conversation holds afterwards."""
 
-from turnkeep.core.context.brief import brief_of
-from turnkeep.core.context.document import Document
-from turnkeep.core.context.prose import brief_text, failure_text
-from turnkeep.core.goal.records import Finding
+from functools import partial
+
+from turnkeep.core.context import baselines
+from turnkeep.core.context.answer import delta_text, document_text
+from turnkeep.core.context.delivery import Address, Composed, Held, deliver
+from turnkeep.core.context.editions import Edition
+from turnkeep.core.context.prose import last_attempt_text
+from turnkeep.core.context.records import Baseline, Recipient
+from turnkeep.core.context.switches import Switches
+from turnkeep.core.ledger.effects import Read, Write
+from turnkeep.core.program import Steps
+from turnkeep.core.turn.admission import OpenTurn
+from turnkeep.core.turn.records import Lease
+from turnkeep.core.work.host import HostNews
+from turnkeep.core.work.machine import EnrolConversation
 
 _REPORT = """\
 ## How to report
@@ -20,24 +31,66 @@ _STRUCTURED = (
     "End with your structured answer:"
 )
 _FILE = "Finishing claims `done`. To say more, write a JSON object to the file $TURNKEEP_RESULT:"
+_RECALL = "If you no longer have the brief, all of it is in the JSON file at $TURNKEEP_CAPTURE."
 
-
-def whole_prompt(capture: Document, failure: Finding | None, *, structured: bool) -> str:
-    blocks = [brief_text(brief_of(capture))]
-    if failure is not None:
-        blocks.append(retry_prompt(failure))
-    blocks.append(how_to_report(structured=structured))
-    return "\n\n".join(blocks) + "\n"
-
-
-def retry_prompt(failure: Finding | None) -> str:
-    """Enough for a conversation that holds the brief."""
-    if failure is None:
-        return "You were interrupted. Go on with the same turn, and report as before."
-    return (
-        f"## The last attempt failed\n{failure_text(failure)}\n\nPut that right, and report again."
-    )
+_UNNAMED = ""
+"""The reader of a prompt that starts a conversation, until the host says which."""
 
 
 def how_to_report(*, structured: bool) -> str:
     return _REPORT.format(channel=_STRUCTURED if structured else _FILE)
+
+
+def write_prompt(
+    opened: OpenTurn, switches: Switches, resume: str | None, now: float, *, structured: bool
+) -> Steps[str]:
+    """Within a transaction, which records the prompt as delivered."""
+    address = Address("prompt", switches, resume or _UNNAMED)
+    parcel = yield from deliver(opened, address, now, partial(_compose, opened.lease, structured))
+    yield from Write(put=parcel.records)
+    return parcel.output.decode()
+
+
+def note_reception(agent: str, turn: str, news: HostNews) -> Steps[None]:
+    """Within a transaction. A prompt is held once its call has reached a model and ended."""
+    recipient = yield from Read(Recipient, agent)
+    sent = [each for each in recipient.baselines if each["turn"] == turn] if recipient else []
+    if recipient is None or not sent:
+        return
+    before = next((each for each in reversed(sent) if each["form"] == "prompt"), sent[-1])
+    if (after := _after(before, news)) == before:
+        return
+    yield from Write(put=[baselines.keeping(recipient, after, instead_of=before["reader"])])
+    if after["reader"] != before["reader"]:
+        yield from EnrolConversation(after["reader"])
+
+
+def _after(baseline: Baseline, news: HostNews) -> Baseline:
+    if baseline["reader"] == _UNNAMED and news.conversation:
+        baseline = baseline | {"reader": news.conversation}
+    ending = news.ending and news.ending.kind
+    if news.compacted or ending == "conversation_lost":
+        return baselines.dropped(baseline)
+    if ending is None or baseline["awaited"] is None or baseline["form"] != "prompt":
+        return baseline
+    arrived = ending == "finished" or any(news.tokens or ())
+    return baseline | {"held": arrived and news.conversation == baseline["reader"], "awaited": None}
+
+
+def _compose(lease: Lease, structured: bool, new: Edition, held: Held | None) -> Composed:
+    retry = []
+    if lease.failure is not None:
+        retry = [last_attempt_text(lease.failure), "Put that right, and report again."]
+    whole = _joined(document_text(new), *retry, how_to_report(structured=structured))
+    if held is None:
+        return Composed(whole)
+    if held.turn == lease.turn:
+        blocks = retry or ["You were interrupted. Go on with the same turn, and report as before."]
+    else:
+        blocks = [delta_text(held.edition, new), *retry, "This is a new turn. Report as before."]
+    delta = _joined(*blocks, _RECALL)
+    return Composed(delta, is_delta=True) if len(delta) < len(whole) else Composed(whole)
+
+
+def _joined(*blocks: str) -> bytes:
+    return ("\n\n".join(blocks) + "\n").encode()

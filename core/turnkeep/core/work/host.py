@@ -107,6 +107,8 @@ class RunHost(Effect[None]):
     """For a host that can stop itself."""
     checks: tuple[str, ...] = ()
     """The check commands of this turn, which the host should let the agent run."""
+    opts_out: bool = False
+    """Whether the host inherits the single opt-out of delivery."""
 
 
 @frozen
