@@ -31,6 +31,7 @@ _ANSWERS: dict[type, Any] = _ASSUMED | {
     branch.CatchUp: (),
     branch.AdvanceBranch: True,
 }
+_COUNTED = ("files", "owners")
 _DETAILS = ("command", "path", "folder", "root", "todo", "agent")
 
 
@@ -91,5 +92,6 @@ def _describe(effect: Effect[Any]) -> Document:
                 described[verb] = dict(Counter(record.table for record in records))
     elif isinstance(effect, ledger.Publish):
         described |= {"file": "/".join(effect.file), "bytes": len(effect.content)}
+    described |= {name: len(getattr(effect, name)) for name in _COUNTED if hasattr(effect, name)}
     described |= {name: getattr(effect, name) for name in _DETAILS if hasattr(effect, name)}
     return described | ({"assumed": "pass"} if type(effect) in _ASSUMED else {})
