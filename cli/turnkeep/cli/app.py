@@ -42,6 +42,7 @@ COMMANDS: dict[str, dict[str, str]] = {
     },
     "Set-up and care": {
         "setup": "setup:setup",
+        "mcp": "mcp:mcp",
         "hook": "hook:hook",
         "settings": "settings:settings",
         "doctor": "doctor:doctor",
@@ -67,8 +68,9 @@ class Commands(click.Group):
             return None
         module, name = self._places[cmd_name].split(":")
         command: click.Command = getattr(import_module(f"turnkeep.cli.commands.{module}"), name)
-        gc.freeze()
-        gc.enable()
+        if not gc.isenabled():
+            gc.freeze()
+            gc.enable()
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

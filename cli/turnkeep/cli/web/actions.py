@@ -1,0 +1,100 @@
+"""What the page's forms do. Each runs the program of the command with the same name."""
+
+from collections.abc import Callable
+
+from turnkeep.cli.session import Session
+from turnkeep.core.context.settings import apply_settings
+from turnkeep.core.context.switches import CHOICES, Asked
+from turnkeep.core.goal import steering
+from turnkeep.core.problem import BadInput, Refused
+from turnkeep.core.todo import commands
+
+
+class Form(dict[str, str]):
+    def __missing__(self, _: str) -> str:
+        return ""
+
+    def optional(self, name: str) -> str | None:
+        return self[name].strip() or None
+
+    def number(self, name: str, default: int | None = None) -> int:
+        if default is not None and self.optional(name) is None:
+            return default
+        try:
+            return int(self[name])
+        except ValueError:
+            raise BadInput(
+                "bad_number", f"{self[name][:80]!r} is no {name}.", "Use a whole number."
+            ) from None
+
+
+def _answer(session: Session, form: Form) -> str:
+    gate = session.perform(steering.answer_gate(session.caller, form["gate"], form["text"]))
+    return f"Answered {gate.id}. The next turn on its work gets your words."
+
+
+def _pause(session: Session, _: Form) -> str:
+    session.perform(steering.set_paused(session.caller, True))
+    return "Paused. An open turn may settle, and no other starts."
+
+
+def _resume(session: Session, _: Form) -> str:
+    session.perform(steering.set_paused(session.caller, False))
+    return "Resumed."
+
+
+def _note(session: Session, form: Form) -> str:
+    note = session.perform(steering.add_note(session.caller, form["text"]))
+    return "Noted. The next turn gets it as an instruction." if note.by == "person" else "Noted."
+
+
+def _add_todo(session: Session, form: Form) -> str:
+    new = commands.NewTodo(
+        form["title"].strip(),
+        check=form.optional("check"),
+        outcome=form.optional("outcome"),
+        after=tuple(form["after"].replace(",", " ").split()),
+        priority=form.number("priority", 0),
+    )
+    return f"Added {session.perform(commands.add_todo(session.caller, new))['id']}."
+
+
+def _drop_todo(session: Session, form: Form) -> str:
+    return f"Dropped {session.perform(commands.drop_todo(session.caller, form['todo']))['id']}."
+
+
+def _retry_todo(session: Session, form: Form) -> str:
+    return f"Reopened {session.perform(commands.retry_todo(session.caller, form['todo']))['id']}."
+
+
+def _close_todo(session: Session, form: Form) -> str:
+    return f"Closed {session.perform(commands.close_todo(session.caller, form['todo']))['id']}."
+
+
+def _settings(session: Session, form: Form) -> str:
+    name = form["switch"]
+    if name not in CHOICES:
+        raise BadInput("bad_switch", f"There is no switch {name[:80]!r}.", "Reload the page.")
+    change = Asked(**{name: form["to"]})
+    try:
+        saved = session.on_goal(apply_settings(change, form.number("revision")))
+    except Refused as refusal:
+        if refusal.code != "stale_settings":
+            raise
+        message = "The settings were changed elsewhere, after this page showed them."
+        raise Refused(refusal.code, message, "Look at them again, then retry.") from None
+    return f"Saved: {name} is {saved['settings'][name]['value']}."
+
+
+ACTIONS: dict[str, Callable[[Session, Form], str]] = {
+    "answer": _answer,
+    "pause": _pause,
+    "resume": _resume,
+    "note": _note,
+    "add-todo": _add_todo,
+    "drop-todo": _drop_todo,
+    "retry-todo": _retry_todo,
+    "close-todo": _close_todo,
+    "settings": _settings,
+}
+"""Each returns what to tell the person."""

@@ -1,0 +1,112 @@
+"""What each page shows. A page's template has its name."""
+
+import re
+from collections.abc import Callable, Mapping
+from hashlib import sha256
+
+from turnkeep.adapters.hosts.logs import latest_output
+from turnkeep.cli import screen
+from turnkeep.cli.session import Session
+from turnkeep.cli.web import charts
+from turnkeep.core.context.document import Document, encode
+from turnkeep.core.context.settings import show_settings
+from turnkeep.core.context.switches import OPT_OUT_VARIABLE
+from turnkeep.core.goal.authority import is_inside_turn
+from turnkeep.core.goal.history import turn_story
+from turnkeep.core.goal.status import status
+from turnkeep.core.ledger.effects import ForGoal, ListGoals
+from turnkeep.core.problem import BadInput
+from turnkeep.core.program import expect
+from turnkeep.core.views import diff
+from turnkeep.core.views import todos as todo_views
+from turnkeep.core.views.overview import overview as every_goal
+from turnkeep.core.views.pulse import pulse
+from turnkeep.core.views.series import series
+from turnkeep.core.views.timeline import timeline as read_timeline
+from turnkeep.core.views.workers import workers
+
+Asked = Mapping[str, str]
+Page = Callable[[Session, Asked], Document]
+
+_OUTPUT_BYTES = 4096
+_RECENT_ENTRIES = 10
+_ENTRIES_IN_A_PAGE = 60
+_LONGEST_STILLNESS = 5
+"""Seconds. Waits end, leases expire and files change without any write to the ledger."""
+
+
+def tag(session: Session, goal: str | None) -> str:
+    """It changes whenever the pages of this goal, or of all goals, may have."""
+    perform = session.interpreter.perform
+    signs: list[object] = [session.wiring.clock.now().wall // _LONGEST_STILLNESS]
+    for each in [goal] if goal else perform(ListGoals()):
+        beat = perform(ForGoal(each, pulse()))
+        signs.append(beat)
+        if goal:
+            signs += [_output(session, goal, lease.turn) for lease in expect(beat).leases]
+    return f'"{sha256(repr(signs).encode()).hexdigest()[:20]}"'
+
+
+def overview(session: Session, _: Asked) -> Document:
+    return {"goals": session.perform(every_goal()), "store": session.wiring.store_name}
+
+
+def goal(session: Session, _: Asked) -> Document:
+    standing = session.perform(status(session.caller))
+    spend, metrics = session.perform(series())
+    return {
+        "status": standing,
+        "now": standing["now"],
+        "inside_turn": session.interpreter.run(is_inside_turn(session.caller)),
+        "cautions": list(screen.caution_lines(standing)),
+        "workers": [
+            each | {"output": _output(session, standing["goal"], each["turn"])}
+            for each in session.perform(workers())
+        ],
+        "todos": session.perform(todo_views.todos_at_hand()),
+        "timeline": session.perform(read_timeline(_RECENT_ENTRIES)),
+        "charts": charts.of_goal(standing, spend, metrics),
+    }
+
+
+def todos(session: Session, asked: Asked) -> Document:
+    after = asked.get("after", "").replace("\0", "") or None
+    return {"todos": session.on_goal(todo_views.todos_after(after)), "after": after}
+
+
+def timeline(session: Session, asked: Asked) -> Document:
+    before = asked.get("before")
+    if before is not None and not re.fullmatch("[0-9]{1,12}", before):
+        raise BadInput("unknown_event", "There is no such event.", "Start from the goal's page.")
+    number = None if before is None else int(before)
+    return {"timeline": session.on_goal(read_timeline(_ENTRIES_IN_A_PAGE, number)), "older": before}
+
+
+def turn(session: Session, asked: Asked) -> Document:
+    story = session.on_goal(turn_story(asked["turn"]))
+    commit = story["writeback"] and story["writeback"]["commit"]
+    changes = commit and session.perform(
+        diff.commit_diff(commit, story["root"], session.caller.root)
+    )
+    return {
+        "story": story,
+        "output": _output(session, asked["goal"], story["turn"]),
+        "diff": changes,
+        "diff_is_cut": len((changes or "").encode()) >= diff.MAX_DIFF_BYTES,
+    }
+
+
+def capture(session: Session, asked: Asked) -> bytes:
+    found = session.on_goal(turn_story(asked["turn"]))["capture"]
+    if found is None:
+        raise BadInput("unknown_capture", "This capture is gone.", "See the turn's page.")
+    return encode(found)
+
+
+def settings(session: Session, _: Asked) -> Document:
+    inherited = session.wiring.environment.get(OPT_OUT_VARIABLE)
+    return session.on_goal(show_settings(inherited))
+
+
+def _output(session: Session, goal: str, turn: str) -> str:
+    return latest_output(session.wiring.home, goal, turn, _OUTPUT_BYTES)

@@ -1,0 +1,54 @@
+"""Looking at a working tree costs as much as the tree is large, so an open page looks seldom."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from turnkeep.core.program import expect
+from turnkeep.core.views.pulse import pulse
+from turnkeep.core.work.branch import CompareHead, Position
+from turnkeep.core.work.tree import Fingerprint
+from turnkeep.interpreter.live import Interpreter
+from turnkeep.interpreter.ports import Ports
+
+T = TypeVar("T")
+Look = TypeVar("Look", Fingerprint, CompareHead)
+
+_SHORTEST_REST = 4.0
+_RESTS_PER_COST = 100
+
+
+class Remembered(NamedTuple):
+    asked: object
+    answer: Any
+    until: float
+
+
+Memory = dict[tuple[str, type], Remembered]
+"""The last look of each kind at each goal's tree."""
+
+
+class Sparing(Interpreter):
+    """Takes no fingerprint while a turn is live, and otherwise rests between looks."""
+
+    def __init__(self, ports: Ports, memory: Memory, *, afresh: bool) -> None:
+        super().__init__(ports, "")
+        self._memory = memory
+        self._afresh = afresh
+
+    def fingerprint(self, effect: Fingerprint) -> str:
+        head, _, tree_at_work = expect(self.run(pulse()))
+        return tree_at_work or self._recall(super().fingerprint, effect, head.events)
+
+    def compare_head(self, effect: CompareHead) -> Position:
+        return self._recall(super().compare_head, effect)
+
+    def _recall(self, look: Callable[[Look], T], effect: Look, events: int = 0) -> T:
+        """A new event ends the rest: it may be a proof of a newer tree than the remembered one."""
+        place, asked = (self.goal, type(effect)), (effect, events)
+        known, began = self._memory.get(place), self.ports.clock.now().awake
+        if self._afresh or known is None or known.asked != asked or known.until <= began:
+            seen, ended = look(effect), self.ports.clock.now().awake
+            rest = max(_SHORTEST_REST, (ended - began) * _RESTS_PER_COST)
+            known = self._memory[place] = Remembered(asked, seen, ended + rest)
+        answer: T = known.answer
+        return answer

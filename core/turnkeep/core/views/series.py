@@ -1,0 +1,67 @@
+"""Spend and metrics over time, for as far back as a chart can show."""
+
+from typing import NamedTuple
+
+from turnkeep.core.budget import meters
+from turnkeep.core.budget.records import Tab
+from turnkeep.core.goal.records import Measurement, current_revision
+from turnkeep.core.ledger.books import read_head
+from turnkeep.core.ledger.effects import Consistently, Read, Scan, latest
+from turnkeep.core.ledger.head import Head
+from turnkeep.core.ledger.port import Span
+from turnkeep.core.ledger.record import ordinal
+from turnkeep.core.program import Steps, program
+from turnkeep.core.turn.records import Turn, TurnDebit
+
+POINTS = 40
+
+
+class Point(NamedTuple):
+    at: float
+    value: float
+    turn: str | None
+
+
+class Series(NamedTuple):
+    spend: dict[str, list[Point]]
+    """For each meter that has moved, the goal's total after each of the latest debits."""
+    metrics: dict[str, list[Point]]
+    """For each outcome that has been measured."""
+
+
+@program
+def series() -> Steps[Series]:
+    return (yield from Consistently(_series()))
+
+
+def _series() -> Steps[Series]:
+    head = yield from read_head()
+    metrics = {}
+    for outcome in (yield from current_revision(head)).terms.outcomes:
+        if outcome.metric and (found := (yield from latest(Measurement, POINTS, f"{outcome.id} "))):
+            metrics[outcome.id] = [Point(each.at, each.value, each.turn) for each in found]
+    return Series((yield from _spend(head)), metrics)
+
+
+def _spend(head: Head) -> Steps[dict[str, list[Point]]]:
+    """Counted back from the head's totals, so that no earlier turn is read."""
+    skipped = max(0, head.turns - POINTS)
+    recent = Span(after=ordinal(skipped))
+    debits = sorted((yield from Scan(TurnDebit, recent)), key=lambda debit: debit.at)
+    first = yield from Read(Turn, ordinal(skipped + 1))
+    if first is None or not debits:
+        return {}
+    used = {tab.turn: meters.added(tab.sources.values()) for tab in (yield from Scan(Tab, recent))}
+    for debit in debits:
+        used[debit.turn] = used.get(debit.turn, {}) | {meters.TURNS.unit: debit.turns}
+    lately = meters.added(used.values())
+
+    spend = {}
+    for meter in meters.METERS:
+        if total := head.spent.get(meter.unit, 0):
+            total -= lately.get(meter.unit, 0)
+            spend[meter.name] = points = [Point(first.at, meter.amount(total), None)]
+            for debit in debits:
+                total += used[debit.turn].get(meter.unit, 0)
+                points.append(Point(debit.at, meter.amount(total), debit.turn))
+    return spend

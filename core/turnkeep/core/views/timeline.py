@@ -1,0 +1,62 @@
+"""The log as a person skims it: one entry for each turn, with the waits and all else between."""
+
+from typing import NamedTuple
+
+from turnkeep.core.budget import meters
+from turnkeep.core.budget.charging import read_tab
+from turnkeep.core.context.document import Document
+from turnkeep.core.ledger.books import read_head
+from turnkeep.core.ledger.effects import Consistently, Read, Scan, latest
+from turnkeep.core.ledger.head import Event
+from turnkeep.core.ledger.port import Span
+from turnkeep.core.ledger.record import ordinal, to_row
+from turnkeep.core.program import Steps, program
+from turnkeep.core.turn.identity import turn_key
+from turnkeep.core.turn.records import Attempt, Writeback
+
+_TOLD_BY_THE_TURN = frozenset({"writeback", "debit", "attempt_failed"})
+_EVENTS_IN_AN_ENTRY = 5
+
+
+class Timeline(NamedTuple):
+    entries: list[Document]
+    """Newest first."""
+    more_before: int | None
+
+
+@program
+def timeline(count: int, before: int | None = None) -> Steps[Timeline]:
+    """Up to `count` entries, from the events whose number is below `before`."""
+    return (yield from Consistently(_timeline(count, before)))
+
+
+def _timeline(count: int, before: int | None) -> Steps[Timeline]:
+    yield from read_head()
+    start = None if before is None else ordinal(before)
+    events = yield from Scan(
+        Event, Span(after=start, limit=count * _EVENTS_IN_AN_ENTRY, reverse=True)
+    )
+    entries: list[Document] = []
+    oldest = 1
+    for event in events:
+        if len(entries) == count:
+            break
+        oldest = event.number
+        if event.event == "turn" and event.turn:
+            entries.append(to_row(event) | (yield from _course(event.turn)))
+        elif event.event not in _TOLD_BY_THE_TURN:
+            entries.append(to_row(event))
+    return Timeline(entries, oldest if oldest > 1 else None)
+
+
+def _course(turn: str) -> Steps[Document]:
+    """`result` and `ended` are None while the turn is open."""
+    writeback = yield from Read(Writeback, turn_key(turn))
+    attempts = yield from latest(Attempt, 1, f"{turn_key(turn)}.")
+    return {
+        "result": writeback and writeback.result,
+        "ended": writeback and writeback.at,
+        "note": writeback.note if writeback else "",
+        "attempts": attempts[0].number if attempts else 0,
+        "usage": meters.amounts(meters.added((yield from read_tab(turn)).sources.values())),
+    }
