@@ -3,12 +3,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format bench hosts postgres browser clean
+.PHONY: docs demo test lint format bench soak mutants bench-peers formats hosts postgres browser screenshot clean
 
 demo: .venv/.installed
 	$(BIN)/turnkeep demo
 
-test: .venv/.dev hosts postgres
+test: .venv/.dev hosts postgres browser
 	$(BIN)/pytest -q -n auto $(ARGS)
 
 lint: .venv/.dev
@@ -21,14 +21,36 @@ format: .venv/.dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-bench: .venv/.dev
+bench: .venv/.dev postgres
 	cd tests && ../$(BIN)/python -m bench $(ARGS)
+
+bench-peers: .venv/.dev
+	cd tests && ../$(BIN)/python -m bench peers $(ARGS)
+
+docs: .venv/.dev
+	$(BIN)/python tests/release/generated.py
+
+soak: .venv/.dev postgres
+	cd tests && ../$(BIN)/python -m soak $(ARGS)
+
+mutants: .venv/.dev
+	cd tests && ../$(BIN)/python -m soak.mutants $(ARGS)
+
+# Keeps a ledger of each store in today's format, for every later version to open.
+formats: .venv/.dev postgres
+	cd tests && ../$(BIN)/python -m formats.keep
 
 hosts: .venv/.dev
 	$(BIN)/python tests/support/install_hosts.py
 
 postgres: .venv/.dev
 	$(BIN)/python tests/support/postgres.py
+
+browser: .venv/.dev
+	$(BIN)/python tests/support/browser.py
+
+screenshot: browser
+	cd tests && ../$(BIN)/python -m web.screenshot ../docs/screenshot.png
 
 clean:
 	rm -rf .venv .tools dist

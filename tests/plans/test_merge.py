@@ -19,7 +19,7 @@ def start(*items, checks=("make",), **more):
 
 
 def extend(before, *items, checks=("make",), taken=(), **more):
-    return extend_goal(Plan("test", items, **more), checks, before.content, taken)
+    return extend_goal(Plan("test", items, **more), checks, before.content, before.proposal, taken)
 
 
 def order(merged):

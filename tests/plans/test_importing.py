@@ -1,0 +1,150 @@
+import json
+from functools import partial
+from itertools import count
+
+import pytest
+
+from support.command import Project
+from support.rig import Rig
+from turnkeep.core.goal.file import parse_goal
+from turnkeep.core.plan.importing import import_plan
+from turnkeep.core.plan.port import ReadPlan
+from turnkeep.core.problem import BadInput, Refused
+from turnkeep.core.todo.records import Todo
+from turnkeep.interpreter.live import Interpreter
+from turnkeep.interpreter.recording import Crash, Crasher
+
+FILE = "turnkeep.toml"
+GOAL = """\
+id = "g"
+objective = "x" # mine
+protect = ["exam"]
+[[outcome]]
+id = "o"
+check = "make"
+"""
+PLAN = "- [ ] a\n  - [ ] b\n- [x] c\n"
+
+
+@pytest.fixture
+def rig():
+    return new_rig()
+
+
+def new_rig():
+    return Rig(GOAL, {"make": lambda files: "made" in files}, {"exam": "1", "plan.md": PLAN})
+
+
+def bring(rig, caller=None):
+    root = rig.caller.root
+    source = ReadPlan(f"{root}/plan.md")
+    return rig.perform(import_plan(caller or rig.caller, f"{root}/{FILE}", source, ["make"]))
+
+
+def states(rig):
+    return {todo.id: todo.state for todo in rig.records(Todo)}
+
+
+def test_importing_again_keeps_progress_and_adds_only_what_is_new(rig):
+    bring(rig)
+    assert rig.next()["work"]["todo"]["id"] == "b"
+    rig.done()
+    assert not bring(rig).approval.changed
+    rig.files["plan.md"] = "- [ ] new\n" + PLAN
+    assert [todo.id for todo in bring(rig).merged.todos] == ["new"]
+    assert states(rig) == {"a": "open", "b": "done", "c": "done", "new": "open"}
+    assert "# mine" in rig.files[FILE]
+    rig.assert_healthy()
+
+
+def test_a_todo_that_the_person_removed_does_not_come_back(rig):
+    rig.files["plan.md"] = "- [ ] a\n"
+    bring(rig)
+    rig.apply(GOAL)
+    rig.files["plan.md"] = "- [ ] parent\n  - [ ] a\n"
+    bring(rig)
+    assert states(rig) == {"a": "dropped", "parent": "open"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "cause"),
+    [
+        (FILE, GOAL.replace('"make"', '"true"'), "has been edited"),
+        ("exam", "2", "exam was changed"),
+    ],
+)
+def test_an_import_approves_no_other_edit(rig, path, text, cause):
+    rig.files[path] = text
+    files, ledger = dict(rig.files), rig.ledger()
+    with pytest.raises(BadInput, match=cause):
+        bring(rig)
+    assert (rig.files, rig.ledger()) == (files, ledger)
+
+
+def test_an_agent_cannot_import(rig):
+    with pytest.raises(Refused):
+        bring(rig, rig.caller._replace(inside_turn=True))
+    assert rig.files[FILE] == GOAL
+
+
+def test_a_plan_that_outruns_the_budget_says_so(rig):
+    rig.files["plan.md"] = "".join(f"- [ ] item {n}\n" for n in range(26))
+    assert "25 turns left for 26 open todos" in bring(rig).warnings[0]
+
+
+@pytest.mark.parametrize("after", [False, True])
+@pytest.mark.parametrize("first_import", [False, True])
+def test_the_same_command_finishes_an_import_that_crashed(after, first_import):
+    for at in count():
+        rig = new_rig()
+        if first_import:
+            del rig.files[FILE]
+        rig.make_interpreter = partial(Crasher, at=at, after=after)
+        try:
+            bring(rig)
+            break
+        except Crash:
+            rig.make_interpreter = Interpreter
+        approval = bring(rig).approval
+        assert approval.revision == (1 if first_import else 2)
+        assert [todo.id for todo in parse_goal(rig.files[FILE].encode()).todos] == ["a", "b", "c"]
+        assert set(rig.world.store.goals()) == {"g", approval.goal}
+    assert at > 10
+
+
+STORIES = [
+    {"id": "US-2", "title": "Second", "passes": False, "dependsOn": ["US-1", "US-9"]},
+    {"id": "US-1", "title": "First", "passes": False, "acceptanceCriteria": ["touch ran"]},
+    {"id": "US-0", "title": "Earlier", "passes": True},
+]
+
+
+def test_a_project_with_only_a_plan_is_told_to_import_it_and_then_runs_to_a_proof(tmp_path):
+    project = Project(tmp_path)
+    project.write("prd.json", json.dumps({"userStories": STORIES}))
+    project.write("Makefile", "test:\n\ttest -f US-1 -a -f US-2\n")
+    (project.root / "src").mkdir()
+    before = project.snapshot()
+    for words in (["status"], ["next"], ["todo", "list"]):
+        refusal = project.json(*words, exit=2, cwd=project.root / "src")
+        assert f"turnkeep import {project.root}/prd.json" in refusal["fix"]
+    assert project.json("import", "prd.json", exit=2)["error"] == "check_needed"
+    assert project.json("import", "prd.json", "--check", "make test", "--dry-run")["effects"]
+    assert project.snapshot() == before
+
+    found = project.json("import", "prd.json", "--check", "make test")
+    assert [found[key] for key in ("format", "items", "done", "edges")] == ["ralph-prd", 3, 1, 1]
+    assert "US-9" in found["warnings"][0]
+    project.run("run", "--host-command", 'touch "$TURNKEEP_TODO"; echo "$TURNKEEP_TODO" >> order')
+    assert project.json("status")["state"] == "proved"
+    assert (project.root / "order").read_text() == "US-1\nUS-2\n"
+    assert not (project.root / "ran").exists()
+    assert (project.root / "prd.json").read_bytes() == before[project.root / "prd.json"]
+
+
+def test_a_command_in_a_plan_is_shown_and_not_run(tmp_path):
+    project = Project(tmp_path, git=False)
+    criterion = {"id": "c", "validation_argv": ["touch", "a b"]}
+    project.write("a.json", json.dumps({"objective": "Ship", "criteria": [criterion]}))
+    assert "touch 'a b'" in project.run("import", "a.json").stdout
+    assert not (project.root / "a b").exists()
