@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from turnkeep.cli.discovery import Discovery
-from turnkeep.cli.output import json_line, text_lines, write
+from turnkeep.cli.output import json_line, text_lines, warn, write
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.program import Program, expect
 from turnkeep.interpreter.live import Interpreter
@@ -31,6 +31,8 @@ class Session:
         self.discovery = discovery
         self.as_json = as_json
         self.dry_run = dry_run
+        self.write: Callable[[bytes], None] = write
+        self.warn: Callable[[str], None] = warn
         self._effects: list[Document] = []
         self.interpreter = Interpreter(wiring, "")
         if dry_run:
@@ -62,7 +64,7 @@ class Session:
         return text_lines(f"{shown}\n\n{self._effects_text()}" if self.dry_run else shown)
 
     def emit(self, document: Document, text: str | Callable[[], str]) -> None:
-        write(self.render(document, text))
+        self.write(self.render(document, text))
 
     def show_time(self, epoch: float) -> str:
         from turnkeep.core.work.times import show_time
@@ -95,6 +97,8 @@ def command(
             dry_run: bool = False,
             **arguments: Any,
         ) -> int | None:
+            if open_session := click.get_current_context().obj:  # A server keeps its own wiring.
+                return function(open_session(goal, agent, as_json), **arguments)
             with closing(Wiring(os.environ, store)) as wiring:
                 discovery = Discovery(wiring, goal, agent)
                 session = Session(wiring, discovery, as_json=as_json, dry_run=dry_run)

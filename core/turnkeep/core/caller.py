@@ -17,6 +17,8 @@ class Caller(NamedTuple):
     program: tuple[str, ...] = ("turnkeep",)
     store: str | None = None
     """The store as a command should name it, when it is not the default."""
+    is_agent: bool = False
+    """Whether it came by a way that only agents use, which is never a person's approval."""
 
     def command(self, *words: str) -> str:
         """A command for a person, who needs no agent's name."""

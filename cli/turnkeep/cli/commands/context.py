@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from turnkeep.cli.delivery import host_in_use, max_bytes_option
-from turnkeep.cli.output import write
 from turnkeep.cli.session import Session, command
 from turnkeep.core.context.printing import Outlet
 from turnkeep.core.context.reading import Reading, read_context
@@ -21,7 +20,7 @@ from turnkeep.core.context.reading import Reading, read_context
 def read(session: Session, max_bytes: int | None, **reading: Any) -> None:
     """Read a turn's complete decision, or a part of it, a page at a time."""
     outlet = Outlet(session.as_json, max_bytes, host_in_use(session.wiring.environment))
-    write(session.perform(read_context(session.caller, Reading(**reading), outlet)))
+    session.write(session.perform(read_context(session.caller, Reading(**reading), outlet)))
 
 
 context = click.Group("context", [read], help="Read more of what a turn was given.")

@@ -4,7 +4,6 @@ import click
 import orjson
 
 from turnkeep.cli import delivery
-from turnkeep.cli.output import write
 from turnkeep.cli.session import Session, command
 from turnkeep.core.context.handover import Reply, Request, deliver_next
 from turnkeep.core.context.pages import too_small
@@ -22,7 +21,7 @@ def next_(session: Session, have: str | None, max_bytes: int | None, **switches:
     outlet = Outlet(session.as_json, max_bytes, delivery.host_in_use(environment))
     asked, reader = delivery.asked(environment, **switches), delivery.reader_in(environment)
     reply = session.perform(deliver_next(session.caller, Request(outlet, asked, have, reader)))
-    write(_with_effects(session, reply, outlet.budget) if session.dry_run else reply.output)
+    session.write(_with_effects(session, reply, outlet.budget) if session.dry_run else reply.output)
     return reply.exit
 
 

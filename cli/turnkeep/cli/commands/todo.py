@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from turnkeep.cli.output import warn
 from turnkeep.cli.session import Session, command
 from turnkeep.core.context.document import Document
 from turnkeep.core.text import excerpt
@@ -33,7 +32,7 @@ def list_(session: Session, everything: bool) -> None:
         session.emit(entry, _line(entry))
     if len(todos) < total:
         whole = session.caller.command("todo", "list", "--all")
-        warn(f"{len(todos)} of {total:,} todos are shown. For all of them: {whole}")
+        session.warn(f"{len(todos)} of {total:,} todos are shown. For all of them: {whole}")
     elif not total and not session.as_json:
         session.emit({}, "There are no todos: the goal runs on its outcomes.")
 

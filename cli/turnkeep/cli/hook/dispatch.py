@@ -6,18 +6,20 @@ from contextlib import closing
 
 import orjson
 
-from turnkeep.cli.hook import baselines
+from turnkeep.cli.hook import baselines, inhost
 from turnkeep.cli.hook.event import HookEvent
 from turnkeep.cli.output import json_line, write
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.context.document import Document
 
 HANDLERS: Mapping[str, Sequence[Callable[[HookEvent], Document | None]]] = {
-    "PostToolUse": [baselines.after_tools],
-    "PostToolBatch": [baselines.after_tools],
+    "PostToolUse": [baselines.after_tools, inhost.meter],
+    "PostToolBatch": [baselines.after_tools, inhost.meter],
     "PreCompact": [baselines.forget],
     "PostCompact": [baselines.forget],
     "SessionStart": [baselines.at_start],
+    "Stop": [inhost.at_stop],
+    "SessionEnd": [inhost.at_end],
     "SubagentStart": [baselines.track_subagent],
     "SubagentStop": [baselines.track_subagent],
 }

@@ -9,8 +9,10 @@ from turnkeep.core.turn.records import Lease
 
 def is_inside_turn(caller: Caller) -> Steps[bool]:
     """Any goal's turn counts, or an agent could start a laxer goal beside its own."""
-    if caller.inside_turn or caller.conversation is None:
-        return caller.inside_turn
+    if caller.inside_turn or caller.is_agent:
+        return True
+    if caller.conversation is None:
+        return False
     for goal in (yield from ListGoals()):
         if (yield from ForGoal(goal, _holds_turn(caller.conversation))):
             return True

@@ -12,6 +12,8 @@ from turnkeep.core.setup.installation import Installation, Pin
 _SANDBOX, _ROOTS, _SERVERS = "sandbox_workspace_write", "writable_roots", "mcp_servers"
 _SERVER_OPTIONS = {
     "default_tools_approval_mode": "approve",
+    # Otherwise Codex calls its model before the server is up, and offers none of its tools.
+    "required": True,
     # Codex gives a tool a minute, and `done` runs checks, which have their own timeout.
     "tool_timeout_sec": 24 * 60 * 60,
     # Codex hands a server only the variables that are named.

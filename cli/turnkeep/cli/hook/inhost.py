@@ -1,0 +1,31 @@
+"""The events that meter a conversation, and that keep it going."""
+
+from turnkeep.cli.hook.event import HookEvent
+from turnkeep.core.context.document import Document
+from turnkeep.core.inhost import stopping, usage
+
+
+def meter(event: HookEvent) -> None:
+    if conversation := _self_driven(event):
+        event.perform(usage.meter(conversation))
+
+
+def at_stop(event: HookEvent) -> Document | None:
+    conversation = _self_driven(event)
+    order = event.perform(stopping.on_stop(conversation)) if conversation else None
+    return {"decision": "block", "reason": order} if order else None
+
+
+def at_end(event: HookEvent) -> None:
+    if conversation := _self_driven(event):
+        event.perform(stopping.on_end(conversation))
+
+
+def _self_driven(event: HookEvent) -> usage.Conversation | None:
+    """None for a host that `run` started, since `run` meters it and decides what comes next."""
+    if event.wiring.environment.get("TURNKEEP_TURN"):
+        return None
+    path = event.payload.get("transcript_path")
+    return usage.Conversation(
+        event.host, event.conversation, path if isinstance(path, str) else None
+    )

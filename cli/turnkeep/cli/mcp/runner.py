@@ -1,0 +1,80 @@
+"""Runs the very commands that a shell would, without starting a process or opening the ledger."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import NamedTuple
+
+import click
+
+from turnkeep.cli.app import turnkeep
+from turnkeep.cli.discovery import Discovery
+from turnkeep.cli.output import json_line
+from turnkeep.cli.session import Session
+from turnkeep.cli.wiring import Wiring
+from turnkeep.core.caller import Caller
+from turnkeep.core.problem import BadInput, Damaged, Problem
+
+
+class Printed(NamedTuple):
+    text: str
+    is_error: bool = False
+
+
+class Runner:
+    """Any thread may use it. Each keeps a wiring of its own."""
+
+    def __init__(
+        self, environment: Mapping[str, str], store: str | None, common: Sequence[str]
+    ) -> None:
+        """`common` are options for every command."""
+        self._environment = environment
+        self._store = store
+        self._common = common
+        self._local = threading.local()
+
+    def run(self, words: Sequence[str], rest: Sequence[str], reader: Mapping[str, str]) -> Printed:
+        """`reader` holds the variables that the host would give a shell command."""
+        output: list[bytes] = []
+        try:
+            with self._wiring() as wiring:
+                wiring.environment = {**self._environment, **reader}
+
+                def open_session(goal: str | None, agent: str | None, as_json: bool) -> Session:
+                    session = _AgentSession(wiring, Discovery(wiring, goal, agent), as_json=as_json)
+                    session.write = output.append
+                    if not as_json:
+                        session.warn = lambda text: output.append(f"{text}\n".encode())
+                    return session
+
+                arguments = [*words, *self._common, *rest]
+                with turnkeep.make_context("turnkeep", arguments, obj=open_session) as context:
+                    turnkeep.invoke(context)
+        except click.UsageError as error:
+            return self._refusal(BadInput("bad_usage", error.format_message(), "Correct the call."))
+        except Problem as problem:
+            return self._refusal(problem)
+        return Printed(b"".join(output).decode())
+
+    @contextmanager
+    def _wiring(self) -> Iterator[Wiring]:
+        if not hasattr(self._local, "wiring"):
+            self._local.wiring = Wiring(self._environment, self._store)
+        try:
+            yield self._local.wiring
+        except Damaged:
+            # It may be a lost connection, which a new wiring makes again.
+            self._local.__dict__.pop("wiring").close()
+            raise
+
+    def _refusal(self, problem: Problem) -> Printed:
+        document = {"error": problem.code, "message": problem.message, "fix": problem.fix}
+        text = json_line(document).decode() if "--json" in self._common else f"error: {problem}"
+        return Printed(text, is_error=True)
+
+
+class _AgentSession(Session):
+    @cached_property
+    def caller(self) -> Caller:
+        return super().caller._replace(is_agent=True)
