@@ -29,7 +29,10 @@ def forget(event: HookEvent) -> None:
 
 
 def at_start(event: HookEvent) -> Document | None:
-    if (source := event.payload.get("source")) != "resume":
+    source = event.payload.get("source")
+    # Under `run`, a conversation starts up with its prompt already on record.
+    prompted = source == "startup" and "TURNKEEP_TURN" in event.wiring.environment
+    if source != "resume" and not prompted:
         forget(event)
     if source != "compact":
         return None

@@ -30,6 +30,9 @@ Add --note TEXT for later turns. If the work is not finished, add one of these:
 To split the work: {add_todo}
 For the complete decision, or one part of it with --select POINTER or --list POINTER:
 {more}"""
+_AFTER_CHANGES = """\
+If you do not have the earlier one, read all of this one: {whole}
+Report as before: {done}"""
 
 _SHORT_FAILURE = 200
 
@@ -45,14 +48,12 @@ class Answer(NamedTuple):
     """In text, how to report, for an agent that does not do so with `done`."""
 
     def compose(self, new: Edition, held: Held | None) -> Composed:
-        budget, whole = self.outlet.budget, self._whole(new)
-        if held is not None:
-            delta = self._delta(held.edition, new)
-            if len(delta) < len(whole) and len(delta) <= budget:
-                return Composed(delta, is_delta=True)
-        return (
-            Composed(whole) if len(whole) <= budget else Composed(self._paged(new), is_paged=True)
-        )
+        budget, delta = self.outlet.budget, held and self._delta(held.edition, new)
+        if delta and len(delta) <= budget:
+            return Composed(delta, is_delta=True)
+        if len(whole := self._whole(new)) <= budget:
+            return Composed(whole)
+        return Composed(self._paged(new), is_paged=True)
 
     def _whole(self, new: Edition) -> bytes:
         if self.outlet.as_json:
@@ -60,16 +61,18 @@ class Answer(NamedTuple):
             return self._json("full", new, body)
         return self._text(document_text(new), self._guide_text(self.outlet))
 
-    def _delta(self, old: Edition, new: Edition) -> bytes:
+    def _delta(self, old: Edition, new: Edition) -> bytes | None:
+        """None where the changes are no smaller than the document."""
         whole = self.outlet.read_command(self.caller, self.turn, "--digest", new.digest)
         if self.outlet.as_json:
-            body = {"base": old.digest, "patch": patch(old.value, new.value), "whole": whole}
-            return self._json("delta", new, body | {"then": self._done})
-        return self._text(
-            delta_text(old, new),
-            f"If you do not have the earlier one, read all of this one: {whole}\n"
-            f"Report as before: {self._done}",
-        )
+            edits = patch(old.value, new.value)
+            body = {"base": old.digest, "patch": edits, "whole": whole, "then": self._done}
+            changes, output = encode(edits), self._json("delta", new, body)
+        else:
+            text = delta_text(old, new)
+            closing = _AFTER_CHANGES.format(whole=whole, done=self._done)
+            changes, output = text.encode(), self._text(text, closing)
+        return output if len(changes) < len(new.content) else None
 
     def _paged(self, new: Edition) -> bytes:
         """In a small budget, the document comes before advice and the rest of a failure."""
