@@ -1,7 +1,9 @@
 """The person stays in the real host, and its agent calls turnkeep."""
 
+import json
 import os
 import signal
+import subprocess
 import time
 
 import pytest
@@ -10,7 +12,7 @@ from support.command import Project
 from support.hosted import HostedProject
 from support.processes import eventually
 from support.provider import USUAL, Provider, mcp, say, shell, structured, tool
-from support.real_hosts import HOSTS
+from support.real_hosts import HEADLESS, HOSTS
 
 GOAL = """\
 objective = "Both files are there."
@@ -118,6 +120,25 @@ def test_the_hook_holds_neither_a_bystander_nor_an_idle_agent_nor_a_host_under_r
     project.run("run", "--once")
     assert len(project.provider.requests) == 7
     assert project.spent("tokens") == before + 2 * USUAL.total
+
+
+@pytest.mark.parametrize("name", ["claude"])
+def test_after_a_clear_the_mcp_server_follows_the_new_conversation(project):
+    set_up(project, "--mcp")
+    project.provider.add(*[mcp("turnkeep", "next"), say("No."), say("Still no.")] * 2)
+    command = ["claude", *HEADLESS["claude"], "--input-format", "stream-json"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen(command, env=project.env, cwd=project.root, **pipes) as host:
+        for prompt in ("Work.", "/clear", "Work."):
+            message = {"type": "user", "message": {"role": "user", "content": prompt}}
+            print(json.dumps(message), file=host.stdin, flush=True)
+            next(line for line in host.stdout if json.loads(line)["type"] == "result")
+        host.communicate(timeout=60)
+
+    last = project.provider.requests[-1]
+    assert len(last.outputs) == 1
+    assert "Both files are there." in last.output
+    assert "is still open. Finish it" in last.text
 
 
 def test_a_done_that_the_host_killed_is_joined_by_the_next(tmp_path):

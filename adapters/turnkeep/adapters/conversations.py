@@ -43,6 +43,23 @@ def want_second_look(home: str, conversation: str, wanted: bool) -> None:
         (_touch if wanted else os.unlink)(f"{_path(home, conversation)}.again")
 
 
+def note_switch(home: str, process: str, conversation: str) -> None:
+    """A host's process has moved on to this conversation, which its MCP servers are not told."""
+    os.makedirs(home, mode=0o700, exist_ok=True)
+    os.makedirs(os.path.join(home, _FOLDER), mode=0o700, exist_ok=True)
+    with open(f"{_path(home, process)}.switch", "w", encoding="utf-8") as file:
+        file.write(conversation)
+
+
+def switched_to(home: str, process: str, since: float) -> str | None:
+    """An older note is of another process that had the same id."""
+    try:
+        with open(f"{_path(home, process)}.switch", encoding="utf-8") as file:
+            return file.read() if os.fstat(file.fileno()).st_mtime >= since else None
+    except OSError:
+        return None
+
+
 def _path(home: str, conversation: str) -> str:
     name = conversation.encode(errors="replace")[:100].hex()
     return os.path.join(home, _FOLDER, name or "-")

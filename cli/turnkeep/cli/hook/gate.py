@@ -3,6 +3,7 @@
 A hook fires on every tool call of every conversation in the project, and nearly all are not ours.
 """
 
+import os
 import sys
 
 from turnkeep.adapters import conversations
@@ -30,6 +31,7 @@ def receive(host: str, home: str, store: str | None) -> None:
     """Never fails: whatever goes wrong here must not stop the host."""
     try:
         payload = _read_payload()
+        _note_switch(payload, home)
         if _is_ours(payload, home):
             from turnkeep.cli.hook.dispatch import dispatch
 
@@ -45,6 +47,13 @@ def _read_payload() -> bytes:
     while sys.stdin.buffer.read(1024 * 1024):  # The host must not meet a closed pipe.
         pass
     return b""
+
+
+def _note_switch(payload: bytes, home: str) -> None:
+    starts = _member(payload, b'"hook_event_name"') == "SessionStart"
+    process = os.environ.get("CLAUDE_PID")
+    if starts and process and _member(payload, b'"source"') not in ("startup", "compact"):
+        conversations.note_switch(home, process, _member(payload, b'"session_id"'))
 
 
 def _is_ours(payload: bytes, home: str) -> bool:

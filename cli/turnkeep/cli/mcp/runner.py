@@ -1,6 +1,8 @@
 """Runs the very commands that a shell would, without starting a process or opening the ledger."""
 
+import os
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -8,6 +10,7 @@ from typing import NamedTuple
 
 import click
 
+from turnkeep.adapters.conversations import switched_to
 from turnkeep.cli.app import turnkeep
 from turnkeep.cli.discovery import Discovery
 from turnkeep.cli.output import json_line
@@ -33,13 +36,14 @@ class Runner:
         self._store = store
         self._common = common
         self._local = threading.local()
+        self._began = time.time()
 
     def run(self, words: Sequence[str], rest: Sequence[str], reader: Mapping[str, str]) -> Printed:
         """`reader` holds the variables that the host would give a shell command."""
         output: list[bytes] = []
         try:
             with self._wiring() as wiring:
-                wiring.environment = {**self._environment, **reader}
+                wiring.environment = {**self._environment, **(reader or self._switch(wiring))}
 
                 def open_session(goal: str | None, agent: str | None, as_json: bool) -> Session:
                     session = _AgentSession(wiring, Discovery(wiring, goal, agent), as_json=as_json)
@@ -56,6 +60,11 @@ class Runner:
         except Problem as problem:
             return self._refusal(problem)
         return Printed(b"".join(output).decode())
+
+    def _switch(self, wiring: Wiring) -> dict[str, str]:
+        """After /clear or /resume, the conversation in our environment is no longer the one."""
+        now = switched_to(str(wiring.home.path), str(os.getppid()), self._began)
+        return {"CLAUDE_CODE_SESSION_ID": now} if now else {}
 
     @contextmanager
     def _wiring(self) -> Iterator[Wiring]:
