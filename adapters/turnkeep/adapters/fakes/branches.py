@@ -39,7 +39,7 @@ class FakeBranches:
         return name if name in self.history[: self.history.index(tip) + 1] else None
 
     def compare_head(self, goal: str, root: str, commit: str) -> Position:
-        return Position(None, commit in self.history, commit in self.merged, bool(self.history))
+        return Position(None, commit in self.merged, bool(self.history))
 
     def open_worktree(self, goal: str, project: Project, agent: str, tip: str) -> Worktree:
         root = f"/worktrees/{agent}"

@@ -53,11 +53,11 @@ class GitBranches:
     def compare_head(self, goal: str, root: str, commit: str) -> Position:
         git = self._git(root)
         if find_top(git.folder) is None:
-            return Position(None, known=False, holds=False, has_branch=False)
+            return Position(None, holds=False, has_branch=False)
         head, known = git.commit_at("HEAD"), git.commit_at(commit) is not None
         holds = known and head is not None and descends(git, head, commit)
         branch = git.commit_at(f"refs/heads/{branch_name(goal)}")
-        return Position(head, known, holds, branch is not None)
+        return Position(head, holds, branch is not None)
 
     def open_worktree(self, goal: str, project: Project, agent: str, tip: str) -> Worktree:
         place = self._home.worktrees(goal) / quote(agent, safe="@").replace(".", "%2E")

@@ -25,7 +25,7 @@ def plan_quota() -> Steps[list[Document]]:
 
 def _outlook(goal: str) -> Steps[Document]:
     head = yield from read_head()
-    summary = yield from look(Caller(goal, head.home_agent, head.root))
+    summary = yield from look(Caller(goal, head.home_agent, head.root, head.machine))
     state, verdict = state_of(summary)
     holds = summary.active_holds
     taken = {*holds, *(lease.todo for lease in summary.live_turns)}

@@ -25,6 +25,8 @@ class Branch(TypedDict):
     tip: str
     tree: str | None
     """The tip's fingerprint."""
+    clone: str
+    """Where it was started."""
     remote: list[str] | None
     """The name of the remote, and of the branch there."""
 

@@ -110,7 +110,7 @@ def look(caller: Caller, tree: str | None = None) -> Steps[Summary]:
     if (branch := summary.head.branch) and not summary.worker:
         from turnkeep.core.workers.unmerged import is_unmerged
 
-        if not (yield from IsFolder(caller.root)) or (yield from is_unmerged(branch, caller.root)):
+        if not (yield from IsFolder(caller.root)) or (yield from is_unmerged(caller, branch)):
             return summary._replace(
                 tree=None if summary.open_todos else branch["tree"], unmerged=True
             )

@@ -44,8 +44,6 @@ class Position(NamedTuple):
     """How a working tree's HEAD stands to one commit."""
 
     head: str | None
-    known: bool
-    """Whether the repository has the commit at all."""
     holds: bool
     has_branch: bool
 

@@ -32,6 +32,7 @@ from turnkeep.core.work.branch import (
 from turnkeep.core.work.shell import RunCheck
 from turnkeep.core.work.tree import Uncommitted
 from turnkeep.core.workers.records import Worker
+from turnkeep.core.workers.unmerged import clone_of
 
 MAX_WORKERS = 256
 _NAME_CHARACTERS = 95
@@ -75,8 +76,8 @@ def muster(caller: Caller, crew: Crew, options: RunOptions) -> Steps[list[Assign
             f"Workers see only what is committed, so not {counted(len(unseen), 'changed file')}: "
             f"{excerpt(', '.join(unseen), 300)}",
         )
-    tip = yield from _start_branch(head, project)
-    yield from amend(partial(_record_branch, tip, project.remote))
+    tip = yield from _start_branch(caller, head.branch, project)
+    yield from amend(partial(_record_branch, caller, tip, project.remote))
 
     prefix = f"{caller.agent[:_NAME_CHARACTERS]}-w"
     names = [f"{prefix}{number}" for number in range(1, crew.size + 1)]
@@ -108,7 +109,8 @@ def enrol(assignment: Assignment) -> Steps[Caller]:
     caller = caller._replace(root=worktree.root)
     if assignment.setup is not None and not worktree.prepared:
         yield from _set_up(caller, assignment.setup)
-    yield from transact(partial(_record_worker, Worker(caller.agent, caller.root, project.remote)))
+    worker = Worker(caller.agent, caller.root, _listed(project.remote))
+    yield from transact(partial(_record_worker, worker))
     return caller
 
 
@@ -140,29 +142,31 @@ def _remote(goal: str, crew: Crew, head: Head) -> Remote | None:
     return Remote(crew.remote, crew.branch or (shared[1] if shared else branch_name(goal)))
 
 
-def _start_branch(head: Head, project: Project) -> Steps[str]:
-    if head.branch is not None and project.remote is None:
-        if not (yield from CompareHead(project.root, head.branch["tip"])).known:
-            raise _elsewhere()
+def _start_branch(caller: Caller, branch: Branch | None, project: Project) -> Steps[str]:
+    if branch is None or branch["remote"] is not None:
+        return (yield from ReadTip(project))
+    here = (yield from CompareHead(caller.root, branch["tip"])).has_branch
+    if not here and branch["clone"] != clone_of(caller):
+        raise BadInput(
+            "branch_elsewhere",
+            f"This goal's branch is in {branch['clone']}, and has never been pushed.",
+            "Run the workers there first, and then here, each with --remote NAME.",
+        )
+    tip = yield from ReadTip(project)
+    position = yield from CompareHead(caller.root, tip)
+    if project.remote is None and position.head and position.holds:
         # A person who has merged the branch, and gone on, has the newer work.
-        tip = yield from ReadTip(project)
-        position = yield from CompareHead(project.root, tip)
-        if position.holds and position.head and position.head != tip:
-            yield from AdvanceBranch(project, tip, position.head)
-    return (yield from ReadTip(project))
+        yield from AdvanceBranch(project, tip, position.head)
+    return tip
 
 
-def _elsewhere() -> BadInput:
-    return BadInput(
-        "branch_elsewhere",
-        "This goal's branch is in another clone, and has never been pushed.",
-        "Run the workers there first, and then here, each with --remote NAME.",
-    )
+def _record_branch(caller: Caller, tip: str, remote: Remote | None, books: Books) -> None:
+    branch = books.head.branch or Branch(tip=tip, tree=None, clone=clone_of(caller), remote=None)
+    books.update(branch={**branch, "remote": _listed(remote) or branch["remote"]})
 
 
-def _record_branch(tip: str, remote: Remote | None, books: Books) -> None:
-    branch = books.head.branch or Branch(tip=tip, tree=None, remote=None)
-    books.update(branch={**branch, "remote": remote and list(remote)})
+def _listed(remote: Remote | None) -> list[str] | None:
+    return None if remote is None else list(remote)
 
 
 def _set_up(caller: Caller, command: str) -> Steps[None]:

@@ -14,7 +14,7 @@ class Worker(Record):
     agent: str
     root: str
     """The project's root in its worktree, on the machine where it last started."""
-    remote: tuple[str, str] | None
+    remote: list[str] | None
     """The remote, as that machine names it, and the branch there."""
 
     @property

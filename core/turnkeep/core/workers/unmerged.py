@@ -9,11 +9,15 @@ from turnkeep.core.program import Steps
 from turnkeep.core.work.branch import CompareHead, branch_name
 
 
-def is_unmerged(branch: Branch, root: str) -> Steps[bool]:
+def clone_of(caller: Caller) -> str:
+    return f"{caller.machine}:{caller.root}".removeprefix(":")
+
+
+def is_unmerged(caller: Caller, branch: Branch) -> Steps[bool]:
     """A person who deletes a branch that is only local, as after a squash, is done with it."""
-    position = yield from CompareHead(root, branch["tip"])
-    dropped = branch["remote"] is None and position.known and not position.has_branch
-    return not (position.holds or dropped)
+    position = yield from CompareHead(caller.root, branch["tip"])
+    only_here = branch["remote"] is None and branch["clone"] == clone_of(caller)
+    return not position.holds and (position.has_branch or not only_here)
 
 
 def describe(caller: Caller, branch: Branch, unmerged: bool) -> Document:

@@ -1,0 +1,128 @@
+"""Machines are processes with their own state directory and clone, on one database and remote."""
+
+import pytest
+
+from support.command import Project
+from support.postgres import PASSWORD, execute
+from support.processes import eventually, is_alive, pid_in
+
+WRITE = 'echo "$TURNKEEP_AGENT" > "$TURNKEEP_TODO"'
+
+
+@pytest.fixture
+def machines(tmp_path, postgres_url, plan):
+    def two(todos):
+        first, second = (Project(tmp_path / name, postgres_url) for name in ("first", "second"))
+        plan(first, todos)
+        first.git("clone", "-q", "--bare", ".", tmp_path / "shared.git")
+        for machine in first, second:
+            machine.git("remote", "add", "origin", tmp_path / "shared.git")
+        second.git("pull", "-q", "origin", "main")
+        return first, second
+
+    return two
+
+
+def run(workers, host):
+    return ("run", "--workers", workers, "--remote", "origin", "--host-command", host)
+
+
+def test_two_machines_finish_one_goal_on_one_budget_with_one_killed_halfway(machines, postgres_url):
+    first, second = machines("abcdefgh")
+    # Each doomed worker does one todo, and is then at work for as long as it lives.
+    doomed = f"""{WRITE}; [ -e again.local ] || {{ touch again.local; exit; }}
+        echo $$ > ~/stuck-${{TURNKEEP_AGENT##*-}}; while echo working; do sleep 0.05; done"""
+    steady = f"until [ -e ~/go ]; do sleep 0.05; done; {WRITE}"
+    with (
+        first.start(*run(2, doomed), "--agent=doomed") as killed,
+        second.start(*run(2, steady)) as survivor,
+    ):
+        try:
+            hosts = [pid_in(first.folder / f"stuck-{worker}") for worker in ("w1", "w2")]
+            killed.kill()
+            eventually(lambda: not any(map(is_alive, hosts)))
+            # In place of an hour's wait for the dead workers' leases to expire.
+            execute(postgres_url, "UPDATE turnkeep.leases SET expires_at = 0 WHERE agent ~ 'doom'")
+            (second.folder / "go").touch()
+            out, err = survivor.communicate(timeout=120)
+        finally:
+            killed.kill()
+            survivor.kill()
+    assert survivor.returncode == 0, out + err
+
+    status = first.json("status")
+    assert status["state"] == "proved"
+    turns = status["budget"]["turns"]
+    assert (turns["spent"], turns["reserved"]) == (8 + 2, 0)  # Two were taken over.
+    first.shell(status["then"])
+    subjects = first.git("log", "--format=%s").splitlines()
+    assert sorted(subjects) == ["Start", *(f"Write {todo}" for todo in "abcdefgh")]
+    assert len({(first.root / todo).read_text() for todo in "abcdefgh"}) >= 3
+    assert first.json("status")["state"] == "proved"
+    first.run("doctor")
+
+
+def test_a_turn_is_resumed_on_another_machine_under_the_same_name(machines):
+    first, second = machines("a")
+    with first.start(*run(1, "echo $$ > ~/host; exec sleep 100"), "--agent=team") as stopped:
+        host = pid_in(first.folder / "host")
+        stopped.terminate()
+    eventually(lambda: not is_alive(host))
+    lines = second.lines(*run(1, 'test -s "$TURNKEEP_CAPTURE" && pwd > a'), "--agent=team")
+    assert "resumed" in [line["event"] for line in lines]
+    assert lines[-1]["budget"]["turns"]["spent"] == 1
+    assert second.git("show", "turnkeep/files:a").startswith(str(second.home.resolve()))
+
+
+def test_a_branch_that_was_never_pushed_is_not_started_again_elsewhere(machines):
+    first, second = machines("ab")
+    first.run("run", "--workers", 1, "--once", "--host-command", WRITE)
+    assert second.lines(*run(1, WRITE), exit=2)[-1]["error"] == "branch_elsewhere"
+    first.run(*run(1, WRITE))
+
+
+def test_the_password_reaches_no_output_capture_host_check_or_hook(machines, postgres_url):
+    first, _ = machines("a")
+    first.write(".git/hooks/pre-commit", "#!/bin/sh\nenv > ~/hook")
+    (first.root / ".git/hooks/pre-commit").chmod(0o755)
+    host = f'env > ~/host; cat - "$TURNKEEP_CAPTURE" > ~/given; {WRITE}'
+    setup = ("--setup", "env > ~/setup", "--store", postgres_url)
+    runs = [
+        first.run(*run(1, host), *setup, env={"PGPASSWORD": PASSWORD}),
+        first.run("status", "--json"),
+        first.run("log", "--all"),
+    ]
+    files = [first.folder / name for name in ("hook", "host", "given", "setup")]
+    seen = [each.stdout + each.stderr for each in runs] + [file.read_text() for file in files]
+    assert all(text and PASSWORD not in text for text in seen)
+    assert not any(PASSWORD.encode() in content for content in first.snapshot().values())
+
+
+@pytest.mark.parametrize(
+    ("fault", "exit", "cause"),
+    [
+        ("unreachable", 5, "Cannot reach"),
+        ("password", 5, "password"),
+        ("extra", 2, "`postgres` extra"),
+        ("newer", 5, "has format 2"),
+    ],
+)
+def test_a_database_that_cannot_be_used_is_named_with_no_fallback(
+    tmp_path, postgres_url, plan, fault, exit, cause
+):
+    project = Project(tmp_path, postgres_url)
+    plan(project, "a")
+    if fault == "unreachable":  # The server's own folder has no socket for this port.
+        project.env["TURNKEEP_STORE"] = postgres_url.replace("5432", "5433")
+    elif fault == "password":
+        project.env["TURNKEEP_STORE"] = postgres_url.replace(PASSWORD, f"{PASSWORD}-wrong")
+    elif fault == "extra":
+        (tmp_path / "psycopg.py").write_text("raise ImportError")
+        project.env["PYTHONPATH"] = str(tmp_path)
+    else:
+        execute(postgres_url, "UPDATE turnkeep.turnkeep_format SET version = version + 1")
+    before = project.snapshot()
+    error = project.json("run", "--workers", 2, "--host-command", WRITE, exit=exit)
+    assert cause in error["message"]
+    assert PASSWORD not in str(error)
+    assert project.snapshot() == before
