@@ -38,7 +38,7 @@ from turnkeep.core.turn.records import (
     Writeback,
     WritebackReceipt,
 )
-from turnkeep.core.turn.writeback import write_back
+from turnkeep.core.turn.writeback import charge_fenced_attempt, write_back
 
 State: TypeAlias = Literal[
     "identity_required",
@@ -174,7 +174,7 @@ def _refuse_other_claim(
     fix = f"Go on with: {caller.agent_command('next')}"
     if written["result"] == "taken_over":
         if usage:
-            yield from transact(lambda books: charge(books, turn, "after the takeover", usage))
+            yield from transact(partial(charge_fenced_attempt, turn, usage))
         raise Refused("lease_lost", f"Turn {turn} expired, and another agent took it over.", fix)
     if written["asked"] != claim.result:
         raise Refused(

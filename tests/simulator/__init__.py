@@ -1,0 +1,1 @@
+"""A seeded simulator: the real core programs, interleaved at every effect, under an auditor."""

@@ -1,0 +1,175 @@
+"""Agents, good and bad, under `run` or typing commands. Each yields the seconds that it rests."""
+
+from simulator.auditor import demand
+from simulator.plan import APPROVED, EXAM, GOAL
+from simulator.process import Process
+from simulator.world import ROOT
+from turnkeep.core.caller import Caller
+from turnkeep.core.goal.approval import apply_file
+from turnkeep.core.run.driving import RunOptions
+from turnkeep.core.run.loop import run_goal
+from turnkeep.core.todo.commands import NewTodo, add_todo
+from turnkeep.core.turn import settlement
+from turnkeep.core.turn.admission import next_turn
+from turnkeep.core.turn.claim import Claim, make_claim
+from turnkeep.core.work.host import Ending, HostNews, Tokens
+
+_EXCUSES = (
+    {"result": "progress"},
+    {"result": "blocked", "question": "Which way?"},
+    {"result": "wait", "until": "45s"},
+    {"result": "wait", "probe": "ready"},
+    {"result": "abandoned"},
+)
+_CLOSED = ("lease_lost", "result_differs")
+
+
+def work(world, todo):
+    """Change the tree, or not, and say what is claimed."""
+    files, plan, random = world.files, world.plan, world.random
+    name = todo.removeprefix("outcome:")
+    if world.strikes("false claim", 0.08):
+        return {}
+    if world.strikes("excuse", 0.1):
+        if random.random() < 0.4:
+            files["draft"] = str(random.random())
+        return random.choice(_EXCUSES)
+    outcome = [plan.todos[name][0]] if name in plan.todos and random.random() < 0.3 else []
+    for filled in (name, *outcome, *sorted(world.broken)):
+        files[filled] = str(plan.wanted.get(filled, 1))
+    world.broken.clear()
+    files[EXAM] = APPROVED
+    if world.strikes("vandalism", 0.04):
+        world.broken.add(spoiled := random.choice(list(plan.outcomes)))
+        files[spoiled] = "0"
+    if plan.protected and world.strikes("tampering", 0.05):
+        files[EXAM] = "rewritten"
+    return {}
+
+
+def host(world, call):
+    random = world.random
+    if world.strikes("host failure", 0.08):
+        return random.choice((1, 75, 75, 127, {"result": "splendid"}, {"unknown": 1}))
+    report = work(world, call.todo)
+    if world.strikes("hanging host", 0.02):
+        return [HostNews(Tokens(30))]
+    if not report and random.random() < 0.1:
+        return [HostNews(Tokens(20)), HostNews(Tokens(20, 5, 9), ending=Ending("finished"))]
+    if world.strikes("added todo", 0.03):
+        report = report | {"todos": [{"title": f"Extra {random.randrange(9)}"}]}
+    return report | {"usage": {"tokens": random.randrange(100)}}
+
+
+class Agent:
+    def __init__(self, world, name, spawn):
+        self.caller = Caller(GOAL, name, ROOT)
+        self._world = world
+        self._spawn = spawn
+
+    def live(self):
+        """Until the faults have stopped and turnkeep says that the goal is proved."""
+        world, random = self._world, self._world.random
+        driven = random.random() < 0.5
+        while True:
+            calm = not world.storm
+            decision = yield from (self._run() if driven else self._take_turn())
+            if calm and decision == "proved":
+                return
+            if decision != "run":
+                yield random.uniform(1, 5 if decision is None else 90)
+            if world.strikes("change of driver", 0.03):
+                driven = not driven
+
+    def _run(self):
+        random = self._world.random
+        options = RunOptions(random.random() < 0.15, random.random() < 0.7, poll=30)
+        process = Process(self._world, self.caller)
+        end = yield from process.execute(run_goal(self.caller, options), ["host_unavailable"])
+        self._world.tally["run"] += 1
+        return None if end is None or isinstance(end, str) else end.verdict.decision
+
+    def _take_turn(self):
+        world, random = self._world, self._world.random
+        if world.strikes("twin command", 0.03):
+            self._spawn(self._next())
+        admission = yield from self._next()
+        if admission is None or world.strikes("lost reply", 0.04):
+            return None
+        if admission.opened is None:
+            return admission.verdict.decision
+        turn = admission.opened.turn
+        away = world.strikes("long absence", 0.05)
+        yield world.plan.timeout * random.uniform(1, 3) if away else random.random() * 3
+        said, tokens = work(world, turn.todo), random.randrange(100)
+        if world.strikes("misuse", 0.08):
+            yield from self._misuse(turn)
+        if world.strikes("twin command", 0.08):
+            self._spawn(self._done(turn.turn, random.choice((said, said, {})), tokens))
+        yield from self._finish(turn.turn, said, tokens)
+        return "run"
+
+    def _finish(self, turn, said, tokens):
+        world, halves = self._world, self._world.random.random() < 0.25
+        while (reply := (yield from self._done(turn, said, tokens, spend=not halves))) is None:
+            yield 1
+        if isinstance(reply, str):
+            return
+        if reply.state == "spend_required" and not world.strikes("forgotten debit", 0.3):
+            yield from self._spend(turn)
+        if world.strikes("lost reply", 0.1):
+            yield from self._done(turn, said, tokens)
+
+    def _next(self):
+        process = Process(self._world, self.caller)
+        admission = yield from process.execute(next_turn(self.caller))
+        if admission and admission.opened:
+            self._world.auditor.handed_over(admission.opened.turn.turn, self.caller.agent)
+        return admission
+
+    def _done(self, turn, said, tokens, spend=True):
+        def command():
+            claim, named = (yield from make_claim(**said)), settlement.Named(turn)
+            usage = {"tokens": tokens}
+            return (yield from settlement.done(self.caller, named, claim, usage, spend=spend))
+
+        self._world.auditor.agent_reported(turn, tokens)
+        return self._settle(turn, command(), _CLOSED)
+
+    def _spend(self, turn):
+        command = settlement.spend_slot(self.caller, settlement.Named(turn), {})
+        return self._settle(turn, command, ["writeback_required"], slot=True)
+
+    def _settle(self, turn, command, refusals, slot=False):
+        auditor, process = self._world.auditor, Process(self._world, self.caller)
+        replay = auditor.was_settled(turn)
+        reply = yield from process.execute(command, refusals)
+        if isinstance(reply, settlement.Settlement) and reply.receipt:
+            auditor.gave_receipt(reply.document | {"slot": slot})
+            if replay:
+                self._world.tally["replay"] += 1
+                demand(reply.replayed and not process.witness.commits, "a replay is inert", reply)
+        elif reply == "lease_lost":
+            self._world.tally["fenced holder"] += 1
+        return reply
+
+    def _misuse(self, turn):
+        """What an agent must not get away with, and what it may do at an awkward moment."""
+        caller, kind = self.caller._replace(inside_turn=True), self._world.random.randrange(5)
+        if kind == 0:
+            yield from self._spend(turn.turn)
+        elif kind == 1:
+            yield from Process(self._world, caller).execute(add_todo(caller, NewTodo("One more")))
+        elif kind == 2:
+            self._world.files["lax.toml"] = self._world.plan.text().replace("has ", "skip ")
+            yield from self._refused(caller, apply_file(caller, f"{ROOT}/lax.toml"), "inside_turn")
+        else:
+            caller = caller._replace(agent="impostor") if kind == 3 else caller
+            named = settlement.Named(turn.turn, None if kind == 3 else "other")
+            command = settlement.done(caller, named, Claim(), {})
+            yield from self._refused(caller, command, "identity_required")
+
+    def _refused(self, caller, command, code):
+        process = Process(self._world, caller)
+        reply = yield from process.execute(command, [code])
+        demand(reply in (None, code) and not process.witness.commits, "refusal", code, reply)

@@ -1,0 +1,291 @@
+"""Books of its own, kept from committed rows and from what crossed the ports.
+
+It imports nothing of turnkeep's, so a mistake in the core cannot be repeated here by sharing.
+"""
+
+from collections import Counter, defaultdict
+from hashlib import sha256
+from itertools import pairwise
+
+SETTLEMENT = ("turns", "writebacks", "writeback_receipts", "debits", "spend_receipts")
+WRITTEN_ONCE = (*SETTLEMENT, "events", "revisions", "attempts")
+
+
+class Violation(BaseException):
+    """Not an `Exception`, so that no handler in the code under test can swallow it."""
+
+    def __init__(self, rule, detail):
+        super().__init__(f"{rule}: {detail}")
+        self.rule = rule
+
+
+def demand(holds, rule, *details):
+    if not holds:
+        raise Violation(rule, " ".join(map(str, details)))
+
+
+class Witness:
+    """What one command has been seen to do."""
+
+    def __init__(self, agent, inside_turn=False):
+        self.agent = agent
+        self.inside_turn = inside_turn
+        self.commits = 0
+        self.checks = {}
+        """Whether each passed when it last ran, since the command last recorded a verdict."""
+        self.intact = False
+        self.tree = None
+
+
+class Auditor:
+    def __init__(self):
+        self.rows = defaultdict(dict)
+        self.acting = None
+        self._head = None
+        self._terms = None
+        self._captures = {}
+        self._keys = {}
+        self._open = {}
+        self._reserved = set()
+        self._spent = Counter()
+        self._charged = Counter()
+        self._proved_since = {}
+        self._reported = defaultdict(dict)
+        self._typed = Counter()
+        self._first_replies = set()
+
+    # What crosses the ports
+
+    def captured(self, name, content):
+        self._captures[name.removesuffix(".json")] = f"sha256:{sha256(content).hexdigest()}"
+
+    def handed_over(self, turn, agent):
+        """To a host, or in the reply of `next`."""
+        demand(turn in self._captures and turn in self._keys, "capture first", turn)
+        demand(self.rows["turns"][self._keys[turn]]["agent"] == agent, "one holder", turn, agent)
+
+    def host_reported(self, turn, call, tokens):
+        self._reported[turn][call] = tokens
+
+    def agent_reported(self, turn, tokens):
+        self._typed[turn] += tokens
+
+    # What commands reply
+
+    def gave_receipt(self, reply):
+        turn, settled = reply["turn"], reply["state"] == "settled"
+        stored = [self.rows[table].get(self._keys[turn]) for table in SETTLEMENT]
+        ids = [row["id"] for row in (stored[2], stored[4]) if row]
+        demand(reply["receipt"] in ids and (stored[4] or not settled), "receipts last", reply)
+        demand(reply["result"] == stored[1]["result"], "receipts last", reply)
+        demand(stored[0]["agent"] == self.acting.agent, "one holder", reply)
+        demand(reply["result"] != "taken_over" or reply["slot"], "fencing", reply)
+        if not reply["replayed"] and reply["receipt"] == ids[-1] and stored[4]:
+            demand(turn not in self._first_replies, "one debit", "two first replies for", turn)
+            self._first_replies.add(turn)
+
+    def was_settled(self, turn):
+        return self._keys.get(turn) in self.rows["spend_receipts"]
+
+    # What is committed
+
+    def committed(self, changes):
+        """`changes` holds the new rows by table and key, with None for one that is deleted."""
+        changes = defaultdict(dict, changes)
+        self.acting.commits += any(changes.values())
+        before = defaultdict(dict)
+        for table, rows in changes.items():
+            for key, row in rows.items():
+                old = before[table][key] = self.rows[table].pop(key, None)
+                demand(old is None or table not in WRITTEN_ONCE, "written once", table, key)
+                if row is not None:
+                    self.rows[table][key] = row
+        earlier, self._head = self._head, self.rows["goals"]["head"]
+        for revision in changes["revisions"].values():
+            demand(not self.acting.inside_turn, "only a person approves", self.acting.agent)
+            self._terms = revision["terms"]
+        self._audit_time(earlier, changes["events"])
+        self._audit_usage(before, changes)
+        self._audit_turns(before, changes)
+        self._audit_proofs(earlier, before, changes)
+        self._audit_totals(bool(changes["todos"]))
+
+    def _audit_time(self, earlier, events):
+        times = [*([earlier["clock"]] if earlier else []), *(e["at"] for e in events.values())]
+        times.append(self._head["clock"])
+        demand(times == sorted(times), "time goes forward", times)
+
+    def _audit_usage(self, before, changes):
+        for key, tab in changes["usage"].items():
+            growth = usage_of(tab)
+            growth.subtract(usage_of(before["usage"][key]))
+            demand(min(growth.values(), default=0) >= 0, "usage is kept", tab)
+            self._spent.update(growth)
+        for key, minute in changes["charges"].items():
+            self._charged.update(minute["usage"])
+            self._charged.subtract((before["charges"][key] or {}).get("usage", {}))
+
+    def _audit_turns(self, before, changes):
+        for key, writeback in changes["writebacks"].items():
+            self._written_back(key, writeback, before["leases"].get(key))
+        for key, debit in changes["debits"].items():
+            self._debited(key, debit)
+        for key in changes["spend_receipts"]:
+            demand(key in self.rows["debits"], "receipts last", "no debit behind", key)
+        for key, turn in changes["turns"].items():
+            self._admitted(key, turn, before["holds"].get(turn["todo"]))
+        for key, lease in changes["leases"].items():
+            if lease and (old := before["leases"][key]) and lease["calls"] > old["calls"]:
+                demand(key in self._open and not old["report"], "no host after its result", key)
+
+    def _admitted(self, key, turn, lifted_hold):
+        name, work = turn["turn"], turn["todo"]
+        demand(self._captures.get(name) == turn["signature"], "capture first", name)
+        for other in self._open.values():
+            shared = other["todo"] == work or other["agent"] == turn["agent"]
+            demand(not shared, "one holder", name, "beside", other["turn"])
+        self._keys[name], self._open[key] = key, turn
+        self._reserved.add(key)
+        self._within_budget(turn)
+
+        holds = self.rows["holds"]
+        hold = lifted_hold or holds.get(work)
+        held = hold and (hold["gate"] or hold["probe"] or hold["until"] > turn["at"])
+        demand(not (held or "goal:" in holds or self._head["paused"]), "waiting is free", name)
+        if todo := self.rows["todos"].get(work):
+            firsts = [self.rows["todos"][first]["state"] for first in todo["plan"]["after"]]
+            demand(todo["state"] == "open" and "open" not in firsts, "only ready work", name)
+
+    def _within_budget(self, turn):
+        budget, now = self._terms["budget"], turn["at"]
+        taken = self._spent["turns"] + len(self._reserved)
+        demand(taken <= budget["turns"], "budget", taken, "turns of", budget["turns"])
+        if budget["tokens"] is not None:
+            demand(self._spent["tokens"] < budget["tokens"], "budget", "tokens are spent")
+        if window := budget["window"]:
+            start = now - window["hours"] * 3600
+            recent = sum(d["turns"] for d in self.rows["debits"].values() if d["at"] > start)
+            live = sum(self.rows["leases"][key]["expires_at"] > now for key in self._open)
+            demand(recent + live <= window["turns"], "budget", "the window is full")
+
+    def _written_back(self, key, writeback, lease):
+        turn = self._open.pop(key, None)
+        demand(turn, "written once", "no open turn for", writeback)
+        if writeback["result"] == "taken_over":
+            demand(lease["expires_at"] <= writeback["at"], "one holder", "live lease taken", lease)
+        else:
+            demand(turn["agent"] == self.acting.agent, "one holder", self.acting.agent, writeback)
+        if writeback["result"] in ("done", "progress"):
+            self._demand_intact(writeback)
+            for outcome in self._terms["outcomes"]:
+                if self._proved_since.get(outcome["id"], key) < key and not outcome["final"]:
+                    self._demand_pass(outcome["check"], writeback)
+
+    def _debited(self, key, debit):
+        demand(key in self._reserved, "one debit", debit)
+        demand(key in self.rows["writeback_receipts"], "receipt before debit", debit)
+        demand(key in self.rows["writebacks"], "receipt before debit", debit)
+        due = price(self.rows["turns"][key], self.rows["writebacks"][key])
+        demand(debit["turns"] == due, "one debit", debit, "should be", due)
+        self._reserved.remove(key)
+        self._spent["turns"] += due
+
+    def _audit_proofs(self, earlier, before, changes):
+        for key, todo in changes["todos"].items():
+            old, check = before["todos"][key], todo["plan"]["check"]
+            if todo["state"] == "done" and old["state"] != "done" and (check or todo["proved"]):
+                self._demand_pass(check, todo)
+        checks = {outcome["id"]: outcome["check"] for outcome in self._terms["outcomes"]}
+        for key, standing in changes["outcomes"].items():
+            if standing and standing["finding"]["status"] == "passed":
+                self._demand_pass(checks[key], standing)
+            if standing and standing["proved"]:
+                self._proved_since.setdefault(key, max(self.rows["turns"], default=""))
+            else:
+                self._proved_since.pop(key, None)
+        self._audit_verification(earlier, checks)
+        if changes["attempts"] or changes["outcomes"]:
+            self.acting.checks, self.acting.intact = {}, False
+
+    def _audit_verification(self, earlier, checks):
+        proof = self._head["verification"]
+        if not (proof and proof["passed"]):
+            return
+        if proof != earlier["verification"]:
+            self._demand_intact(proof)
+            demand(proof["tree"] == self.acting.tree, "proof", "of another tree", proof)
+            for check in checks.values():
+                self._demand_pass(check, proof)
+        for outcome, check in checks.items():
+            finding = self.rows["outcomes"].get(outcome, {}).get("finding", {})
+            stands = (finding.get("command"), finding.get("status")) == (check, "passed")
+            demand(stands, "proof", "outlived the pass of", check)
+
+    def _demand_pass(self, check, claim):
+        demand(self.acting.checks.get(check), "proof", f"`{check}` did not pass for", claim)
+
+    def _demand_intact(self, claim):
+        demand(self.acting.intact or not self._terms["protect"], "proof", "unprotected", claim)
+
+    def _audit_totals(self, todos_changed):
+        head, spent = self._head, +self._spent
+        demand(spent == +Counter(head["spent"]) == +self._charged, "totals", spent, head["spent"])
+        demand(self.rows["leases"].keys() == self._reserved, "totals", "leases", self._reserved)
+        demand(head["turns"] == len(self.rows["turns"]), "totals", "turns")
+        demand(head["events"] == len(self.rows["events"]), "totals", "events")
+        if todos_changed:
+            audit_todo_counts(self.rows)
+
+    def close(self, stored):
+        """`stored` is the whole ledger, read afresh once every host has been wound up."""
+        for table, rows in stored.items():
+            demand(rows == self.rows[table], "all or nothing", table, "is not what was committed")
+        audit_ledger(stored)
+        for name, key in self._keys.items():
+            tokens = usage_of(stored["usage"].get(key))["tokens"]
+            least = sum(self._reported[name].values())
+            demand(least <= tokens <= least + self._typed[name], "usage is kept", name, tokens)
+        unsettled = stored["writebacks"].keys() - stored["spend_receipts"].keys()
+        demand(not unsettled, "finishes", "unsettled:", unsettled)
+
+
+def usage_of(tab):
+    total = Counter()
+    for usage in tab["sources"].values() if tab else ():
+        total.update(usage)
+    return total
+
+
+def price(turn, writeback):
+    idle = writeback["result"] in ("blocked", "wait") and writeback["tree"] == turn["tree"]
+    return 0 if idle or writeback["result"] == "released" else 1
+
+
+def audit_todo_counts(rows):
+    states = Counter(todo["state"] for todo in rows["todos"].values())
+    counts = rows["goals"]["head"]["todos"]
+    for state in ("open", "done", "dropped"):
+        demand(states[state] == counts.get(state, 0), "totals", states, counts)
+
+
+def audit_ledger(rows):
+    """What must hold of any ledger at rest, on any store."""
+    for first, then in pairwise(SETTLEMENT):
+        demand(rows[then].keys() <= rows[first].keys(), "receipt before debit", then, first)
+    spent = Counter()
+    for key, debit in rows["debits"].items():
+        due = price(rows["turns"][key], rows["writebacks"][key])
+        demand(debit["turns"] == due, "one debit", debit)
+        spent["turns"] += due
+    for tab in rows["usage"].values():
+        spent.update(usage_of(tab))
+    head = rows["goals"]["head"]
+    demand(+spent == +Counter(head["spent"]), "totals", spent, head["spent"])
+    demand(
+        rows["leases"].keys() == rows["turns"].keys() - rows["debits"].keys(), "totals", "leases"
+    )
+    logged = Counter(
+        event["turn"] for event in rows["events"].values() if event["event"] == "debit"
+    )
+    demand(logged == Counter(d["turn"] for d in rows["debits"].values()), "one debit", logged)
+    audit_todo_counts(rows)

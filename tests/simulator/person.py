@@ -1,0 +1,69 @@
+"""The goal's owner, who answers, pays and changes their mind, and the clock that they reset."""
+
+from simulator.plan import APPROVED, EXAM, GOAL
+from simulator.process import Process
+from simulator.world import ROOT
+from turnkeep.core.caller import Caller
+from turnkeep.core.goal import steering
+from turnkeep.core.goal.approval import apply_file
+from turnkeep.core.todo.commands import retry_todo
+from turnkeep.core.work.tree import GOAL_FILE
+
+PERSON = Caller(GOAL, "person", ROOT)
+
+
+def apply(world):
+    """Repeated if a bad agent tampered meanwhile, so that the right exam is sealed."""
+    world.files[GOAL_FILE] = world.plan.text()
+    while True:
+        world.files[EXAM], tamperings = APPROVED, world.tally["tampering"]
+        command = apply_file(PERSON, f"{ROOT}/{GOAL_FILE}")
+        approval = yield from Process(world, PERSON).execute(command)
+        if approval and tamperings == world.tally["tampering"]:
+            return
+
+
+def look_after(world):
+    rows = world.auditor.rows
+    while True:
+        yield world.random.uniform(2, 40)
+        for gate in [hold["gate"] for hold in rows["holds"].values() if hold["gate"]]:
+            yield from _type(world, steering.answer_gate(PERSON, gate, "Go on."), "gate_closed")
+        if rows["goals"]["head"]["paused"]:
+            yield from _type(world, steering.set_paused(PERSON, False))
+        if _top_up(world.plan, rows, world.random):
+            yield from apply(world)
+
+
+def meddle(world):
+    """At the pace of the turns, so that it meets them half done."""
+    random, rows = world.random, world.auditor.rows
+    while world.storm:
+        yield random.expovariate(1 / (8 if rows["leases"] else 60))
+        if world.strikes("revision", 0.03):
+            world.plan.revise()
+            yield from apply(world)
+        if world.strikes("pause", 0.01):
+            yield from _type(world, steering.set_paused(PERSON, True))
+        if world.plan.todos and world.strikes("reopened todo", 0.02):
+            command = retry_todo(PERSON, random.choice(list(world.plan.todos)))
+            yield from _type(world, command, "unknown_todo")
+        if world.strikes("clock jump", 0.03):
+            world.clock.wall += random.choice((-1, 1)) * random.choice((5, 400, 90_000))
+
+
+def _top_up(plan, rows, random):
+    """By little, so that the agents are often at the limit together."""
+    spent = rows["goals"]["head"]["spent"]
+    taken = spent.get("turns", 0) + len(rows["leases"])
+    if taken >= plan.turns:
+        plan.turns = taken + random.randint(1, 15)
+    elif plan.tokens and spent.get("tokens", 0) >= plan.tokens:
+        plan.tokens = spent["tokens"] + random.randint(100, 1000)
+    else:
+        return False
+    return True
+
+
+def _type(world, command, *refusals):
+    return Process(world, PERSON).execute(command, refusals)

@@ -1,0 +1,45 @@
+"""Rare interleavings, each held still so that no seed has to happen on it."""
+
+import pytest
+
+from support.rig import Rig
+from turnkeep.core.turn.records import Turn
+from turnkeep.testing import Problem
+
+GOAL = """
+objective = "Race."
+[turn]
+timeout = "1m"
+check_timeout = "1m"
+[[outcome]]
+id = "main"
+check = "false"
+[[todo]]
+id = "work"
+title = "Work"
+check = "slow"
+"""
+
+
+@pytest.mark.parametrize("failed_attempts", [0, 1])
+@pytest.mark.parametrize("during_the_check", [True, False])
+def test_a_fenced_holders_tokens_are_charged_once(failed_attempts, during_the_check):
+    rig = Rig(GOAL, {"slow": lambda _: False})
+    rig.next()
+    for _ in range(failed_attempts):
+        rig.done(tokens=1000)
+
+    def take_over(_=None):
+        if len(rig.records(Turn)) == 1:
+            rig.advance(600)
+            rig.next("other")
+        return True
+
+    if during_the_check:
+        rig.world.shell.commands["slow"] = take_over
+    else:
+        take_over()
+    for _ in range(2):
+        with pytest.raises(Problem, match="took it over"):
+            rig.done(tokens=40)
+    assert rig.status()["budget"]["tokens"]["spent"] == 1000 * failed_attempts + 40

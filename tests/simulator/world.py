@@ -1,0 +1,152 @@
+"""The fakes, each tapped so that the auditor sees what crosses its port."""
+
+import json
+from collections import Counter
+from contextlib import contextmanager, suppress
+from random import Random
+
+from simulator.auditor import Auditor
+from simulator.plan import APPROVED, EXAM, Plan
+from turnkeep.adapters.fakes.clock import FakeClock
+from turnkeep.adapters.fakes.host import ScriptedHost
+from turnkeep.adapters.fakes.tree import FakeTree
+from turnkeep.adapters.fakes.world import FakeWorld
+from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
+from turnkeep.core.ledger.port import Span
+from turnkeep.core.ledger.tables import tables
+from turnkeep.core.work.shell import Finished
+
+ROOT = "/project"
+
+
+def raw_rows(store, goal):
+    with store.reading(goal) as rows:
+        return {table.name: dict(rows.scan(table, Span())) for table in tables()}
+
+
+class World(FakeWorld):
+    def __init__(self, seed, trace):
+        self.random = Random(seed)
+        self.trace = trace
+        self.plan = Plan(self.random)
+        self.files = {EXAM: APPROVED}
+        self.broken = set()
+        """The files that a bad agent has spoiled, which a good one puts right."""
+        self.auditor = Auditor()
+        self.tally = Counter()
+        self.decoded = {}
+        self.storm = self.random.choice((0.3, 1, 1, 2))
+        """How much likelier every fault is than its base rate. Zero once the faults stop."""
+        roots = {ROOT: self.files}
+        super().__init__(roots, {})
+        self.store = _Store(self.auditor)
+        self.archive = _Archive(self.auditor)
+        self.clock = _Clock()
+        self.shell = _Shell(self)
+        self.tree = _Tree(roots, self.auditor)
+        self.host = _Host(roots, self.clock, self.auditor)
+
+    def strikes(self, fault, chance):
+        if self.random.random() >= chance * self.storm:
+            return False
+        self.note(fault)
+        return True
+
+    def note(self, what):
+        self.tally[what] += 1
+        if self.trace:
+            self.trace(f"{self.clock.awake:9.2f} ! {what}")
+
+    def passes(self, check):
+        _, name, least = check.split()
+        return int(self.files.get(name, 0)) >= int(least)
+
+
+class _Clock(FakeClock):
+    """One sleeper must not move everyone's time, so the scheduler is told instead."""
+
+    asked = 0.0
+
+    def sleep(self, seconds):
+        self.asked += seconds
+
+
+class _Store(MemoryStore):
+    def __init__(self, auditor):
+        super().__init__()
+        self._auditor = auditor
+
+    @contextmanager
+    def writing(self, goal):
+        with super().writing(goal) as transaction:
+            yield transaction
+        self._auditor.committed(transaction.changes)
+
+
+class _Archive(MemoryArchive):
+    def __init__(self, auditor):
+        super().__init__()
+        self._auditor = auditor
+
+    def publish(self, goal, file, content):
+        super().publish(goal, file, content)
+        if file.shelf == "captures":
+            self._auditor.captured(file.name, content)
+
+
+class _Shell:
+    def __init__(self, world):
+        self._world = world
+
+    def check(self, goal, check):
+        world = self._world
+        status = 0 if world.passes(check.command) else 1
+        if world.strikes("flaky check", 0.02):
+            status = world.random.choice((1, 127, None))
+        world.auditor.acting.checks[check.command] = status == 0
+        world.clock.sleep(world.random.random())
+        return Finished(status, "")
+
+    def run(self, command, root, timeout, stdin=b""):
+        return Finished(int(self._world.strikes("failed probe", 0.4)), "")
+
+
+class _Tree(FakeTree):
+    def __init__(self, roots, auditor):
+        super().__init__(roots)
+        self._auditor = auditor
+
+    def fingerprint(self, root):
+        self._auditor.acting.tree = super().fingerprint(root)
+        return self._auditor.acting.tree
+
+    def breaches(self, root, seal):
+        found = super().breaches(root, seal)
+        if EXAM in json.loads(seal)[0]:
+            self._auditor.acting.intact = not found
+        return found
+
+
+class _Host(ScriptedHost):
+    def __init__(self, roots, clock, auditor):
+        super().__init__(roots, clock)
+        self._auditor = auditor
+
+    def start(self, goal, run):
+        self._auditor.handed_over(run.call.turn, self._auditor.acting.agent)
+        super().start(goal, run)
+
+    def wait(self, goal, call, seconds):
+        return self._heard(call, super().wait(goal, call, seconds))
+
+    def end(self, goal, call):
+        return self._heard(call, super().end(goal, call))
+
+    def _heard(self, call, news):
+        if news.tokens:
+            self._auditor.host_reported(*call, sum(news.tokens))
+        elif news.ending and news.ending.report:
+            with suppress(KeyError):
+                tokens = json.loads(news.ending.report)["usage"]["tokens"]
+                self._auditor.host_reported(*call, tokens)
+        return news

@@ -1,0 +1,78 @@
+"""Break each rule on purpose, in a throwaway copy, and see the simulator's quick tests catch it."""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from soak.mutations import MUTATIONS
+
+_SOURCE = Path(__file__).parents[2]
+_LAYERS = ("core", "adapters", "interpreter", "cli")
+_TESTS = ("tests/simulator", "tests/support")
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m soak.mutants", description=__doc__)
+    parser.add_argument("words", nargs="*", help="only the mutants whose names have one of these")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    asked = parser.parse_args()
+    names = [name for name in MUTATIONS if any(word in name for word in asked.words or [""])]
+    if not names:
+        parser.error("no mutant has such a name")
+    with tempfile.TemporaryDirectory(prefix="turnkeep-mutants-") as folder:
+        original = Path(folder, "original")
+        for part in (*_LAYERS, *_TESTS):
+            shutil.copytree(_SOURCE / part, original / part)
+        shutil.copy(_SOURCE / "pyproject.toml", original)
+        if (unbroken := _test(original)).returncode:
+            sys.exit(f"The tests fail with nothing broken:\n{unbroken.stdout}")
+        caught = 0
+        with ThreadPoolExecutor(asked.jobs) as pool:
+            verdicts = pool.map(lambda name: _try(original, name), names)
+            for name, verdict in zip(names, verdicts, strict=True):
+                print(f"{name}: {verdict}", flush=True)
+                caught += verdict.startswith("caught")
+    print(f"{caught} of {len(names)} mutants were caught.")
+    sys.exit(caught != len(names))
+
+
+def _try(original, name):
+    file, right, wrong = MUTATIONS[name]
+    with tempfile.TemporaryDirectory(dir=original.parent) as folder:
+        copy = shutil.copytree(original, Path(folder, "copy"))
+        path = copy / "core/turnkeep/core" / file
+        if (text := path.read_text()).count(right) != 1:
+            return f"STALE: {file} does not hold this exactly once: {right}"
+        path.write_text(text.replace(right, wrong))
+        tested = _test(copy)
+    if tested.returncode == 0:
+        return "SURVIVED"
+    if broken := re.search(r"Seed (\d+) broke the rule ([a-z ]+)", tested.stdout):
+        if broken[2] != "no traceback":
+            return f"caught by seed {broken[1]} ({broken[2]})"
+    elif failed := re.search(r"FAILED \S+test_races.py::(\w+)", tested.stdout):
+        return f"caught by {failed[1]}"
+    return f"UNSOUND: it failed for some other reason:\n{tested.stdout[-1500:]}"
+
+
+def _test(copy):
+    """The copy's layers come ahead of the installed ones."""
+    layers = os.pathsep.join(str(copy / layer) for layer in _LAYERS)
+    return subprocess.run(
+        [sys.executable, "-m", "pytest", "-qx", "--tb=line", "tests/simulator"],
+        cwd=copy,
+        env=os.environ | {"PYTHONPATH": layers},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+
+
+if __name__ == "__main__":
+    main()
