@@ -1,0 +1,1 @@
+"""Other tools, given the workload and their best case."""
