@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: docs demo test lint format bench soak mutants bench-peers formats hosts postgres browser screenshot clean
+.PHONY: installs docs demo test lint format bench soak mutants bench-peers formats hosts postgres browser screenshot clean
 
 demo: .venv/.installed
 	$(BIN)/turnkeep demo
@@ -39,6 +39,9 @@ mutants: .venv/.dev
 # Keeps a ledger of each store in today's format, for every later version to open.
 formats: .venv/.dev postgres
 	cd tests && ../$(BIN)/python -m formats.keep
+
+installs: .venv/.dev
+	$(BIN)/python tests/release/installs.py $(ARGS)
 
 hosts: .venv/.dev
 	$(BIN)/python tests/support/install_hosts.py
