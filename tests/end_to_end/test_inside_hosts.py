@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import threading
 import time
 
 import pytest
@@ -139,6 +140,31 @@ def test_after_a_clear_the_mcp_server_follows_the_new_conversation(project):
     assert len(last.outputs) == 1
     assert "Both files are there." in last.output
     assert "is still open. Finish it" in last.text
+
+
+@both
+def test_a_check_outlasts_the_hosts_tool_timeout_and_runs_once(name, project):
+    runs, hold = project.home / "runs", project.home / "hold"
+    slow = "cd $TURNKEEP_HOME; echo ran >> runs; while [ -f hold ]; do sleep 0.05; done"
+    goal = (project.root / "turnkeep.toml").read_text()
+    project.apply(goal.replace('"test -f one"', f'"{slow}"'))
+    set_up(project)
+    hold.touch()
+    impatient = {
+        "codex": tool(
+            "exec", "await tools.exec_command({cmd: 'turnkeep done', yield_time_ms: 250})"
+        ),
+        "claude": tool("Bash", {"command": "turnkeep done", "timeout": 1000}),
+    }
+
+    def again(request):
+        eventually(runs.exists)
+        threading.Timer(3, hold.unlink).start()
+        return shell("turnkeep done")
+
+    work(project, shell("turnkeep next"), impatient[name], again, say("No."), say("Still no."))
+    assert "It costs one turn." in project.provider.requests[3].output
+    assert (runs.read_text(), project.spent("turns")) == ("ran\n", 1)
 
 
 def test_a_done_that_the_host_killed_is_joined_by_the_next(tmp_path):

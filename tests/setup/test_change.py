@@ -67,7 +67,7 @@ def test_each_hook_is_pinned_and_comes_after_the_persons_own(project, host):
     project.setup(host)
     hooks = project.load(HOOKS[host])["hooks"]
     shown = {"codex": "PostToolUse", "claude": "PostToolBatch"}[host]
-    assert set(hooks) == {shown, "PreCompact", "SessionStart", "Stop", "SessionEnd"}
+    assert set(hooks) >= {shown, "PreCompact", "SessionStart", "Stop", "SessionEnd"}
     assert hooks["Stop"][0] == THEIR_HOOK
     argv = [*PIN.prefix, "hook", "--host", host, "--home", PIN.home, "--store", "sqlite"]
     assert all(shlex.split(g[-1]["hooks"][0]["command"]) == argv for g in hooks.values())

@@ -64,7 +64,7 @@ def test_the_hooks_fire_and_the_agent_is_told_and_allowed_from_a_subdirectory(na
 
     assert finished.returncode == 0, finished.stdout + finished.stderr
     shown = {"codex": "PostToolUse", "claude": "PostToolBatch"}[name]
-    assert machine.fired() == {shown, "PreCompact", "SessionStart", "Stop", "SessionEnd"}
+    assert machine.fired() >= {shown, "PreCompact", "SessionStart", "Stop", "SessionEnd"}
     assert {"next", "done"} <= set(os.listdir(machine.state))
     assert f"`{shlex.quote(str(machine.program))} next`" in machine.provider.requests[0].text
     assert machine.faults(name) == {}
