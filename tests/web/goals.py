@@ -1,0 +1,53 @@
+"""Real ledgers for the page's tests, made in this process because that is quick."""
+
+from contextlib import closing
+
+from turnkeep.cli.discovery import Discovery
+from turnkeep.cli.session import Session
+from turnkeep.cli.wiring import Wiring
+from turnkeep.core.goal.approval import apply_file
+from turnkeep.core.program import expect
+from turnkeep.core.turn import settlement
+from turnkeep.core.turn.admission import next_turn
+from turnkeep.core.turn.claim import make_claim
+from turnkeep.interpreter.live import Interpreter
+
+GOAL = """
+id = "{id}"
+objective = "Reports can be exported."
+[[outcome]]
+id = "export"
+check = "test -f writer"
+[[todo]]
+id = "writer"
+title = "Write the writer"
+[[todo]]
+id = "manual"
+title = "Write the manual"
+"""
+
+
+class Ledger:
+    def __init__(self, project, goal, text=GOAL):
+        self._project, self._goal, self.path = project, goal, f"/goals/{goal}"
+        project.write("turnkeep.toml", text.replace("{id}", goal))
+        with closing(Wiring(project.env)) as wiring:
+            caller = Discovery(wiring, None, None).newcomer(project.root)
+            expect(Interpreter(wiring, "").run(apply_file(caller, f"{project.root}/turnkeep.toml")))
+
+    def perform(self, program, agent=None):
+        """`program` is given the caller."""
+        with closing(Wiring(self._project.env)) as wiring:
+            session = Session(wiring, Discovery(wiring, self._goal, agent, self._project.root))
+            return session.perform(program(session.caller))
+
+    def begin(self, agent=None):
+        return self.perform(next_turn, agent).opened.turn.turn
+
+    def ask(self, question):
+        def blocked(caller):
+            claim = yield from make_claim("blocked", "", question, None, None)
+            return (yield from settlement.done(caller, settlement.Named(None, None), claim, {}))
+
+        self.begin()
+        self.perform(blocked)
