@@ -1,6 +1,7 @@
 """Which goal a command means, in which working tree, and under which agent's name."""
 
 import os
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import closing
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from turnkeep.cli.wiring import DEFAULT_STORE, LOCAL_STORES, Wiring
 from turnkeep.core.caller import Caller
 from turnkeep.core.goal.header import stated_id
-from turnkeep.core.goal.names import require_goal_id
+from turnkeep.core.goal.names import is_goal_id, require_goal_id
 from turnkeep.core.goal.spec import MAX_GOAL_FILE_BYTES
 from turnkeep.core.ledger.effects import Read
 from turnkeep.core.ledger.head import HEAD, Head
@@ -60,7 +61,9 @@ class Discovery:
         if not self._asked:
             return self._nearest()
         path = self.folder / self._asked
-        if "/" in self._asked or self._asked.endswith(".toml") or os.path.isfile(path):
+        # A project may hold a file with its goal's name, such as the program that it builds.
+        is_file = os.path.isfile(path) and not (is_goal_id(self._asked) and self.head(self._asked))
+        if "/" in self._asked or self._asked.endswith(".toml") or is_file:
             return self.place_of(path / GOAL_FILE if os.path.isdir(path) else path)
         goal, nearest = require_goal_id(self._asked), self._nearest()
         return nearest if nearest.goal == goal else Place(goal)
@@ -93,17 +96,24 @@ class Discovery:
             None if store == DEFAULT_STORE and "TURNKEEP_STORE" not in environment else store,
         )
 
+    def heads_elsewhere(self, goal: str) -> dict[str, Head]:
+        """The goal as the other local stores have it, by their names."""
+        heads = {}
+        for other in sorted(set(LOCAL_STORES) - {self._wiring.store_name}):
+            with closing(Wiring(self._wiring.environment, other)) as wiring:
+                if head := Interpreter(wiring, goal).perform(Read(Head, HEAD)):
+                    heads[other] = head
+        return heads
+
     def refuse_goal_kept_elsewhere(self, goal: str) -> None:
         """For a goal that the chosen store lacks, which must not start a fresh budget silently."""
-        for other in set(LOCAL_STORES) - {self._wiring.store_name}:
-            with closing(Wiring(self._wiring.environment, other)) as wiring:
-                if goal in wiring.store.goals():
-                    raise BadInput(
-                        "goal_in_other_store",
-                        f"Goal {goal} is in the {other} store, not in {self._wiring.store_name}.",
-                        f"Use --store {other}, or move it with `turnkeep store export` and "
-                        "`turnkeep store import`.",
-                    )
+        for other in self.heads_elsewhere(goal):
+            raise BadInput(
+                "goal_in_other_store",
+                f"Goal {goal} is in the {other} store, not in {self._wiring.store_name}.",
+                f"Use --store {other}, or move it with `turnkeep store export` and "
+                "`turnkeep store import`.",
+            )
         from turnkeep.core.goal.approval import refuse_lost_ledger
 
         Interpreter(self._wiring, goal).run(refuse_lost_ledger(goal))
@@ -156,6 +166,16 @@ class Discovery:
                 return self._caller_of(goal, folder, heads[goal])
         return None
 
+    def _plan_lying_here(self) -> str | None:
+        """In this folder, or in one above it within the same repository."""
+        from turnkeep.core.plan.port import FindPlans
+
+        folders = [self.folder, *self.folder.parents]
+        top = next((n for n, each in enumerate(folders) if os.path.exists(each / ".git")), 0)
+        find = Interpreter(self._wiring, "").perform
+        found = (path for folder in folders[: top + 1] for path in find(FindPlans(str(folder))))
+        return next(found, None)
+
     def _unknown(self, place: Place) -> BadInput:
         if place.file is not None:
             return BadInput(
@@ -168,6 +188,13 @@ class Discovery:
                 "unknown_goal",
                 f"There is no goal {place.goal} in this store.",
                 "See its goals with `turnkeep quota plan`.",
+            )
+        if plan := self._plan_lying_here():
+            command = shlex.join([*self.newcomer(self.folder).program, "import", plan])
+            return BadInput(
+                "plan_not_imported",
+                f"There is no {GOAL_FILE} here. {plan} is a plan, but it has not been imported.",
+                f'In the project\'s root, run: {command} --check "COMMAND THAT PROVES IT"',
             )
         return BadInput(
             "no_goal",

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from turnkeep.core.plan.value import Plan
 
 _TOOLS_OWN = (
-    *("prd.json", "*/prd.json", "scripts/ralph/prd.json"),
+    *("prd.json", "tasks/prd.json", "ralph/prd.json", "scripts/ralph/prd.json"),
     *("fix_plan.md", "@fix_plan.md", ".ralph/fix_plan.md", "IMPLEMENTATION_PLAN.md"),
     *(".taskmaster/tasks/tasks.json", ".beads/issues.jsonl", "specs/*/tasks.md"),
     *("ACTIVE_GOAL_STATE.md", ".*/goals/*/ACTIVE_GOAL_STATE.md"),

@@ -45,10 +45,10 @@ def doctor(caller: Caller) -> Steps[Diagnosis]:
     faults = yield from InspectStore()
     if faults:
         return Diagnosis(faults, [], 0)
-    return (yield from Consistently(_audit(caller)))
+    return (yield from Consistently(audit_records(caller)))
 
 
-def _audit(caller: Caller) -> Steps[Diagnosis]:
+def audit_records(caller: Caller) -> Steps[Diagnosis]:
     head = yield from read_head()
     found = Diagnosis([], [], head.turns)
     rows = yield from _count_rows()

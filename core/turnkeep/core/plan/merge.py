@@ -13,6 +13,7 @@ from turnkeep.core.plan.identity import name, recognise
 from turnkeep.core.plan.links import Links, link
 from turnkeep.core.plan.value import Item, Plan
 from turnkeep.core.problem import BadInput
+from turnkeep.core.text import counted
 
 MAX_WARNINGS = 100
 _CHECK_OUTCOME = "plan"
@@ -21,6 +22,7 @@ _CHECK_OUTCOME = "plan"
 class Merged(NamedTuple):
     content: bytes
     """The goal file afterwards."""
+    proposal: Proposal
     todos: tuple[PlannedTodo, ...]
     """Only the new ones, as with `outcomes`."""
     outcomes: tuple[Outcome, ...]
@@ -30,24 +32,33 @@ class Merged(NamedTuple):
 
 def start_goal(plan: Plan, checks: Sequence[str], goal_id: str, objective: str) -> Merged:
     require_content(plan)
-    outcomes, todos, _, links = _additions(plan, checks, Proposal(None, Terms(objective, ())), ())
+    empty = Proposal(None, Terms(objective, ()))
+    outcomes, todos, _, links = _additions(plan, checks, empty, (), ())
     if not outcomes:
         raise BadInput(
             "check_needed",
-            f"The plan has {len(plan.items)} item(s), but a check is needed to prove the goal.",
+            f"The plan has {counted(len(plan.items), 'item')}, but a check is needed to prove it.",
             'Run the same command with --check and a command, such as --check "make test".',
         )
     content = new_goal_file(Proposal(goal_id, Terms(objective, outcomes, plan.stop), todos))
-    return Merged(content, todos, outcomes, links.edges, _warnings(plan, links.warnings))
+    warnings = _warnings(plan, links.warnings)
+    return Merged(content, parse_goal(content), todos, outcomes, links.edges, warnings)
 
 
 def extend_goal(
-    plan: Plan, checks: Sequence[str], content: bytes, taken: Collection[str]
+    plan: Plan,
+    checks: Sequence[str],
+    content: bytes,
+    goal: Proposal,
+    taken: Collection[str] = (),
+    removed: Sequence[PlannedTodo] = (),
 ) -> Merged:
-    """Adds only what is new. `taken` holds the ids of todos that live outside the file."""
+    """Adds only what is new to `content`, which reads as `goal`.
+
+    `taken` holds the ids of todos outside the file. Those `removed` from it do not come back.
+    """
     require_content(plan)
-    goal = parse_goal(content)
-    outcomes, todos, known, links = _additions(plan, checks, goal, taken)
+    outcomes, todos, known, links = _additions(plan, checks, goal, taken, removed)
     warnings = [*links.warnings, *_differences(plan.items, known, links)]
 
     new_ids = {todo.id for todo in todos}
@@ -62,8 +73,9 @@ def extend_goal(
         warnings.append("No earlier todo waits for a new one, since that would make a cycle.")
 
     stop = [text for text in plan.stop if text not in goal.terms.stop]
-    content = with_additions(with_longer_lists(content, stop, later), outcomes, todos)
-    return Merged(content, todos, outcomes, links.edges, _warnings(plan, warnings))
+    extended = with_additions(with_longer_lists(content, stop, later), outcomes, todos)
+    proposal = goal if extended == content else parse_goal(extended)
+    return Merged(extended, proposal, todos, outcomes, links.edges, _warnings(plan, warnings))
 
 
 def require_content(plan: Plan) -> None:
@@ -82,9 +94,14 @@ def require_content(plan: Plan) -> None:
 
 
 def _additions(
-    plan: Plan, checks: Sequence[str], goal: Proposal, taken: Collection[str]
+    plan: Plan,
+    checks: Sequence[str],
+    goal: Proposal,
+    taken: Collection[str],
+    removed: Sequence[PlannedTodo],
 ) -> tuple[tuple[Outcome, ...], tuple[PlannedTodo, ...], dict[int, PlannedTodo], Links]:
-    known = recognise(plan.items, goal.todos)
+    known = recognise(plan.items, [*goal.todos, *removed])
+    gone = {todo.id for todo in removed}.difference(todo.id for todo in goal.todos)
     require_room_for(len(goal.todos) + len(plan.items) - len(known))
     ids = name(plan.items, known, {*taken, *(todo.id for todo in goal.todos)})
     links = link(plan.items, ids)
@@ -96,7 +113,7 @@ def _additions(
             title=item.title,
             outcome=by_check.get(checks[0]) if checks else None,
             check=item.check,
-            after=tuple(links.after[id]),
+            after=tuple(needed for needed in links.after[id] if needed not in gone),
             priority=item.priority,
             description=item.description,
             acceptance=item.acceptance,

@@ -18,5 +18,10 @@ def turn_key(turn: str) -> str:
     return ordinal(int(match[1]) if (match := _TURN.fullmatch(turn)) else 0)
 
 
+def turn_at_start(name: str) -> str | None:
+    """The turn that a file or a folder is named after."""
+    return match[0] if (match := _TURN.match(name)) else None
+
+
 def receipt_id(kind: str, turn: str) -> str:
     return f"{kind}-{turn}"

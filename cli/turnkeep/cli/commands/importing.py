@@ -1,0 +1,89 @@
+"""`import`."""
+
+import gc
+from collections import Counter
+
+import click
+
+from turnkeep.cli.commands.goal import approval_lines, goal_file_of
+from turnkeep.cli.session import Session, command
+from turnkeep.core.caller import Caller
+from turnkeep.core.context.document import Document
+from turnkeep.core.plan.importing import Imported, import_plan
+from turnkeep.core.plan.port import FORMATS, ReadPlan
+from turnkeep.core.text import counted
+
+_COMMANDS_SHOWN = 50
+
+
+@command("import", 'turnkeep import prd.json --check "make test"', writes=True)
+@click.argument("file")
+@click.option(
+    "--check",
+    "checks",
+    metavar="COMMAND",
+    multiple=True,
+    help="A command that succeeds only when the plan is carried out. Repeat it for more outcomes.",
+)
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    metavar="FORMAT",
+    help=f"If the content misleads: {', '.join(FORMATS)}.",
+)
+@click.option("--tag", help="Only this one of Task Master's tags.")
+def import_(
+    session: Session, file: str, checks: list[str], format: str | None, tag: str | None
+) -> None:
+    """Turn another tool's plan into a goal, or add what is new in it."""
+    gc.disable()  # Nearly all that is made here is kept, so collecting only costs time.
+    caller, path = goal_file_of(session, None)
+    imported = session.perform(import_plan(caller, path, ReadPlan(file, format, tag), checks))
+    document = _document(imported)
+    session.emit(document, lambda: "\n".join(_lines(caller, imported, document)))
+
+
+def _document(imported: Imported) -> Document:
+    plan, merged, approval, warnings = imported
+    found = [*(each.check for each in plan.outcomes), *(item.check for item in plan.items)]
+    return {
+        "format": plan.format,
+        "items": len(plan.items),
+        "done": plan.done,
+        "edges": merged.edges,
+        "warnings": warnings,
+        "left_out": plan.left_out,
+        "commands": list(dict.fromkeys(filter(None, found))),
+        "added": len(merged.todos),
+        "outcomes_added": len(merged.outcomes),
+        "goal": approval.goal,
+        "revision": approval.revision,
+        "changed": approval.changed,
+    }
+
+
+def _lines(caller: Caller, imported: Imported, document: Document) -> list[str]:
+    plan, merged, approval, warnings = imported
+    kinds = Counter(
+        "for a person" if (todo.owner, todo.status) == ("person", "open") else todo.status
+        for todo in merged.todos
+    )
+    states = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+    lines = [
+        f"Read as {plan.format}: {counted(len(plan.items), 'item')}, {plan.done:,} done, "
+        f"{merged.edges:,} {'dependency' if merged.edges == 1 else 'dependencies'}.",
+        f"Goal {approval.goal}, revision {approval.revision}: added "
+        f"{counted(len(merged.outcomes), 'outcome')} and {counted(len(merged.todos), 'todo')}"
+        f"{f' ({states})' if states else ''}."
+        if approval.changed
+        else f"Goal {approval.goal} has all of it already.",
+    ]
+    if kinds["done"]:
+        lines.append("What the plan calls done is claimed, not proved.")
+    if commands := document["commands"]:
+        lines.append("Commands in the file, which will run as checks. None was run now:")
+        lines += [f"  {command}" for command in commands[:_COMMANDS_SHOWN]]
+    if more := commands[_COMMANDS_SHOWN:]:
+        lines.append(f"  and {len(more):,} more, which --json lists")
+    lines += [f"left out: {what}" for what in plan.left_out]
+    return lines + approval_lines(caller, approval._replace(changes=[], warnings=warnings))

@@ -1,0 +1,80 @@
+"""`store export`, `store import` and `store gc`."""
+
+import click
+
+from turnkeep.cli.session import Session, command
+from turnkeep.core.care.collecting import collect
+from turnkeep.core.care.exporting import export_goal
+from turnkeep.core.care.port import STANDARD_STREAM
+from turnkeep.core.care.restoring import check_export, restore_goal
+from turnkeep.core.text import counted
+from turnkeep.core.work.times import parse_duration
+
+_KINDS = {"unowned": "files that no turn owns", "documents": "delivered documents"}
+
+
+@click.group()
+def store() -> None:
+    """Back up, move or tidy a goal's ledger."""
+
+
+@command("export", "turnkeep store export backup.jsonl", writes=True)
+@click.argument("file", default=STANDARD_STREAM)
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+def export(session: Session, file: str, force: bool) -> None:
+    """Write the whole goal, captures included, to FILE or standard output."""
+    done = session.perform(export_goal(session.caller, file, force))
+    if file != STANDARD_STREAM or session.dry_run:
+        contents = _contents(done.turns, done.rows, done.files)
+        text = f"Exported goal {done.goal} to {file}: {contents}."
+        session.emit(done._asdict() | {"file": file}, text)
+
+
+@command("import", "turnkeep store import backup.jsonl --store file", writes=True)
+@click.argument("file", default=STANDARD_STREAM)
+def import_(session: Session, file: str) -> None:
+    """Put an exported goal into a store that lacks it, from FILE or standard input."""
+    caller = session.discovery.newcomer(session.discovery.folder)
+    checked = session.perform(check_export(caller, file))
+    elsewhere = session.discovery.heads_elsewhere(checked.goal)
+    done = session.perform(restore_goal(caller, checked, elsewhere))
+    lines = [f"Imported goal {done.goal}: {_contents(done.turns, done.rows, done.files)}."]
+    lines += [f"warning: {warning}" for warning in done.warnings]
+    for turn in done.unsettled:
+        lines += [f"Turn {turn['turn']} is open. To finish it:", f"  {turn['finish']}"]
+    session.emit(done._asdict(), "\n".join(lines))
+
+
+@command("gc", "turnkeep store gc --older-than 30d --dry-run", writes=True)
+@click.option(
+    "--older-than",
+    metavar="DURATION",
+    default="7d",
+    show_default=True,
+    help="How long ago a turn must have settled. 0s means every settled turn.",
+)
+def gc(session: Session, older_than: str) -> None:
+    """Remove old turns' captures, documents and logs, and files that no turn owns."""
+    age, caller = parse_duration(older_than), session.caller
+    twins = {} if session.wiring.is_shared else session.discovery.heads_elsewhere(caller.goal)
+    removed = session.perform(collect(caller, age, next(iter(twins.values()), None)))
+    verb = "Would remove" if session.dry_run else "Removed"
+    lines = [
+        f"{verb} {_KINDS.get(kind, kind)}: {counted(files, 'file')}, {size:,} bytes."
+        for kind, (files, size) in removed.items()
+        if files
+    ] or [f"Nothing to remove. Turns that settled within {older_than} keep their files."]
+    warnings = [f"The {name} store has this goal too; what it may need stays." for name in twins]
+    amounts = {kind: amount._asdict() for kind, amount in removed.items()}
+    session.emit(
+        {"goal": caller.goal, "removed": amounts, "warnings": warnings},
+        "\n".join([*lines, *(f"warning: {warning}" for warning in warnings)]),
+    )
+
+
+def _contents(turns: int, rows: int, files: int) -> str:
+    return f"{counted(turns, 'turn')}, {counted(rows, 'record')} and {counted(files, 'file')}"
+
+
+for each in (export, import_, gc):
+    store.add_command(each)

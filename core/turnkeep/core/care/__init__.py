@@ -1,0 +1,1 @@
+"""Looking after a ledger: moving a goal out and in again, and clearing old files away."""

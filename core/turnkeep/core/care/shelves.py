@@ -1,0 +1,35 @@
+"""Going through a goal's files, and telling whose they are."""
+
+from collections.abc import Callable
+from typing import get_args
+
+from turnkeep.core.care.port import ListInOrder
+from turnkeep.core.ledger.effects import Read
+from turnkeep.core.ledger.port import FileId, Shelf
+from turnkeep.core.program import Steps
+from turnkeep.core.turn.identity import turn_at_start, turn_key
+from turnkeep.core.turn.records import Turn
+
+SHELVES: tuple[Shelf, ...] = get_args(Shelf)
+SHELVES_OF_TURNS: tuple[Shelf, ...] = ("captures", "documents")
+"""Each name on these starts with the id of its turn."""
+
+_LISTED = 20_000
+_BATCH = 250
+
+
+def visit_files(shelf: Shelf, visitor: Callable[[list[FileId]], Steps[None]]) -> Steps[None]:
+    """In batches, in the order of their names, without holding every name."""
+    after = ""
+    while names := (yield from ListInOrder(shelf, after, _LISTED)):
+        for start in range(0, len(names), _BATCH):
+            yield from visitor([FileId(shelf, name) for name in names[start : start + _BATCH]])
+        after = names[-1]
+
+
+def owner_of(name: str) -> Steps[Turn | None]:
+    """None for what a crash left before its turn was admitted."""
+    if (named := turn_at_start(name)) is None:
+        return None
+    turn = yield from Read(Turn, turn_key(named))
+    return turn if turn and turn.turn == named else None
