@@ -44,10 +44,14 @@ class Ledger:
     def begin(self, agent=None):
         return self.perform(next_turn, agent).opened.turn.turn
 
-    def ask(self, question):
-        def blocked(caller):
-            claim = yield from make_claim("blocked", "", question, None, None)
+    def take_turn(self, result="done", question=None, until=None, probe=None):
+        def finish(caller):
+            claim = yield from make_claim(result, "", question, until, probe)
             return (yield from settlement.done(caller, settlement.Named(None, None), claim, {}))
 
-        self.begin()
-        self.perform(blocked)
+        turn = self.begin()
+        self.perform(finish)
+        return turn
+
+    def ask(self, question):
+        self.take_turn("blocked", question)

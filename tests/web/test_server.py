@@ -13,7 +13,7 @@ from support.command import Project
 from support.processes import eventually
 from turnkeep.core.goal import steering
 from turnkeep.core.goal.status import status
-from web.goals import Ledger
+from web.goals import GOAL, Ledger
 
 
 @pytest.fixture(scope="module")
@@ -173,6 +173,30 @@ def test_the_options_choose_the_store_the_goal_and_a_source_of_settings(tmp_path
         assert served.link.startswith(f"{served.origin}/goals/second?")
         assert ask(served, "/").headers["Location"] == "/goals"
         assert ask(served, "/goals/first/settings").text.count("TURNKEEP_CONTEXT") == 2
+
+
+def test_a_goal_that_waits_or_is_out_of_budget_says_why(site):
+    def ledger_with(name, budget):
+        goal = f'budget = {budget}\n{GOAL}[[todo]]\ntitle = "Third"'
+        return Ledger(Project(site.project.folder, git=False, name=name), name, goal)
+
+    waiting = ledger_with("waiting", "{ usd = 5, window = { hours = 5, turns = 1 } }")
+    waiting.take_turn("wait", until="2h")
+    waiting.take_turn("wait", probe="test -f built")
+    waiting.take_turn()
+    shown = ask(site, waiting.path).text
+    for fact in ("Turns in the window", "1 turn unmetered", "<code>test -f built</code> passes"):
+        assert fact in shown
+
+    spent = ledger_with("spent", "{ turns = 1 }")
+    turn = spent.take_turn()
+    assert "Raise the limit in the goal file" in ask(site, spent.path).text
+    assert ask(site, "/goals").text.index("Out of budget") < ask(site, "/goals").text.index(
+        "Waiting"
+    )
+
+    (site.project.home / "captures" / "spent" / f"{turn}.json").unlink()
+    assert "Its capture is missing" in ask(site, f"{spent.path}/turns/{turn}").text
 
 
 def test_a_file_with_the_name_of_a_goal_does_not_hide_it(site):

@@ -11,12 +11,12 @@ from turnkeep.core.goal.status import status
 from turnkeep.core.ledger.head import HEAD, Head
 from turnkeep.core.ledger.record import table_of
 from turnkeep.core.program import expect
+from turnkeep.core.views.activity import activity
 from turnkeep.core.views.overview import overview
 from turnkeep.core.views.pulse import pulse
-from turnkeep.core.views.series import POINTS, Point, series
+from turnkeep.core.views.series import POINTS, Point
 from turnkeep.core.views.timeline import timeline
-from turnkeep.core.views.todos import AT_HAND, todos_after, todos_at_hand
-from turnkeep.core.views.workers import workers
+from turnkeep.core.views.todos import AT_HAND, todos_after
 from turnkeep.interpreter.live import Interpreter
 
 TERMS = """
@@ -67,7 +67,7 @@ def test_a_goals_page_reads_no_more_rows_as_the_goal_grows():
                     yield Counting(rows)
 
         rig.make_interpreter = Watching
-        for view in pulse(), status(rig.caller), series(), workers(), todos_at_hand(), timeline(10):
+        for view in pulse(), status(rig.caller), activity():
             rig.perform(view)
         return sum(counts)
 
@@ -79,7 +79,7 @@ def test_a_goals_page_reads_no_more_rows_as_the_goal_grows():
 def test_the_spend_chart_ends_at_the_total_though_it_reads_only_the_latest_turns():
     rig = planned(60)
     work(rig, POINTS + 10)
-    spend = rig.perform(series()).spend
+    spend = rig.perform(activity()).series.spend
     assert [point.value for point in spend["turns"]] == list(range(10, POINTS + 11))
     assert (spend["usd"][0].value, spend["usd"][-1].value) == (2.5, (POINTS + 10) / 4)
 
@@ -88,7 +88,7 @@ def test_a_long_plan_shows_what_is_taken_and_what_comes_after_it():
     rig = planned(200, chained=True)
     work(rig, 3)
     turn = rig.next()["turn"]
-    shown = rig.perform(todos_at_hand())
+    shown = rig.perform(activity()).todos
     assert [todo["id"] for todo in shown.todos] == [f"n{3 + n}" for n in range(AT_HAND)]
     assert (shown.total, shown.todos[0]["turn"]) == (200, turn)
 
@@ -107,6 +107,15 @@ def test_paging_reaches_every_todo_and_every_turn_once():
         page = rig.perform(timeline(5, page and page.more_before))
         turns += [(each["todo"], each["result"]) for each in page.entries if each["turn"]]
     assert turns == [(f"n{number}", "done") for number in reversed(range(12))]
+
+
+def test_the_timeline_shows_a_wait_that_logged_no_event():
+    rig = planned(2)
+    work(rig, 1)
+    rig.advance(7200)
+    work(rig, 1)
+    entries = rig.perform(activity()).timeline.entries
+    assert [round(each["waited"]) for each in entries if each["event"] == "turn"] == [7200, 0]
 
 
 def test_goals_that_need_a_person_come_first_and_a_damaged_one_hides_no_other():

@@ -19,17 +19,15 @@ from turnkeep.core.problem import BadInput
 from turnkeep.core.program import expect
 from turnkeep.core.views import diff
 from turnkeep.core.views import todos as todo_views
+from turnkeep.core.views.activity import activity
 from turnkeep.core.views.overview import overview as every_goal
 from turnkeep.core.views.pulse import pulse
-from turnkeep.core.views.series import series
 from turnkeep.core.views.timeline import timeline as read_timeline
-from turnkeep.core.views.workers import workers
 
 Asked = Mapping[str, str]
 Page = Callable[[Session, Asked], Document]
 
 _OUTPUT_BYTES = 4096
-_RECENT_ENTRIES = 10
 _ENTRIES_IN_A_PAGE = 60
 _LONGEST_STILLNESS = 5
 """Seconds. Waits end, leases expire and files change without any write to the ledger."""
@@ -53,18 +51,17 @@ def overview(session: Session, _: Asked) -> Document:
 
 def goal(session: Session, _: Asked) -> Document:
     standing = session.perform(status(session.caller))
-    spend, metrics = session.perform(series())
+    workers, plan, recent, (spend, metrics) = session.perform(activity())
     return {
         "status": standing,
         "now": standing["now"],
         "inside_turn": session.interpreter.run(is_inside_turn(session.caller)),
         "cautions": list(screen.caution_lines(standing)),
         "workers": [
-            each | {"output": _output(session, standing["goal"], each["turn"])}
-            for each in session.perform(workers())
+            each | {"output": _output(session, standing["goal"], each["turn"])} for each in workers
         ],
-        "todos": session.perform(todo_views.todos_at_hand()),
-        "timeline": session.perform(read_timeline(_RECENT_ENTRIES)),
+        "todos": plan,
+        "timeline": recent,
         "charts": charts.of_goal(standing, spend, metrics),
     }
 

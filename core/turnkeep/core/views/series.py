@@ -5,12 +5,11 @@ from typing import NamedTuple
 from turnkeep.core.budget import meters
 from turnkeep.core.budget.records import Tab
 from turnkeep.core.goal.records import Measurement, current_revision
-from turnkeep.core.ledger.books import read_head
-from turnkeep.core.ledger.effects import Consistently, Read, Scan, latest
+from turnkeep.core.ledger.effects import Read, Scan, latest
 from turnkeep.core.ledger.head import Head
 from turnkeep.core.ledger.port import Span
 from turnkeep.core.ledger.record import ordinal
-from turnkeep.core.program import Steps, program
+from turnkeep.core.program import Steps
 from turnkeep.core.turn.records import Turn, TurnDebit
 
 POINTS = 40
@@ -29,13 +28,7 @@ class Series(NamedTuple):
     """For each outcome that has been measured."""
 
 
-@program
-def series() -> Steps[Series]:
-    return (yield from Consistently(_series()))
-
-
-def _series() -> Steps[Series]:
-    head = yield from read_head()
+def read_series(head: Head) -> Steps[Series]:
     metrics = {}
     for outcome in (yield from current_revision(head)).terms.outcomes:
         if outcome.metric and (found := (yield from latest(Measurement, POINTS, f"{outcome.id} "))):

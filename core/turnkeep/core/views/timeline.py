@@ -26,12 +26,12 @@ class Timeline(NamedTuple):
 
 @program
 def timeline(count: int, before: int | None = None) -> Steps[Timeline]:
-    """Up to `count` entries, from the events whose number is below `before`."""
-    return (yield from Consistently(_timeline(count, before)))
-
-
-def _timeline(count: int, before: int | None) -> Steps[Timeline]:
     yield from read_head()
+    return (yield from Consistently(read_timeline(count, before)))
+
+
+def read_timeline(count: int, before: int | None = None) -> Steps[Timeline]:
+    """Up to `count` entries, from the events whose number is below `before`."""
     start = None if before is None else ordinal(before)
     events = yield from Scan(
         Event, Span(after=start, limit=count * _EVENTS_IN_AN_ENTRY, reverse=True)
@@ -43,19 +43,24 @@ def _timeline(count: int, before: int | None) -> Steps[Timeline]:
             break
         oldest = event.number
         if event.event == "turn" and event.turn:
-            entries.append(to_row(event) | (yield from _course(event.turn)))
+            entries.append(to_row(event) | (yield from _course(event.turn, event.at)))
         elif event.event not in _TOLD_BY_THE_TURN:
             entries.append(to_row(event))
     return Timeline(entries, oldest if oldest > 1 else None)
 
 
-def _course(turn: str) -> Steps[Document]:
-    """`result` and `ended` are None while the turn is open."""
+def _course(turn: str, began: float) -> Steps[Document]:
+    """`result` and `ended` are None while the turn is open.
+
+    `waited` is the time since the turn before it ended. A full window, for one, logs no event.
+    """
+    previous = yield from Read(Writeback, ordinal(int(turn_key(turn)) - 1))
     writeback = yield from Read(Writeback, turn_key(turn))
     attempts = yield from latest(Attempt, 1, f"{turn_key(turn)}.")
     return {
         "result": writeback and writeback.result,
         "ended": writeback and writeback.at,
+        "waited": max(0.0, began - previous.at) if previous else 0.0,
         "note": writeback.note if writeback else "",
         "attempts": attempts[0].number if attempts else 0,
         "usage": meters.amounts(meters.added((yield from read_tab(turn)).sources.values())),

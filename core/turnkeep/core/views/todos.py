@@ -7,6 +7,7 @@ from turnkeep.core.context.document import Document
 from turnkeep.core.hold.records import Hold
 from turnkeep.core.ledger.books import read_head
 from turnkeep.core.ledger.effects import Consistently, Read, Scan
+from turnkeep.core.ledger.head import Head
 from turnkeep.core.ledger.port import Span
 from turnkeep.core.program import Steps, program
 from turnkeep.core.todo import index
@@ -25,16 +26,11 @@ class TodoPage(NamedTuple):
     more_after: str | None = None
 
 
-@program
-def todos_at_hand() -> Steps[TodoPage]:
+def todos_at_hand(head: Head) -> Steps[TodoPage]:
     """A short plan whole. Of a long one: what is taken, held, ready, and next after those."""
-
-    def read() -> Steps[TodoPage]:
-        total = index.total((yield from read_head()).todos)
-        todos = yield from (Scan(Todo) if total <= SHOWN_WHOLE else _at_hand())
-        return TodoPage((yield from _entries(todos, in_plan_order=total <= SHOWN_WHOLE)), total)
-
-    return (yield from Consistently(read()))
+    total = index.total(head.todos)
+    todos = yield from (Scan(Todo) if total <= SHOWN_WHOLE else _at_hand())
+    return TodoPage((yield from _entries(todos, in_plan_order=total <= SHOWN_WHOLE)), total)
 
 
 @program

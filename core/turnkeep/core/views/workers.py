@@ -3,19 +3,14 @@
 from turnkeep.core.budget import meters
 from turnkeep.core.budget.charging import read_tab
 from turnkeep.core.context.document import Document
-from turnkeep.core.ledger.effects import Consistently, Read, Scan, require
-from turnkeep.core.program import Steps, program
+from turnkeep.core.ledger.effects import Read, Scan, require
+from turnkeep.core.program import Steps
 from turnkeep.core.todo.records import Todo
 from turnkeep.core.turn.records import Lease, Turn
 
 
-@program
-def workers() -> Steps[list[Document]]:
+def read_workers() -> Steps[list[Document]]:
     """One entry for each open turn. `title` is None for work on an outcome."""
-    return (yield from Consistently(_workers()))
-
-
-def _workers() -> Steps[list[Document]]:
     found = []
     for lease in (yield from Scan(Lease)):
         if lease.written_back:
