@@ -9,8 +9,10 @@ from attrs import evolve
 from care.moves import LASTING, export, files, restore
 from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
 from turnkeep.core.care.collecting import collect
+from turnkeep.core.context.records import Delivery
 from turnkeep.core.ledger.head import Head
 from turnkeep.core.ledger.port import FileId
+from turnkeep.core.ledger.record import table_of, to_row
 from turnkeep.core.problem import Refused
 from turnkeep.core.program import expect
 from turnkeep.core.turn.admission import next_turn
@@ -37,8 +39,12 @@ def test_only_old_settled_turns_and_strays_lose_their_files(rig, switch, kind):
         rig.home.logs("g", owner).mkdir(parents=True)
         (rig.home.logs("g", owner) / "a.log").write_text("output")
         os.utime(rig.home.logs("g", owner) / "a.log", (0, 0))
-    for turn in (old, rig.open_turn):
-        rig.world.archive.publish("g", FileId("documents", f"{turn}.a.json"), b"{}")
+    sent = [
+        Delivery(turn, 1, 0, "json", True, "full", "", False, 2, "{}")
+        for turn in (old, rig.open_turn)
+    ]
+    with rig.world.store.writing("g") as rows:
+        rows.put(table_of(Delivery), {each.key: to_row(each) for each in sent})
     before, ledger = files(rig), rig.ledger()
     expected = {"captures": 1, "documents": 1, "logs": 2, "unowned": 1}
 
@@ -48,11 +54,11 @@ def test_only_old_settled_turns_and_strays_lose_their_files(rig, switch, kind):
     rig.make_interpreter = Interpreter
     assert gc(rig, 5400) == expected
 
-    gone = {f"captures/{old}.json", f"documents/{old}.a.json", "/".join(STRAY)}
+    gone = {f"captures/{old}.json", "/".join(STRAY)}
     assert files(rig) == before - gone
     logs = {log.parent.name for log in rig.home.logs("g", "").rglob("*.log")}
     assert logs == {recent, rig.open_turn}
-    assert rig.ledger() | {Head.table: None} == ledger | {Head.table: None}
+    assert rig.ledger() == ledger | {Head.table: rig.records(Head), Delivery.table: sent[1:]}
     rig.assert_healthy()
     assert rig.done(turn=old)["receipt"] == rig.receipts[0]["receipt"]
 

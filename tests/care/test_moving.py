@@ -23,7 +23,7 @@ def empty(rig):
 
 
 def test_a_goal_goes_through_every_store_unchanged_and_its_open_turn_is_finished(rig, switch):
-    rig.world.archive.publish("g", FileId("documents", f"{rig.open_turn}.bin"), b"\xff\0")
+    rig.world.archive.publish("g", FileId("seals", "binary"), b"\xff\0")
     original, kept = export(rig), files(rig)
     for kind in [*LASTING, "file"]:
         switch(kind)
@@ -176,7 +176,7 @@ def test_a_crashed_import_leaves_all_or_nothing_and_the_same_command_finishes(ri
 def test_the_commands_move_a_goal_between_stores_and_collect_its_files(tmp_path):
     project = Project(tmp_path, "file")
     project.run("init", "x", "--check", "false")
-    project.run("next", "--progressive", "on")
+    project.run("next")
     backup, other = tmp_path / "a b.jsonl", ("--store", "sqlite")
     assert project.json("status", *other, exit=2)["error"] == "goal_in_other_store"
 
@@ -193,4 +193,9 @@ def test_the_commands_move_a_goal_between_stores_and_collect_its_files(tmp_path)
     assert "file store" in project.json("store", "gc", *other)["warnings"][0]
     project.shell(moved["unsettled"][0]["finish"] + " --result progress")
     assert project.json("status", *other)["budget"]["turns"]["spent"] == 1
+    (project.home / "ledger").rename(project.home / "retired")
+    removed = project.json("store", "gc", "--older-than", "0s", *other)["removed"]
+    assert (removed["captures"]["files"], removed["documents"]["files"]) == (1, 1)
+    assert project.json("next", *other)["delivery"] == "full"
+    project.run("doctor", *other)
     assert list(tmp_path.glob(".*.partial")) == []

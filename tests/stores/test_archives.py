@@ -81,13 +81,13 @@ def test_one_of_several_publishers_wins(archive):
 def test_goals_and_shelves_are_kept_apart(archive):
     archive.publish(GOAL, CAPTURE, b"1")
     archive.publish(GOAL, CAPTURE._replace(name="b"), b"2")
-    archive.publish(GOAL, CAPTURE._replace(shelf="documents"), b"3")
+    archive.publish(GOAL, CAPTURE._replace(shelf="seals"), b"3")
     archive.publish("other", CAPTURE, b"4")
     assert sorted(archive.names(GOAL, "captures")) == ["b", CAPTURE.name]
     for name in archive.names(GOAL, "captures"):
         archive.remove(GOAL, FileId("captures", name))
     assert list(archive.names(GOAL, "captures")) == []
-    assert list(archive.names(GOAL, "documents")) == [CAPTURE.name]
+    assert list(archive.names(GOAL, "seals")) == [CAPTURE.name]
     assert archive.read("other", CAPTURE) == b"4"
 
 

@@ -10,7 +10,12 @@ from turnkeep.core.care.restoring import check_export, restore_goal
 from turnkeep.core.text import counted
 from turnkeep.core.work.times import parse_duration
 
-_KINDS = {"unowned": "files that no turn owns", "documents": "delivered documents"}
+_NOUNS = {
+    "captures": "capture",
+    "unowned": "unowned file",
+    "documents": "delivered document",
+    "logs": "log file",
+}
 
 
 @click.group()
@@ -60,7 +65,7 @@ def gc(session: Session, older_than: str) -> None:
     removed = session.perform(collect(caller, age, next(iter(twins.values()), None)))
     verb = "Would remove" if session.dry_run else "Removed"
     lines = [
-        f"{verb} {_KINDS.get(kind, kind)}: {counted(files, 'file')}, {size:,} bytes."
+        f"{verb} {counted(files, _NOUNS[kind])} ({size:,} bytes)."
         for kind, (files, size) in removed.items()
         if files
     ] or [f"Nothing to remove. Turns that settled within {older_than} keep their files."]

@@ -12,17 +12,20 @@ from turnkeep.core.care.port import (
     RemoveFiles,
     RemoveLogs,
 )
-from turnkeep.core.care.shelves import SHELVES_OF_TURNS, owner_of, visit_files
+from turnkeep.core.care.shelves import owner_of, visit_files
+from turnkeep.core.context.records import Delivery
 from turnkeep.core.goal.authority import require_person
 from turnkeep.core.ledger.books import Books, transact
-from turnkeep.core.ledger.effects import Atomically, Consistently, Read, Scan
+from turnkeep.core.ledger.effects import Atomically, Consistently, Read, Scan, Write
 from turnkeep.core.ledger.head import Head
 from turnkeep.core.ledger.port import FileId, Span
 from turnkeep.core.ledger.record import ordinal
 from turnkeep.core.program import Steps, program
+from turnkeep.core.turn.identity import turn_key
 from turnkeep.core.turn.records import Seat, SpendReceipt, Turn
 
 _BATCH = 1000
+_DOCUMENTS_AT_ONCE = 100
 
 
 class _Rule(NamedTuple):
@@ -42,16 +45,16 @@ def collect(caller: Caller, age: float, twin: Head | None = None) -> Steps[dict[
     """
     yield from require_person(caller, "remove a goal's files")
     rule = yield from transact(partial(_mark, age, twin))
-    removed = dict.fromkeys([*SHELVES_OF_TURNS, "logs", "unowned"], Amount())
+    removed = dict.fromkeys(["captures", "unowned"], Amount())
 
     def sweep(files: list[FileId]) -> Steps[None]:
         # An admission holds the lock from its capture to its commit, and may reuse a leftover.
         for kind, doomed in (yield from Atomically(_remove_files(rule, files))).items():
             removed[kind] = removed[kind].plus(doomed)
 
-    for shelf in SHELVES_OF_TURNS:
-        yield from visit_files(shelf, sweep)
-    return removed | {"logs": (yield from _remove_logs(rule))}
+    yield from visit_files("captures", sweep)
+    documents = yield from _remove_documents(rule)
+    return removed | {"documents": documents, "logs": (yield from _remove_logs(rule))}
 
 
 def _mark(age: float, twin: Head | None, books: Books) -> Steps[_Rule]:
@@ -85,6 +88,26 @@ def _remove_files(rule: _Rule, files: list[FileId]) -> Steps[dict[str, Amount]]:
         amounts[kind] = Amount(len(batch), (yield from MeasureFiles(batch)))
         yield from RemoveFiles(batch)
     return amounts
+
+
+def _remove_documents(rule: _Rule) -> Steps[Amount]:
+    removed, after = Amount(), None
+    while batch := (yield from Scan(Delivery, Span(after=after, limit=_DOCUMENTS_AT_ONCE))):
+        if turn_key(batch[0].turn) > rule.through:
+            break
+        removed = removed.plus((yield from Atomically(_remove_old(rule, batch))))
+        after = batch[-1].key
+    return removed
+
+
+def _remove_old(rule: _Rule, deliveries: list[Delivery]) -> Steps[Amount]:
+    old = []
+    for delivery in deliveries:
+        if (turn := (yield from owner_of(delivery.turn))) and (yield from _is_old(rule, turn)):
+            old.append(delivery)
+    if old:
+        yield from Write(delete=old)
+    return Amount(len(old), sum(delivery.size for delivery in old))
 
 
 def _remove_logs(rule: _Rule) -> Steps[Amount]:

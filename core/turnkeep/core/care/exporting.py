@@ -6,7 +6,7 @@ from typing import NamedTuple
 from turnkeep.core.caller import Caller
 from turnkeep.core.care.lines import Encoder
 from turnkeep.core.care.port import AppendToStream, FinishStream, StartStream
-from turnkeep.core.care.shelves import SHELVES, SHELVES_OF_TURNS, owner_of, visit_files
+from turnkeep.core.care.shelves import SHELVES, owner_of, visit_files
 from turnkeep.core.ledger.books import read_head
 from turnkeep.core.ledger.doctor import Diagnosis, audit_records
 from turnkeep.core.ledger.effects import Consistently, ReadPage, Scan
@@ -68,7 +68,7 @@ def _write(caller: Caller, encoder: Encoder) -> Steps[tuple[Head, Diagnosis]]:
 def _write_files(encoder: Encoder, files: list[FileId]) -> Steps[None]:
     """Files are outside the snapshot, so those of later turns are passed over."""
     for file in files:
-        unowned = file.shelf in SHELVES_OF_TURNS and not (yield from owner_of(file.name))
+        unowned = file.shelf == "captures" and not (yield from owner_of(file.name))
         if unowned or file.name.endswith(".partial"):
             continue
         if (content := (yield from ReadPage(file))) is not None:

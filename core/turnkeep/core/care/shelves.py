@@ -11,8 +11,6 @@ from turnkeep.core.turn.identity import turn_at_start, turn_key
 from turnkeep.core.turn.records import Turn
 
 SHELVES: tuple[Shelf, ...] = get_args(Shelf)
-SHELVES_OF_TURNS: tuple[Shelf, ...] = ("captures", "documents")
-"""Each name on these starts with the id of its turn."""
 
 _LISTED = 20_000
 _BATCH = 250

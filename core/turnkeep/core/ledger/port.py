@@ -65,7 +65,7 @@ class Store(Protocol):
     def close(self) -> None: ...
 
 
-Shelf: TypeAlias = Literal["captures", "documents", "seals"]
+Shelf: TypeAlias = Literal["captures", "seals"]
 
 
 class FileId(NamedTuple):
