@@ -43,3 +43,30 @@ def test_a_fenced_holders_tokens_are_charged_once(failed_attempts, during_the_ch
         with pytest.raises(Problem, match="took it over"):
             rig.done(tokens=40)
     assert rig.status()["budget"]["tokens"]["spent"] == 1000 * failed_attempts + 40
+
+
+def test_a_clock_set_back_does_not_prolong_a_wait_for_capacity():
+    rig = Rig(GOAL, {"slow": lambda _: True})
+    clock, answers = rig.world.clock, [75, None]
+
+    def set_back_once():
+        clock.wall -= 86_400
+        clock.on_sleep = lambda: None
+
+    clock.on_sleep = set_back_once
+    assert rig.run(lambda _: answers.pop(0), once=True) == 0
+    assert clock.awake < 10
+
+
+def test_a_clock_set_back_just_before_a_sleep_does_not_prolong_it():
+    rig = Rig(GOAL, {"slow": lambda _: True})
+    rig.next()
+    rig.done("wait", until="1m")
+
+    def hear(entry):
+        if entry["event"] == "sleeping":
+            rig.world.clock.wall -= 86_400
+
+    rig.world.listener.hear = hear
+    assert rig.run(lambda _: None, once=True) == 0
+    assert rig.world.clock.awake < 120

@@ -77,6 +77,11 @@ MUTATIONS = {
         "        if lease.report is not None and not first:\n",
     ),
     "time follows the clock backwards": ("ledger/head.py", "if wall >= self.clock", "if True"),
+    "a sleeper ignores a clock that was set back": (
+        "run/narration.py",
+        " or (yield from heed_clock(head, wall))",
+        "",
+    ),
     # One live holder.
     "a live lease is taken over": (
         "turn/guard.py",

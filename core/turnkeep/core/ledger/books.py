@@ -92,6 +92,13 @@ def retaking(transaction: Callable[[], Effect[T]]) -> Steps[T]:
     return (yield from transaction())
 
 
+def heed_clock(head: Head, wall: float) -> Steps[bool]:
+    """Whether the clock was set back. Until the ledger hears of that, its time stands still."""
+    if set_back := wall < head.wall - 1:
+        yield from amend(Books.tick)
+    return set_back
+
+
 def amend(change: Callable[[Books], object]) -> Steps[None]:
     """A transaction that touches only the head and the log."""
 

@@ -5,7 +5,7 @@ from typing import Protocol
 from attrs import frozen
 
 from turnkeep.core.context.document import Document
-from turnkeep.core.ledger.books import read_head
+from turnkeep.core.ledger.books import heed_clock, read_head
 from turnkeep.core.ledger.effects import Scan
 from turnkeep.core.ledger.head import Event
 from turnkeep.core.ledger.port import Span
@@ -46,11 +46,9 @@ class Narrator:
 
 def nap(until: float | None, events: int, poll: float) -> Steps[None]:
     """Sleep until a time, or until the log has more than `events`: an answer, say, or an apply."""
-    latest = float("-inf")
     while (head := (yield from read_head())).events == events:
         wall = (yield from Now()).wall
         left = poll if until is None else until - head.time(wall)
-        if left <= 0 or wall < latest:  # The ledger must hear of a clock that was set back.
+        if left <= 0 or (yield from heed_clock(head, wall)):
             return
-        latest = wall
         yield from Sleep(min(left, poll))

@@ -13,7 +13,7 @@ from turnkeep.core.goal.notices import send_notices
 from turnkeep.core.hold import waits
 from turnkeep.core.hold.records import WHOLE_GOAL, Effort
 from turnkeep.core.inhost.engagement import engage
-from turnkeep.core.ledger.books import Books, amend, transact
+from turnkeep.core.ledger.books import Books, amend, heed_clock, transact
 from turnkeep.core.ledger.effects import Consistently, Write, WriteCapture, require
 from turnkeep.core.ledger.record import Record
 from turnkeep.core.program import Steps, program
@@ -121,8 +121,7 @@ def _verify(caller: Caller, summary: Summary) -> Steps[Summary]:
 
 def _catch_up(caller: Caller, summary: Summary) -> Steps[bool]:
     """Finish others' settlements and tend the waits. Returns whether the ledger was touched."""
-    if set_back := (yield from Now()).wall < summary.head.wall - 1:
-        yield from amend(Books.tick)
+    set_back = yield from heed_clock(summary.head, (yield from Now()).wall)
     unsettled = [lease for lease in summary.leases if lease.written_back]
     for lease in unsettled:
         yield from settle(lease.turn)
