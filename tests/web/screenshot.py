@@ -45,7 +45,7 @@ def main(picture):
         serving(project) as served,
         chromium() as browser,
     ):
-        page = browser.new_page(viewport={"width": 1240, "height": 1000}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1240, "height": 910}, device_scale_factor=1.5)
         page.goto(served.link)
         page.locator("#workers .terminal", has_text="OK").wait_for()
         assert folder not in page.inner_text("body")

@@ -118,6 +118,13 @@ def test_the_timeline_shows_a_wait_that_logged_no_event():
     assert [round(each["waited"]) for each in entries if each["event"] == "turn"] == [7200, 0]
 
 
+def test_a_row_of_retries_is_one_entry_of_the_timeline():
+    rig, exits = planned(1), [0, 75, 75, 75]
+    rig.run(lambda _: exits.pop())
+    kinds = [each["event"] for each in rig.perform(activity()).timeline.entries]
+    assert (exits, kinds.count("no_capacity")) == ([], 1)
+
+
 def test_goals_that_need_a_person_come_first_and_a_damaged_one_hides_no_other():
     rig = planned(2)
     for name in ("a-ready", "b-damaged"):

@@ -47,7 +47,7 @@ def of_goal(
 def _spend(meter: str, points: Sequence[Point], limit: float | None) -> Chart:
     low, high = points[0].value, points[-1].value
     near = limit is not None and limit - low <= (high - low) * _NEAR
-    summary = f"{words.usage({meter: high})} in settled turns"
+    summary = f"{words.usage({meter: high})} so far"
     mark = ("limit", limit) if near and limit is not None else None
     return _chart(
         "spend", "Spend", summary, points, mark, lambda v: words.amount(v, meter)

@@ -15,6 +15,7 @@ from turnkeep.core.turn.identity import turn_key
 from turnkeep.core.turn.records import Attempt, Writeback
 
 _TOLD_BY_THE_TURN = frozenset({"writeback", "debit", "attempt_failed"})
+_RETRIES = frozenset({"no_capacity", "probe"})
 _EVENTS_IN_AN_ENTRY = 5
 
 
@@ -44,9 +45,15 @@ def read_timeline(count: int, before: int | None = None) -> Steps[Timeline]:
         oldest = event.number
         if event.event == "turn" and event.turn:
             entries.append(to_row(event) | (yield from _course(event.turn, event.at)))
-        elif event.event not in _TOLD_BY_THE_TURN:
+        elif event.event not in _TOLD_BY_THE_TURN and not _is_repeated(event, entries):
             entries.append(to_row(event))
     return Timeline(entries, oldest if oldest > 1 else None)
+
+
+def _is_repeated(event: Event, later: list[Document]) -> bool:
+    """Of a row of retries, the latest says all."""
+    last = (later[-1]["event"], later[-1]["todo"]) if later else None
+    return event.event in _RETRIES and (event.event, event.todo) == last
 
 
 def _course(turn: str, began: float) -> Steps[Document]:
