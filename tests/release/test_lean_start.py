@@ -55,6 +55,7 @@ def test_the_hook_imports_nothing_heavy_and_for_anothers_payload_no_library(proj
             }
         )
 
+    project.env["CLAUDE_CODE_SESSION_ID"] = "s"
     ours = imported(project, *hook, input=payload(project.run("next", "--json").stdout))
     assert "attrs" in ours
     assert not ours & HEAVY
