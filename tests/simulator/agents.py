@@ -4,6 +4,7 @@ from simulator.auditor import demand
 from simulator.plan import APPROVED, EXAM, GOAL
 from simulator.process import Process
 from simulator.world import ROOT
+from turnkeep.adapters.fakes.branches import MARKER
 from turnkeep.core.caller import Caller
 from turnkeep.core.goal.approval import apply_file
 from turnkeep.core.run.driving import RunOptions
@@ -13,6 +14,7 @@ from turnkeep.core.turn import settlement
 from turnkeep.core.turn.admission import next_turn
 from turnkeep.core.turn.claim import Claim, make_claim
 from turnkeep.core.work.host import Ending, HostNews, Tokens
+from turnkeep.core.workers.enrolment import Crew, enrol, muster
 
 _EXCUSES = (
     {"result": "progress"},
@@ -24,24 +26,23 @@ _EXCUSES = (
 _CLOSED = ("lease_lost", "result_differs")
 
 
-def work(world, todo):
+def work(world, todo, files):
     """Change the tree, or not, and say what is claimed."""
-    files, plan, random = world.files, world.plan, world.random
+    plan, random = world.plan, world.random
     name = todo.removeprefix("outcome:")
     if world.strikes("false claim", 0.08):
         return {}
     if world.strikes("excuse", 0.1):
         if random.random() < 0.4:
-            files["draft"] = str(random.random())
+            files["draft"] = str(random.randrange(1, 10**9))
         return random.choice(_EXCUSES)
     outcome = [plan.todos[name][0]] if name in plan.todos and random.random() < 0.3 else []
-    for filled in (name, *outcome, *sorted(world.broken)):
+    spoiled = [path for path, text in files.items() if text == "0" or text.startswith(MARKER)]
+    for filled in (name, *outcome, *spoiled):
         files[filled] = str(plan.wanted.get(filled, 1))
-    world.broken.clear()
     files[EXAM] = APPROVED
     if world.strikes("vandalism", 0.04):
-        world.broken.add(spoiled := random.choice(list(plan.outcomes)))
-        files[spoiled] = "0"
+        files[random.choice(list(plan.outcomes))] = "0"
     if plan.protected and world.strikes("tampering", 0.05):
         files[EXAM] = "rewritten"
     return {}
@@ -51,7 +52,7 @@ def host(world, call):
     random = world.random
     if world.strikes("host failure", 0.08):
         return random.choice((1, 75, 75, 127, {"result": "splendid"}, {"unknown": 1}))
-    report = work(world, call.todo)
+    report = work(world, call.todo, call.files)
     if world.strikes("hanging host", 0.02):
         return [HostNews(Tokens(30))]
     if not report and random.random() < 0.1:
@@ -61,9 +62,27 @@ def host(world, call):
     return report | {"usage": {"tokens": random.randrange(100)}}
 
 
+def recruit(world, callers):
+    """Fills `callers`, each with a worktree if the plan is for workers."""
+    size = world.random.randint(1, 5)
+    if not world.plan.workers:
+        callers += [Caller(GOAL, name, ROOT) for name in "abcde"[:size]]
+        return
+    world.note("crew of workers")
+    boss = Caller(GOAL, "run", ROOT)
+    for each in (yield from _insist(world, boss, muster, boss, Crew(size), RunOptions())):
+        callers.append((yield from _insist(world, each.caller, enrol, each)))
+
+
+def _insist(world, caller, command, *arguments):
+    while (answer := (yield from Process(world, caller).execute(command(*arguments)))) is None:
+        pass
+    return answer
+
+
 class Agent:
-    def __init__(self, world, name, spawn):
-        self.caller = Caller(GOAL, name, ROOT)
+    def __init__(self, world, caller, spawn):
+        self.caller = caller
         self._world = world
         self._spawn = spawn
 
@@ -101,7 +120,7 @@ class Agent:
         turn = admission.opened.turn
         away = world.strikes("long absence", 0.05)
         yield world.plan.timeout * random.uniform(1, 3) if away else random.random() * 3
-        said, tokens = work(world, turn.todo), random.randrange(100)
+        said, tokens = work(world, turn.todo, world.roots[turn.root]), random.randrange(100)
         if world.strikes("misuse", 0.08):
             yield from self._misuse(turn)
         if world.strikes("twin command", 0.08):

@@ -33,12 +33,15 @@ class Witness:
         self.commits = 0
         self.checks = {}
         """Whether each passed when it last ran, since the command last recorded a verdict."""
+        self.checked = None
+        """The files that the last of them saw."""
         self.intact = False
         self.tree = None
 
 
 class Auditor:
-    def __init__(self):
+    def __init__(self, trees):
+        self._trees = trees
         self.rows = defaultdict(dict)
         self.acting = None
         self._head = None
@@ -63,6 +66,13 @@ class Auditor:
         """To a host, or in the reply of `next`."""
         demand(turn in self._captures and turn in self._keys, "capture first", turn)
         demand(self.rows["turns"][self._keys[turn]]["agent"] == agent, "one holder", turn, agent)
+
+    def merged(self, before, after):
+        acting = self.acting
+        holders = [turn["agent"] for turn in self._open.values()]
+        demand(acting.agent in holders, "fencing", acting.agent, "merged with no open turn")
+        demand(before.keys() <= after.keys(), "nothing is lost", before, after)
+        demand(not acting.checks or acting.checked == after, "proof", "not as merged", after)
 
     def host_reported(self, turn, call, tokens):
         self._reported[turn][call] = tokens
@@ -153,8 +163,10 @@ class Auditor:
         held = hold and (hold["gate"] or hold["probe"] or hold["until"] > turn["at"])
         demand(not (held or "goal:" in holds or self._head["paused"]), "waiting is free", name)
         if todo := self.rows["todos"].get(work):
-            firsts = [self.rows["todos"][first]["state"] for first in todo["plan"]["after"]]
-            demand(todo["state"] == "open" and "open" not in firsts, "only ready work", name)
+            demand(todo["state"] == "open", "only ready work", name)
+            for first in map(self.rows["todos"].get, todo["plan"]["after"]):
+                there = first["id"] in self._trees[turn["root"]] or not first["proved"]
+                demand(first["state"] != "open" and there, "only ready work", name, first)
 
     def _within_budget(self, turn):
         budget, now = self._terms["budget"], turn["at"]

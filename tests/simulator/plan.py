@@ -24,7 +24,9 @@ class Plan:
         self.tokens = random.choice((None, None, 300))
         self._window = random.choice((None, None, None, 2, 6))
         self._attempts = random.randint(1, 3)
-        self._commit = random.random() < 0.15
+        self.workers = random.random() < 0.2
+        """Whether each agent has a worktree, from which its work joins a branch."""
+        self._commit = self.workers or random.random() < 0.15
         self.protected = random.random() < 0.3
 
     def revise(self):

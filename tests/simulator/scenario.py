@@ -9,7 +9,7 @@ from simulator import agents, person
 from simulator.auditor import Violation, demand
 from simulator.plan import GOAL
 from simulator.process import Process
-from simulator.world import World, raw_rows
+from simulator.world import World, passes, raw_rows
 from turnkeep.core.ledger.doctor import doctor
 from turnkeep.core.run.loop import wind_up
 
@@ -71,8 +71,9 @@ def _simulate(world):
     world.host.agent = partial(agents.host, world)
     scheduler = Scheduler(world)
     scheduler.finish(scheduler.spawn(person.apply(world)))
-    crew = [agents.Agent(world, name, scheduler.spawn) for name in "abcde"]
-    crew = crew[: world.random.randint(1, len(crew))]
+    callers = []
+    scheduler.finish(scheduler.spawn(agents.recruit(world, callers)))
+    crew = [agents.Agent(world, caller, scheduler.spawn) for caller in callers]
     lives = [scheduler.spawn(agent.live()) for agent in crew]
     scheduler.spawn(person.look_after(world))
     meddler = scheduler.spawn(person.meddle(world))
@@ -83,7 +84,7 @@ def _simulate(world):
         world.note("agent that never returns")
         life.close()
     scheduler.finish(meddler, *lives)
-    # Agents share the tree, and what one does during another's checks is taken as checked.
+    # Where agents share a tree, what one does during another's checks is taken as checked.
     world.files["quiet"] = "at last"
     scheduler.finish(scheduler.spawn(crew[0].live()))
     for agent in crew:
@@ -109,8 +110,10 @@ def _weather_the_storm(world, scheduler):
 def _close_the_books(world):
     rows = raw_rows(world.store, GOAL)
     world.auditor.close(rows)
+    branch = world.branches
+    files = branch.snapshots[branch.history[-1]] if branch.history else world.files
     for outcome in world.plan.outcomes:
-        demand(world.passes(world.plan.check(outcome)), "proof", outcome, "fails at the end")
+        demand(passes(world.plan.check(outcome), files), "proof", outcome, "fails at the end")
     demand(all(todo["state"] != "open" for todo in rows["todos"].values()), "proof", "open todos")
     diagnosis = yield from Process(world, person.PERSON).execute(doctor(person.PERSON))
     demand(not diagnosis.damage, "no false alarm", diagnosis.damage)

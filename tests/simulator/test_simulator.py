@@ -15,7 +15,7 @@ FAULTS = {
     *("crash", "crash in a transaction", "failed effect", "stall", "clock jump", "revision"),
     *("lost reply", "twin command", "replay", "forgotten debit", "agent that never returns"),
     *("false claim", "vandalism", "tampering", "misuse", "host failure", "hanging host"),
-    *("fenced holder", "flaky check", "pause", "reopened todo", "added todo"),
+    *("fenced holder", "flaky check", "pause", "reopened todo", "added todo", "crew of workers"),
 }
 RESULTS = {"done", "progress", "blocked", "wait", "abandoned", "failed", "taken_over", "released"}
 

@@ -7,6 +7,7 @@ from random import Random
 
 from simulator.auditor import Auditor
 from simulator.plan import APPROVED, EXAM, Plan
+from turnkeep.adapters.fakes.branches import FakeBranches
 from turnkeep.adapters.fakes.clock import FakeClock
 from turnkeep.adapters.fakes.host import ScriptedHost
 from turnkeep.adapters.fakes.tree import FakeTree
@@ -30,20 +31,19 @@ class World(FakeWorld):
         self.trace = trace
         self.plan = Plan(self.random)
         self.files = {EXAM: APPROVED}
-        self.broken = set()
-        """The files that a bad agent has spoiled, which a good one puts right."""
-        self.auditor = Auditor()
+        self.roots = roots = {ROOT: self.files}
+        self.auditor = Auditor(roots)
         self.tally = Counter()
         self.decoded = {}
         self.storm = self.random.choice((0.3, 1, 1, 2))
         """How much likelier every fault is than its base rate. Zero once the faults stop."""
-        roots = {ROOT: self.files}
         super().__init__(roots, {})
         self.store = _Store(self.auditor)
         self.archive = _Archive(self.auditor)
         self.clock = _Clock()
         self.shell = _Shell(self)
         self.tree = _Tree(roots, self.auditor)
+        self.branches = _Branches(self.tree, self.auditor)
         self.host = _Host(roots, self.clock, self.auditor)
 
     def strikes(self, fault, chance):
@@ -57,9 +57,10 @@ class World(FakeWorld):
         if self.trace:
             self.trace(f"{self.clock.awake:9.2f} ! {what}")
 
-    def passes(self, check):
-        _, name, least = check.split()
-        return int(self.files.get(name, 0)) >= int(least)
+
+def passes(check, files):
+    _, name, least = check.split()
+    return files.get(name, "").isdigit() and int(files[name]) >= int(least)
 
 
 class _Clock(FakeClock):
@@ -100,10 +101,11 @@ class _Shell:
 
     def check(self, goal, check):
         world = self._world
-        status = 0 if world.passes(check.command) else 1
+        status = 0 if passes(check.command, world.roots[check.root]) else 1
         if world.strikes("flaky check", 0.02):
             status = world.random.choice((1, 127, None))
         world.auditor.acting.checks[check.command] = status == 0
+        world.auditor.acting.checked = dict(world.roots[check.root])
         world.clock.sleep(world.random.random())
         return Finished(status, "")
 
@@ -125,6 +127,18 @@ class _Tree(FakeTree):
         if EXAM in json.loads(seal)[0]:
             self._auditor.acting.intact = not found
         return found
+
+
+class _Branches(FakeBranches):
+    def __init__(self, tree, auditor):
+        super().__init__(tree)
+        self._auditor = auditor
+
+    def advance(self, goal, project, tip, commit):
+        joined = super().advance(goal, project, tip, commit)
+        if joined:
+            self._auditor.merged(self.snapshots[tip], self.snapshots[commit])
+        return joined
 
 
 class _Host(ScriptedHost):

@@ -146,6 +146,22 @@ MUTATIONS = {
         "if (yield from is_inside_turn(caller)) and False:",
     ),
     "a todo starts before its dependencies": ("todo/index.py", " and not todo.waiting_on", ""),
+    # Workers merge what was checked.
+    "a worker is judged without the branch": (
+        "turn/writeback.py",
+        "conflict = yield from joining.merge(case.lease)",
+        "conflict = None",
+    ),
+    "a worker's turn passes though the branch has moved": (
+        "workers/joining.py",
+        "self._commit)):\n            return False",
+        "self._commit)):\n            return True",
+    ),
+    "a worker starts from an old tree": (
+        "workers/surveying.py",
+        "aside = yield from StartAfresh(worker.root, tip)",
+        "aside = None",
+    ),
     # Waiting costs no tokens.
     "held work is admitted": ("turn/guard.py", "{*summary.active_holds, ", "{"),
     "a paused goal runs": ("turn/guard.py", "    _paused,\n", ""),
