@@ -14,7 +14,7 @@ from turnkeep.adapters.processes.child import CANNOT_START, Child
 from turnkeep.adapters.processes.family import ended_if_we_die, new_mark
 from turnkeep.adapters.processes.joining import run_or_join
 from turnkeep.adapters.processes.output import Output
-from turnkeep.core.work.shell import Finished, RunCheck
+from turnkeep.core.work.shell import Finished, RunCheck, RunProbe
 
 _KEEPER_LOST = Finished(128 + signal.SIGKILL, "The check was cut off, and left no result.")
 
@@ -44,6 +44,11 @@ class LocalShell:
                 result = run_or_join(folder / _job_name(check), lambda: _encode(run()))
                 return _KEEPER_LOST if result is None else _decode(result)
         return run()
+
+    def probe(self, probe: RunProbe) -> Finished:
+        # An agent wrote it, so it may approve no more than the agent may.
+        environment = {**self._environment, "TURNKEEP_TURN": "probe"}
+        return _run(probe.command, probe.root, probe.timeout, environment)
 
     def run(self, command: str, root: str, timeout: float, stdin: bytes = b"") -> Finished:
         return _run(command, root, timeout, self._environment, stdin=stdin)

@@ -125,6 +125,8 @@ class Discovery:
                 root = Path(seat.root)
         caller = self.newcomer(root or Path(head.root), goal)
         at_home = caller.root == head.root or not os.path.isdir(head.root)
+        if at_home and caller.root != head.root and os.path.isfile(f"{caller.root}/{GOAL_FILE}"):
+            caller = caller._replace(moved_file=f"{caller.root}/{GOAL_FILE}")
         if self._agent is None and at_home and head.machine == self._machine:
             return caller._replace(agent=head.home_agent)
         return caller

@@ -69,7 +69,7 @@ def caution_lines(status: Document) -> Iterator[str]:
     if status["stale"]:
         yield "The proof is stale: the tree has changed since. A run checks it again, at no cost."
     if status["file_differs"]:
-        yield "The goal file differs from what was approved, until `turnkeep apply`."
+        yield "The goal file differs from what was approved, and counts only once it is applied."
     if changes := (status["proof"] or {}).get("exam_changes"):
         names = excerpt(", ".join(changes), 2000)
         yield f"Files that the checks rest on were altered on the way to the proof: {names}"

@@ -13,6 +13,7 @@ import click
 from turnkeep.cli.discovery import Discovery
 from turnkeep.cli.output import json_line, text_lines, warn, write
 from turnkeep.cli.wiring import Wiring
+from turnkeep.core.problem import Problem
 from turnkeep.core.program import Program, expect
 from turnkeep.interpreter.live import Interpreter
 
@@ -102,7 +103,12 @@ def command(
             with closing(Wiring(os.environ, store)) as wiring:
                 discovery = Discovery(wiring, goal, agent)
                 session = Session(wiring, discovery, as_json=as_json, dry_run=dry_run)
-                return function(session, **arguments)
+                try:
+                    return function(session, **arguments)
+                except Problem as problem:
+                    if caller := vars(session).get("caller"):  # If the goal has been found.
+                        problem.fix = caller.completed(problem.fix)
+                    raise
 
         made = click.command(name, epilog=f"\b\nExample:\n  {example}")(with_session)
         made.params += _common_options(writes)

@@ -10,6 +10,7 @@ from turnkeep.core.budget.meters import reported
 from turnkeep.core.caller import Caller
 from turnkeep.core.goal import steering
 from turnkeep.core.goal.approval import apply_file
+from turnkeep.core.goal.header import stated_id
 from turnkeep.core.goal.status import status
 from turnkeep.core.program import Program, expect
 from turnkeep.core.run.driving import RunOptions
@@ -48,7 +49,7 @@ class Simulation:
         return self._world.host.calls
 
     def apply(self, goal: str) -> None:
-        names_itself = not self._caller.goal or self._caller.goal in goal
+        names_itself = not self._caller.goal or stated_id(goal.encode())
         self.files[GOAL_FILE] = goal if names_itself else f'id = "{self._caller.goal}"\n{goal}'
         approval = self._perform(apply_file(self._caller, f"{_ROOT}/{GOAL_FILE}"))
         self._caller = self._caller._replace(goal=approval.goal)

@@ -237,7 +237,7 @@ class Interpreter:
         return self.ports.shell.check(self.goal, effect)
 
     def run_probe(self, effect: shell.RunProbe) -> shell.Finished:
-        return self.ports.shell.run(effect.command, effect.root, effect.timeout)
+        return self.ports.shell.probe(effect)
 
     def notify(self, effect: shell.Notify) -> shell.Finished:
         return self.ports.shell.run(effect.command, effect.root, effect.timeout, effect.event)

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import orjson
 
 from turnkeep.adapters.fakes.tree import Files
-from turnkeep.core.work.shell import Finished, RunCheck
+from turnkeep.core.work.shell import Finished, RunCheck, RunProbe
 
 Check: TypeAlias = Callable[[Files], bool | tuple[int | None, str]]
 """Gives whether it passed, or else an exit status (None for a timeout) and the output."""
@@ -22,6 +22,9 @@ class FakeShell:
 
     def check(self, goal: str, check: RunCheck) -> Finished:
         return self.run(check.command, check.root, check.timeout)
+
+    def probe(self, probe: RunProbe) -> Finished:
+        return self.run(probe.command, probe.root, probe.timeout)
 
     def run(self, command: str, root: str, timeout: float, stdin: bytes = b"") -> Finished:
         self.ran.append(command)

@@ -69,6 +69,7 @@ def approval_document(approval: Approval) -> Document:
 
 
 def approval_lines(caller: Caller, approval: Approval) -> list[str]:
+    caller = caller._replace(goal=approval.goal)
     changes = sorted(approval.changes, key=lambda change: not change.weakens)
     lines = [f"  {c.what}{'  <- weakens the goal' if c.weakens else ''}" for c in changes]
     if more := lines[_CHANGES_SHOWN:]:
@@ -78,7 +79,7 @@ def approval_lines(caller: Caller, approval: Approval) -> list[str]:
         globs = ", ".join(orjson.dumps(glob).decode() for glob in approval.worth_protecting)
         lines += [
             "An agent could pass the check by editing what it rests on. To stop that, put this",
-            f"line under the objective in {GOAL_FILE}, and run `turnkeep apply`:",
+            f"line under the objective in {GOAL_FILE}, and run `{caller.command('apply')}`:",
             f"  protect = [{globs}]",
         ]
-    return [*lines, f"Next: {caller._replace(goal=approval.goal).command('run')}"]
+    return [*lines, f"Next: {caller.command('run')}"]

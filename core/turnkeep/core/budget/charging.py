@@ -19,16 +19,21 @@ def read_tab(turn: str) -> Steps[Tab]:
 
 
 def charge(books: Books, turn: str, source: str, total: Mapping[str, int]) -> Steps[None]:
-    """Bring one source of a turn's usage up to `total`. It never falls."""
     if not total:
         return
-    tab = yield from read_tab(turn)
+    tab, growth = brought_up((yield from read_tab(turn)), source, total)
+    if growth:
+        yield from Write(put=[tab, (yield from count_spend(books, growth))])
+
+
+def brought_up(tab: Tab, source: str, total: Mapping[str, int]) -> tuple[Tab, Usage]:
+    """The tab with one source's usage at `total`, and by how much that grew. It never falls."""
     before = tab.sources.get(source, {})
     after = before | {unit: max(count, before.get(unit, 0)) for unit, count in total.items()}
-    if after != before:
-        growth = {unit: count - before.get(unit, 0) for unit, count in after.items()}
-        minute = yield from count_spend(books, growth)
-        yield from Write(put=[evolve(tab, sources=tab.sources | {source: after}), minute])
+    if after == before:
+        return tab, {}
+    growth = {unit: count - before.get(unit, 0) for unit, count in after.items()}
+    return evolve(tab, sources=tab.sources | {source: after}), growth
 
 
 def count_spend(books: Books, usage: Usage) -> Steps[Charge]:

@@ -72,16 +72,16 @@ def init_goal(
     content = new_goal_file(Proposal(goal, Terms(objective, outcomes, protect=tuple(protect))))
     proposal, path = parse_goal(content), f"{caller.root}/{GOAL_FILE}"
     if (existing := (yield from ReadFile(path, MAX_GOAL_FILE_BYTES))) is None:
-        yield from WriteFile(path, content)
+        write = WriteFile(path, content)
     elif unapproved := (yield from _left_by_crash(existing, proposal)):
-        proposal, content = unapproved, existing
+        proposal, content, write = unapproved, existing, None
     else:
         raise BadInput(
             "goal_file_exists",
             f"{path} exists already, and init never overwrites it.",
             "Edit it and run `turnkeep apply`, or remove it to start another goal.",
         )
-    return (yield from approve(caller, GoalFile(path, content, proposal)))
+    return (yield from approve(caller, GoalFile(path, content, proposal), write))
 
 
 def _left_by_crash(content: bytes, wanted: Proposal) -> Steps[Proposal | None]:
@@ -104,12 +104,12 @@ def apply_file(caller: Caller, path: str) -> Steps[Approval]:
             f"There is no goal file at {path}.",
             'Start one with: turnkeep init "OBJECTIVE" --check "COMMAND"',
         )
-    proposal = parse_goal(content)
+    proposal, write = parse_goal(content), None
     if proposal.id is None:
         goal = yield from new_goal_id(proposal.terms.objective)
         proposal, content = evolve(proposal, id=goal), with_id(content, goal)
-        yield from WriteFile(path, content, replace=True)
-    return (yield from approve(caller, GoalFile(path, content, proposal)))
+        write = WriteFile(path, content, replace=True)
+    return (yield from approve(caller, GoalFile(path, content, proposal), write))
 
 
 def new_goal_id(objective: str) -> Steps[str]:
@@ -120,20 +120,25 @@ def signature_of(proposal: Proposal) -> str:
     return signature(converter.unstructure(proposal))
 
 
-def approve(caller: Caller, file: GoalFile) -> Steps[Approval]:
-    """Make a file's proposal the newest revision of the goal that it names."""
+def approve(caller: Caller, file: GoalFile, write: WriteFile | None = None) -> Steps[Approval]:
+    """Make a file's proposal the newest revision of the goal that it names.
+
+    A file that is still to be written is written last, so that a refusal leaves none behind.
+    """
     assert file.proposal.id is not None
     caller = caller._replace(goal=file.proposal.id)
-    return (yield from ForGoal(caller.goal, _approve(caller, file)))
+    return (yield from ForGoal(caller.goal, _approve(caller, file, write)))
 
 
-def _approve(caller: Caller, file: GoalFile) -> Steps[Approval]:
+def _approve(caller: Caller, file: GoalFile, write: WriteFile | None) -> Steps[Approval]:
     proposal, previous = file.proposal, (yield from _approved_revision())
     if previous is None:
         yield from refuse_lost_ledger(caller.goal)
     if proposal.terms.turn.commit:
         yield from Uncommitted(caller.root)  # Refuses a project in which no commit can be made.
     seals = yield from _seal(caller.root, proposal.terms, previous)
+    if write is not None:
+        yield from write
     record = partial(_record, caller, file, seals)
     return (yield from transact(record, Head(caller.root, caller.machine, caller.agent)))
 

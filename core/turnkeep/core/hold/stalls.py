@@ -94,7 +94,7 @@ class GoalJudgement(NamedTuple):
 def judge_goal(idle: int, planning: int, evidence: Evidence, patience: int) -> GoalJudgement:
     if evidence.advanced:
         return GoalJudgement(0, 0)
-    planning += evidence.planned
+    planning += evidence.planned or (evidence.closed and not evidence.changed)
     if evidence.changed:
         idle = 0
     elif evidence.planned or not evidence.closed:
@@ -102,6 +102,6 @@ def judge_goal(idle: int, planning: int, evidence: Evidence, patience: int) -> G
     if idle >= GOAL_IDLE_TURNS:
         return GoalJudgement(idle, planning, f"{counted(idle, 'turn')} changed nothing")
     if planning >= patience:
-        why = f"{counted(planning, 'turn')} added todos, and no outcome came of them"
+        why = f"{counted(planning, 'turn')} added or ticked off todos, and no outcome came of them"
         return GoalJudgement(idle, planning, why)
     return GoalJudgement(idle, planning)

@@ -25,8 +25,9 @@ from turnkeep.core.turn.capture import load_capture
 from turnkeep.core.turn.checks import HOST, fault
 from turnkeep.core.turn.claim import Claim, make_claim
 from turnkeep.core.turn.closing import Closing, close
+from turnkeep.core.turn.commits import leftovers, remember_leftovers
 from turnkeep.core.turn.guard import Verdict
-from turnkeep.core.turn.lease import open_lease
+from turnkeep.core.turn.lease import open_lease, renew
 from turnkeep.core.turn.records import Lease, Turn, TurnResult
 from turnkeep.core.turn.settlement import Settlement, settle, settle_within
 from turnkeep.core.turn.writeback import root_of, write_back
@@ -110,6 +111,8 @@ def _add_todos(turn: str, books: Books) -> Steps[None]:
 
 
 def _await_capacity(driver: Driver, lease: Lease, until: float) -> Steps[Verdict | None]:
+    if lease.awake is not None:  # It was resumed, and so renewed as if for work.
+        yield from transact(partial(_rest, lease.turn, until))
     while True:
         head = yield from read_head()
         if head.paused:
@@ -119,6 +122,13 @@ def _await_capacity(driver: Driver, lease: Lease, until: float) -> Steps[Verdict
         if not driver.options.wait:
             return Verdict("waiting", "The host has no capacity.", lease.todo, until)
         yield from nap(until, head.events, driver.options.poll)
+
+
+def _rest(turn: str, until: float, books: Books) -> Steps[None]:
+    """Keep the turn through a wait, which costs no hours."""
+    if lease := (yield from open_lease(turn)):
+        timeout = (yield from current_revision(books.head)).terms.turn.timeout
+        yield from renew(books, lease, max(0.0, until - books.now) + timeout, working=False)
 
 
 def _gave_up(caller: Caller, turn: Turn, lease: Lease) -> Steps[bool]:
@@ -157,7 +167,10 @@ def _end_early(
     caller: Caller, turn: Turn, why: str, question: str | None = None, *, only_if_free: bool = False
 ) -> Steps[bool]:
     """Close a turn unchecked. It is free if the agent never worked in it."""
-    tree = yield from Fingerprint((yield from root_of(caller, turn)))
+    root = yield from root_of(caller, turn)
+    tree = yield from Fingerprint(root)
+    rules = (yield from current_revision((yield from read_head()))).terms.turn
+    uncommitted = (yield from leftovers(turn, root)) if rules.commit else None
 
     def end(books: Books) -> Steps[bool]:
         if (lease := (yield from open_lease(turn.turn))) is None:
@@ -169,6 +182,8 @@ def _end_early(
         result: TurnResult = "cut_short" if worked else "released"
         yield from close(books, terms, turn, lease, Closing(result, Claim(result, why), tree))
         yield from settle_within(books, turn.turn)
+        if uncommitted is not None:
+            yield from remember_leftovers(turn.agent, uncommitted)
         if question is not None:
             yield from open_gate(books, WHOLE_GOAL, question, turn.turn)
         return True

@@ -12,7 +12,7 @@ from turnkeep.core.run.calling import end_leftover
 from turnkeep.core.run.driving import Driver, RunOptions, drive, judge_report
 from turnkeep.core.run.metering import vet_limits
 from turnkeep.core.run.narration import Announce, Narrator, nap
-from turnkeep.core.turn.admission import Admission, admit, prepare
+from turnkeep.core.turn.admission import Admission, admit, announce, prepare
 from turnkeep.core.turn.guard import EXITS, Verdict, decide
 from turnkeep.core.turn.lease import open_lease
 from turnkeep.core.turn.records import Seat
@@ -130,7 +130,9 @@ def _sleep(
 
 
 def _after_one_turn(caller: Caller, settlement: Settlement) -> Steps[RunEnd]:
-    verdict = decide((yield from look(caller)))
+    summary = yield from look(caller)
+    verdict = decide(summary)
+    yield from announce(caller, summary, verdict)
     match settlement.result:
         case "failed":
             code = Exit.CHECK_FAILED

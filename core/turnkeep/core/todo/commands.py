@@ -1,5 +1,6 @@
 """Adding, listing, dropping, closing and retrying todos."""
 
+import itertools
 from functools import partial
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from turnkeep.core.turn.records import Lease, Turn
 
 LISTED = 50
 _SORTED_WHOLE = 1000
+_NAMESAKES = 100
 _PRIORITIES = range(-(10**9), 10**9 + 1)
 
 
@@ -55,11 +57,14 @@ def add_within(agent: str, by_agent: bool, new: NewTodo, books: Books) -> Steps[
     for name in plan.after:
         firsts.append((yield from _known(name)))
     lease = next((each for each in (yield from Scan(Lease)) if _is_held(each, agent)), None)
+    by_agent = by_agent or (lease is not None and _is_unmarked(lease, books.now))
+    lease = lease if by_agent else None
     if lease is not None and (yield from require(Turn, lease.key)).replan:
         plan = yield from _ahead_of(lease.todo, plan)
 
     count, stem = index.total(books.head.todos), plan.id
-    suffix = count
+    # Past a few namesakes, skip ahead, so that an add does not read them all.
+    suffixes = itertools.chain(range(2, _NAMESAKES), itertools.count(max(count, _NAMESAKES)))
     while (existing := (yield from Read(Todo, plan.id))) is not None:
         if existing.plan == plan and (new.id is not None or existing.state == "open"):
             return existing
@@ -67,8 +72,7 @@ def add_within(agent: str, by_agent: bool, new: NewTodo, books: Books) -> Steps[
             raise BadInput(
                 "duplicate_id", f"There is a todo {new.id!r} already.", "Choose another id."
             )
-        suffix = 2 if plan.id == stem else max(suffix + 1, count)
-        plan = evolve(plan, id=f"{stem}-{suffix}")
+        plan = evolve(plan, id=f"{stem}-{next(suffixes)}")
 
     index.require_room(count + 1)
     todo = Todo(
@@ -87,6 +91,11 @@ def add_within(agent: str, by_agent: bool, new: NewTodo, books: Books) -> Steps[
 
 def _is_held(lease: Lease, agent: str) -> bool:
     return lease.agent == agent and not lease.written_back
+
+
+def _is_unmarked(lease: Lease, now: float) -> bool:
+    """Taken in a plain shell, where nothing tells the holder's commands from a person's."""
+    return not lease.calls and lease.conversation is None and lease.expires_at > now
 
 
 def _plan(new: NewTodo, terms: Terms) -> PlannedTodo:

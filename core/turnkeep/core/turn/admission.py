@@ -14,7 +14,7 @@ from turnkeep.core.hold import waits
 from turnkeep.core.hold.records import WHOLE_GOAL, Effort
 from turnkeep.core.inhost.engagement import engage
 from turnkeep.core.ledger.books import Books, amend, heed_clock, transact
-from turnkeep.core.ledger.effects import Consistently, Write, WriteCapture, require
+from turnkeep.core.ledger.effects import Consistently, Read, Write, WriteCapture, require
 from turnkeep.core.ledger.record import Record
 from turnkeep.core.program import Steps, program
 from turnkeep.core.turn.capture import Capture, capture_file, load_capture
@@ -102,12 +102,17 @@ def prepare(caller: Caller) -> Steps[Admission]:
         summary = yield from survey(summary)
     while (verdict := decide(summary)).decision == "ready":
         summary = yield from _verify(caller, summary)
+    yield from announce(caller, summary, verdict)
+    return Admission(summary, verdict)
+
+
+def announce(caller: Caller, summary: Summary, verdict: Verdict) -> Steps[None]:
+    """Log the budget's end, once for each revision, and send what notices are due."""
     unannounced = summary.head.exhausted_at_revision != summary.head.revision
     if exhausted := verdict.decision == "out_of_budget" and unannounced:
         yield from amend(partial(_log_exhaustion, verdict.reason))
     if exhausted or summary.head.outbox:
         yield from send_notices(caller)
-    return Admission(summary, verdict)
 
 
 def _verify(caller: Caller, summary: Summary) -> Steps[Summary]:
@@ -239,8 +244,10 @@ def _reserve(
     awake, conversation = books.instant.awake, caller.conversation
     lease = Lease(name, work, agent, books.now + timeout, timeout, awake, conversation=conversation)
     seat = evolve(summary.seat or Seat(agent, caller.root, name), root=caller.root, last_turn=name)
+    whole_goal = (yield from Read(Effort, WHOLE_GOAL)) or Effort(WHOLE_GOAL)
+    lease = evolve(lease, notes_before=books.head.notes_delivered, answers=whole_goal.answers)
     # An answer about the whole goal is for this turn alone. A wait on this work is over.
-    spent = [Effort(WHOLE_GOAL), *([summary.holds[work]] if work in summary.holds else [])]
+    spent = [whole_goal, *([summary.holds[work]] if work in summary.holds else [])]
     opened = OpenTurn(turn, lease, Capture(document, content), resumed=False)
     opened = yield from _packed(pack, summary, verdict, opened)
     delivered = opened.parcel.records if opened.parcel else ()

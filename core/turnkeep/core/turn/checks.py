@@ -122,7 +122,7 @@ class Examination:
     def _judge(self, of: str, command: str, metric: Metric | None, run: Finished) -> Finding:
         finding = fault(of, "", ending(run.tail, _FAILED_TAIL_BYTES))
         finding.update({"command": command, "exit": run.status, "log": run.log})
-        if metric and run.status == 0:
+        if metric and run.status is not None:
             finding["value"] = read_metric(metric, run.tail)
         if run.status is None:
             limit = show_duration(self.revision.terms.turn.check_timeout)

@@ -64,13 +64,23 @@ def close(books: Books, terms: Terms, turn: Turn, lease: Lease, closing: Closing
     text = f"The turn's result is {result.replace('_', ' ')}{said}"
     books.log("writeback", text, turn=turn.turn, todo=turn.todo, agent=turn.agent)
 
-    if result in PASSING_RESULTS:
+    if result == "released":
+        yield from _give_back_words(books, lease)
+    elif result in PASSING_RESULTS:
         books.update(best_turn=turn.turn, setbacks=0)
     elif not free:
         books.update(setbacks=books.head.setbacks + 1)
     if result not in ("cut_short", "taken_over", "released"):  # Those say nothing of the work.
         evidence = yield from _weigh(books, terms, turn, lease, closing, changed)
         yield from _steer(books, terms, writeback, claim, evidence)
+
+
+def _give_back_words(books: Books, lease: Lease) -> Steps[None]:
+    """No agent read this turn's brief, so the person's notes and answers are still new."""
+    books.update(notes_delivered=min(books.head.notes_delivered, lease.notes_before))
+    if lease.answers:
+        since = (yield from Read(Effort, WHOLE_GOAL)) or Effort(WHOLE_GOAL)
+        yield from Write(put=[evolve(since, answers=lease.answers + since.answers)])
 
 
 def write_receipt(books: Books, turn: str) -> Steps[None]:

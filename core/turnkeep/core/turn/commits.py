@@ -3,6 +3,7 @@
 from attrs import evolve
 
 from turnkeep.core.ledger.effects import Write, require
+from turnkeep.core.problem import BadInput
 from turnkeep.core.program import Steps
 from turnkeep.core.text import excerpt
 from turnkeep.core.todo.records import Todo, outcome_of
@@ -27,8 +28,12 @@ def commit_turn(turn: Turn, todo: Todo | None, claim: Claim, root: str) -> Steps
     return (yield from Commit(root, turn.turn, message_for(turn, todo, claim), turn.spared))
 
 
-def leftovers(turn: Turn, root: str) -> Steps[dict[str, str]]:
-    spared, uncommitted = set(turn.spared), (yield from Uncommitted(root))
+def leftovers(turn: Turn, root: str) -> Steps[dict[str, str] | None]:
+    """None where git cannot say, which must not keep a turn from being closed."""
+    try:
+        spared, uncommitted = set(turn.spared), (yield from Uncommitted(root))
+    except BadInput:
+        return None
     return {path: state for path, state in uncommitted.items() if path not in spared}
 
 

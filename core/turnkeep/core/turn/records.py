@@ -93,6 +93,11 @@ class Lease(OfTurn):
     conversation: str | None = None
     written_back: bool = False
 
+    notes_before: int = 0
+    """How many notes had been delivered as it opened."""
+    answers: tuple[dict[str, Any], ...] = ()
+    """Those about the whole goal, which it took with it."""
+
     attempts: int = 0
     """Those that have failed."""
     failure: Finding | None = None

@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
-from turnkeep.core.budget.charging import charge, count_spend, read_tab
+from turnkeep.core.budget.charging import brought_up, count_spend, read_tab
 from turnkeep.core.budget.meters import TOKENS, USD, added
 from turnkeep.core.caller import Caller
 from turnkeep.core.context.document import Document
@@ -38,7 +38,7 @@ from turnkeep.core.turn.records import (
     Writeback,
     WritebackReceipt,
 )
-from turnkeep.core.turn.writeback import charge_fenced_attempt, write_back
+from turnkeep.core.turn.writeback import charge_fenced_attempt, charge_last_attempt, write_back
 
 State: TypeAlias = Literal[
     "identity_required",
@@ -114,6 +114,8 @@ def done(
         found = yield from precheck(turn)
     yield from _refuse_other_claim(caller, found, claim, usage)
     if not replayed:
+        if usage and state != "writeback_required":
+            yield from transact(partial(charge_last_attempt, turn, usage))
         found, wrote = yield from transact(partial(_move_forward, turn, {}, spend))
         replayed = spend and not wrote
         yield from send_notices(caller)
@@ -194,8 +196,7 @@ def _move_forward(
         yield from write_receipt(books, turn)
         found[WritebackReceipt.table] = {"id": receipt_id("writeback", turn)}
     if spend and state_of(found) == "spend_required":
-        yield from charge(books, turn, "spend", usage)
-        found[TurnDebit.table] = {"turns": (yield from _debit(books, found))}
+        found[TurnDebit.table] = {"turns": (yield from _debit(books, found, usage))}
     if spend and state_of(found) == "spend_receipt_required":
         receipt = SpendReceipt(turn, receipt_id("spend", turn), books.now)
         yield from WriteReceipt(put=[receipt])
@@ -203,15 +204,17 @@ def _move_forward(
     return found, found != before
 
 
-def _debit(books: Books, found: Precheck) -> Steps[int]:
+def _debit(books: Books, found: Precheck, usage: Mapping[str, int]) -> Steps[int]:
     about = found[Turn.table]
     turn, turns = about["turn"], 0 if found[Writeback.table]["free"] else 1
-    used = added((yield from read_tab(turn)).sources.values())
+    tab, growth = brought_up((yield from read_tab(turn)), "spend", usage)
+    used = added(tab.sources.values())
     unmetered = {meter.unit: 1 for meter in (TOKENS, USD) if turns and meter.unit not in used}
     books.update(unmetered=added([books.head.unmetered, unmetered]))
-    minute = yield from count_spend(books, {"turns": turns})
+    minute = yield from count_spend(books, growth | {"turns": turns})
     reservation = Lease(turn, about["todo"], about["agent"], 0, 0, None)
-    yield from Debit(put=[TurnDebit(turn, turns, books.now), minute], delete=[reservation])
+    charges = [minute, tab] if growth else [minute]
+    yield from Debit(put=[TurnDebit(turn, turns, books.now), *charges], delete=[reservation])
     spent = books.head.spent["turns"]
     text = f"One turn debited, {spent:,} so far." if turns else "The turn was free."
     books.log("debit", text, **about)

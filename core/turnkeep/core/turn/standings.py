@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from attrs import evolve
+
 from turnkeep.core.goal.metric import is_better
 from turnkeep.core.goal.records import Finding, Measurement, Standing, measurement_key
 from turnkeep.core.goal.spec import Outcome, Terms
 from turnkeep.core.hold.gates import forget, lift_hold
 from turnkeep.core.hold.records import WHOLE_GOAL
 from turnkeep.core.ledger.books import Books
-from turnkeep.core.ledger.effects import Read, Write, require
+from turnkeep.core.ledger.effects import Read, Write, latest, require
 from turnkeep.core.ledger.head import Verification
 from turnkeep.core.program import Steps
 from turnkeep.core.text import excerpt
@@ -55,21 +57,31 @@ def record_measurements(
     turn: str | None = None,
     commit: str | None = None,
     note: str = "",
+    afterwards: bool = False,
 ) -> Steps[bool]:
-    """Keep every value. Returns whether one is a new best, which only a `sound` tree can set."""
+    """Keep every value. Returns whether one is a new best, which only a `sound` tree can set.
+
+    A value that is taken `afterwards`, of the tree that a turn left, is that turn's. It is no
+    further attempt, though, if the turn has its value already and this one is not the best.
+    """
     improved = False
     for outcome, finding in of_outcomes(terms, findings):
         if outcome.metric is None or (value := finding["value"]) is None:
             continue
         number = books.count("measurements")
         kept = Measurement(outcome.id, number, value, books.now, turn, commit, excerpt(note, 500))
-        yield from Write(put=[kept])
         bests, best = books.head.best_measurements, None
         if outcome.id in bests:
             best = yield from require(Measurement, measurement_key(outcome.id, bests[outcome.id]))
-        if sound and (best is None or is_better(outcome.metric, value, best.value)):
+        better = best is None or is_better(outcome.metric, value, best.value)
+        if sound and better and finding["exit"] == 0:
             books.update(best_measurements=bests | {outcome.id: number})
             improved = True
+        elif afterwards:
+            previous = yield from latest(Measurement, 1, f"{outcome.id} ")
+            if previous and previous[0].turn == turn:
+                kept = evolve(kept, turn=None, commit=None, note="")
+        yield from Write(put=[kept])
     return improved
 
 

@@ -21,7 +21,7 @@ from turnkeep.core.turn.claim import Claim
 from turnkeep.core.turn.closing import Closing, close
 from turnkeep.core.turn.identity import turn_key
 from turnkeep.core.turn.lease import open_lease, renew
-from turnkeep.core.turn.records import PASSING_RESULTS, Attempt, Lease, Turn, TurnResult
+from turnkeep.core.turn.records import PASSING_RESULTS, Attempt, Lease, Turn, TurnResult, Writeback
 from turnkeep.core.turn.verification import exam_changes
 from turnkeep.core.work.machine import IsFolder
 from turnkeep.core.work.tree import Fingerprint
@@ -122,6 +122,13 @@ def charge_fenced_attempt(turn: str, usage: Mapping[str, int], books: Books) -> 
     yield from charge(books, turn, f"attempt {failed[0].number + 1 if failed else 1}", usage)
 
 
+def charge_last_attempt(turn: str, usage: Mapping[str, int], books: Books) -> Steps[None]:
+    """For a turn that is written back. What that attempt has reported already counts once."""
+    if lease := (yield from Read(Lease, turn_key(turn))):
+        failed = (yield from require(Writeback, lease.key)).result == "failed"
+        yield from charge(books, turn, f"attempt {lease.attempts + (not failed)}", usage)
+
+
 def _open_case(turn: Turn, usage: Mapping[str, int], books: Books) -> Steps[Case | None]:
     if (lease := (yield from open_lease(turn.turn))) is None:
         return None
@@ -137,7 +144,7 @@ def _open_case(turn: Turn, usage: Mapping[str, int], books: Books) -> Steps[Case
 
 def _rule(case: Case, claim: Claim, root: str) -> Steps[Ruling]:
     ruling = yield from _weigh(case, claim, root)
-    if not case.revision.terms.turn.commit or claim.result == "abandoned":
+    if not case.revision.terms.turn.commit:
         return ruling
     if ruling.closing.result in PASSING_RESULTS:
         commit = yield from commits.commit_turn(case.turn, case.todo, claim, root)
@@ -183,7 +190,7 @@ def _examine(case: Case, claim: Claim, exam: Examination) -> Steps[Ruling]:
 def _run_checks(case: Case, claim: Claim, exam: Examination) -> Steps[None]:
     """The work's own check, its outcome's if it was the last todo, and the proved outcomes'."""
     own, finished = outcome_of(case.turn.todo), None
-    if case.todo is not None:
+    if case.todo is not None and case.todo.state != "dropped":
         if case.todo.plan.check is not None:
             yield from exam.check(case.todo.id, case.todo.plan.check)
         if case.last_of_outcome and claim.result == "done":
@@ -219,9 +226,11 @@ def _record(
     if closing.failure and lease.attempts < terms.turn.attempts:
         return True, FailedAttempt(closing.failure, terms.turn.attempts - lease.attempts)
     yield from close(books, terms, case.turn, lease, closing)
-    if ruling.exam is not None and ruling.exam_changes is not None:
+    if ruling.exam is None:
+        return True, None
+    if ruling.exam_changes is not None and not books.head.todos.get("open"):
         yield from standings.record_verification(books, ruling.exam.tree, True, ruling.exam_changes)
-    elif ruling.exam is not None and standings.disproves(terms, closing.findings):
+    elif standings.disproves(terms, closing.findings):
         yield from standings.record_verification(books, ruling.exam.tree, False, [])
     return True, None
 

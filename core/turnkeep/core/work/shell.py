@@ -56,5 +56,7 @@ class Shell(Protocol):
 
     def check(self, goal: str, check: RunCheck) -> Finished: ...
 
+    def probe(self, probe: RunProbe) -> Finished: ...
+
     def run(self, command: str, root: str, timeout: float, stdin: bytes = b"") -> Finished:
         """Run a command that keeps no log."""

@@ -1,0 +1,54 @@
+"""`commit = true`: what goes into a turn's commit."""
+
+import pytest
+
+from support.goals import goal, honest, rig_of, take_turn
+from turnkeep.core.work.host import HostNews, Tokens
+
+
+def committing(*todos, files=None, **keys):
+    return rig_of(goal(*todos, turn={"commit": True, "attempts": 1}, **keys), files=files)
+
+
+def commits(rig):
+    return list(rig.world.tree.commits.values())
+
+
+def test_nothing_is_committed_unless_the_goal_asks():
+    rig = rig_of(goal("app"))
+    assert (rig.run(honest), commits(rig)) == (0, [])
+
+
+def test_each_passing_turn_has_one_commit_without_the_persons_changes():
+    rig = committing("one", "app", files={"diary": "mine"})
+    take_turn(rig)
+    rig.files["sketch"] = "mine too, between two turns"
+    assert rig.run(honest) == 0
+    assert commits(rig) == [["one"], ["app"]]
+    assert {"diary", "sketch"} < set(rig.files)
+
+
+@pytest.mark.parametrize(
+    "said", [{}, {"result": "abandoned"}, {"result": "wait", "until": "1m"}], ids=str
+)
+def test_the_work_of_a_turn_that_did_not_pass_is_kept_for_the_next_commit(said):
+    rig = committing("app", files={"diary": "mine"})
+    rig.run(lambda call: call.files.update(lib="half") or said, once=True)
+    assert commits(rig) == []
+    assert rig.run(honest) == 0
+    assert commits(rig) == [["app", "lib"]]
+
+
+def test_the_work_of_a_turn_that_was_cut_short_is_kept_for_the_next_commit():
+    rig = committing("app", budget={"window": {"hours": 1, "tokens": 100}})
+    rig.run(lambda call: call.files.update(lib="half") or [HostNews(Tokens(100))], once=True)
+    assert rig.run(honest) == 0
+    assert commits(rig) == [["app", "lib"]]
+
+
+def test_an_agents_leftover_that_the_person_has_edited_is_the_persons():
+    rig = committing("app")
+    rig.run(lambda call: call.files.update(lib="half"), once=True)
+    rig.files["lib"] = "half, and my own idea"
+    assert rig.run(honest) == 0
+    assert commits(rig) == [["app"]]

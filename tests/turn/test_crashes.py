@@ -1,0 +1,161 @@
+"""A crash before and after every effect, and then the same command."""
+
+from functools import partial
+
+import pytest
+
+from support.goals import goal, honest, rig_of, spent, todo
+from turnkeep.core.goal.approval import init_goal
+from turnkeep.core.ledger.effects import Atomically, ListGoals
+from turnkeep.core.turn.capture import capture_file
+from turnkeep.core.turn.records import Turn, TurnDebit
+from turnkeep.core.work.host import AwaitHost
+from turnkeep.interpreter.live import Interpreter
+from turnkeep.interpreter.recording import Crash, Crasher, Recorder
+
+GOAL = goal(todo("app", outcome="app"), protect=["tests/**"], turn={"commit": True})
+FILES = {"tests/test_app.py": "assert app"}
+
+
+def effects_of(rig, command):
+    recorder = Recorder(rig.world, rig.caller.goal)
+    rig.make_interpreter = lambda *_: recorder
+    command(rig)
+    rig.make_interpreter = Interpreter
+    return recorder.effects
+
+
+def crash(rig, command, at, after):
+    crasher = Crasher(rig.world, rig.caller.goal, at, after=after)
+    rig.make_interpreter = lambda *_: crasher
+    with pytest.raises(Crash):
+        command(rig)
+    rig.make_interpreter = Interpreter
+
+
+def lasting(effect):
+    """To crash at a mere read leaves what a crash at one of these would."""
+    return effect.changes or isinstance(effect, Atomically | AwaitHost)
+
+
+def crashes(make, command, chosen=lambda _: True):
+    """Each rig that a crash of the command can leave, with where it crashed."""
+    for at, effect in enumerate(effects_of(make(), command)):
+        for after in (False, True) if chosen(effect) else ():
+            rig = make()
+            crash(rig, command, at, after)
+            yield rig, f"{'after' if after else 'before'} effect {at}, {type(effect).__name__}"
+            rig.world.store.close()
+
+
+def books(rig):
+    """The ledger, but for its record of each brief sent: a restarted host is sent one again."""
+    return rig.ledger() | {"deliveries": None, "recipients": None}
+
+
+def take(rig):
+    rig.next()
+    rig.files["app"] = "made"
+
+
+def finish(rig):
+    return rig.done(note="Made it.", tokens=700, usd=0.25)
+
+
+def drive(rig):
+    assert rig.run(honest) == 0
+
+
+@pytest.mark.parametrize(
+    ("before", "command", "later"),
+    [([], take, [finish]), ([take], finish, []), ([], drive, [])],
+    ids=["next", "done", "run"],
+)
+def test_the_same_command_ends_with_the_same_ledger_and_one_debit(on_store, before, command, later):
+    def make():
+        rig = on_store(GOAL, files=FILES)
+        for step in before:
+            step(rig)
+        return rig
+
+    calm = make()
+    for step in (command, *later):
+        step(calm)
+    expected = books(calm)
+    assert [debit.turns for debit in expected["debits"]] == [1]
+
+    for rig, where in crashes(make, command):
+        for step in (command, *later):
+            step(rig)
+        assert books(rig) == expected, where
+        assert list(rig.world.tree.commits.values()) == [["app"]], where
+
+
+def test_a_turn_never_exists_without_its_capture():
+    for rig, where in crashes(partial(rig_of, GOAL, files=FILES), take):
+        for turn in rig.records(Turn):
+            assert rig.world.archive.read("demo", capture_file(turn.turn)), where
+
+
+def test_a_capture_that_a_crash_left_unused_does_not_block_a_later_turn():
+    for rig, where in crashes(partial(rig_of, GOAL, files=FILES), take):
+        rig.advance(5)
+        take(rig)
+        assert finish(rig)["state"] == "settled", where
+        rig.assert_healthy()
+
+
+def test_a_host_whose_result_is_known_is_never_started_again():
+    def run(rig):
+        rig.run(lambda call: honest(call) or {"usage": {"tokens": 40}})
+
+    make = partial(rig_of, GOAL, files=FILES)
+    heard = False
+    for rig, where in crashes(make, run, lasting):
+        heard |= where.startswith("after") and where.endswith("AwaitHost")
+        run(rig)
+        assert len(rig.calls) <= (1 if heard else 2), where
+        assert spent(rig.status(), "tokens") == 40, where
+    assert heard
+
+
+def test_a_false_claim_and_a_want_of_capacity_still_settle_once():
+    def agent(call):
+        if "busy" not in call.files:
+            call.files["busy"] = "once"
+            return 75
+        return honest(call) if "The last attempt failed" in call.prompt else None
+
+    for rig, where in crashes(partial(rig_of, goal("app")), lambda rig: rig.run(agent), lasting):
+        assert rig.run(agent) == 0, where
+        assert [debit.turns for debit in rig.records(TurnDebit)] == [1], where
+        rig.assert_healthy()
+
+
+def test_the_proof_is_notified_whatever_crashes():
+    def run(rig):
+        rig.run(honest, once=True)
+
+    make = partial(rig_of, goal(todo("app", outcome="app"), notify="true"))
+    for rig, where in crashes(make, run, lasting):
+        run(rig)
+        assert {notice["event"] for notice in rig.world.shell.inputs} == {"proved"}, where
+
+
+def test_init_is_finished_by_the_same_command():
+    def make():
+        rig = rig_of(goal())
+        del rig.files["turnkeep.toml"]
+        return rig
+
+    def init(rig):
+        return rig.perform(init_goal(rig.caller, "Another", ["true"], []))
+
+    def goals(rig):
+        return Interpreter(rig.world, "").perform(ListGoals())
+
+    for rig, where in crashes(make, init):
+        if len(goals(rig)) == 1:
+            init(rig)
+        (started,) = set(goals(rig)) - {"demo"}
+        assert started in rig.files["turnkeep.toml"], where
