@@ -1,25 +1,35 @@
-"""A long history in minutes: the real programs play it on fakes, and its rows are copied.
+"""A long history in a minute: the real programs play it on fakes, and its rows are copied.
 
-Every turn is a `next` and a `done`, a minute after the last. Each changes a file and passes its
-check, and a todo takes as many turns as leave at least a tenth of the todos open.
+A played turn is a `next` and a `done`, a minute after the last. It changes a file and passes its
+check, and a todo takes as many turns as leave at least a tenth of the todos open. Turns beyond
+those played repeat the records of the first under new numbers, with the totals kept in step.
 """
 
 import time
+from functools import partial
 from math import ceil
+
+from attrs import evolve
 
 from bench.workload import GOAL, goal_file
 from turnkeep.adapters.fakes.world import FakeWorld
+from turnkeep.core.budget.charging import count_spend
+from turnkeep.core.budget.meters import added
 from turnkeep.core.caller import Caller
 from turnkeep.core.care.collecting import collect
 from turnkeep.core.context.handover import Request, deliver_next
 from turnkeep.core.context.printing import Outlet
 from turnkeep.core.context.switches import Asked
 from turnkeep.core.goal.approval import apply_file
+from turnkeep.core.ledger.books import read_head, transact
+from turnkeep.core.ledger.effects import Scan, Write
+from turnkeep.core.ledger.head import Event
 from turnkeep.core.ledger.port import Span
-from turnkeep.core.ledger.tables import tables
+from turnkeep.core.ledger.tables import KINDS, tables
 from turnkeep.core.program import expect
 from turnkeep.core.turn import settlement
 from turnkeep.core.turn.claim import Claim
+from turnkeep.core.turn.identity import turn_id
 from turnkeep.core.work.tree import GOAL_FILE
 from turnkeep.interpreter.live import Interpreter
 
@@ -29,24 +39,23 @@ _ROWS_AT_ONCE = 5000
 
 
 class History:
-    def __init__(self, todos, turns, *, captures=None):
-        """With `captures`, `store gc` removes all but about that many as it goes."""
+    def __init__(self, todos, turns, *, played=None):
+        """Repeats have no captures, so `store gc` then keeps only a tenth of the played turns'."""
+        played = played or turns
         self._goal = goal_file(todos)
-        files = {GOAL_FILE: self._goal}
-        self._world = FakeWorld({_CALLER.root: files}, {})
+        self._files = {GOAL_FILE: self._goal}
+        self._world = FakeWorld({_CALLER.root: self._files}, {})
         self._world.clock.wall = time.time() - turns * _TURN_SECONDS
+        self._interpreter = Interpreter(self._world, GOAL)
         self._perform(apply_file(_CALLER, f"{_CALLER.root}/{GOAL_FILE}"))
-        for_each_todo = ceil(turns / (todos * 0.9))
-        for number in range(1, turns + 1):
-            self._perform(deliver_next(_CALLER, Request(Outlet(True), Asked(), None, None)))
-            files["work.txt"] = str(number)
-            self._world.clock.advance(_TURN_SECONDS)
-            claim = Claim("progress" if number % for_each_todo else "done")
-            settled = self._perform(settlement.done(_CALLER, settlement.Named(), claim, {}))
-            assert (settled.result, settled.replayed) == (claim.result, False), settled
-            if captures and number % captures == 0:
-                self._perform(collect(_CALLER, captures * _TURN_SECONDS))
-        self._spent = turns, turns // for_each_todo
+        for_each_todo = ceil(played / (todos * 0.9))
+        for number in range(1, played + 1):
+            turn = self._play(number, "progress" if number % for_each_todo else "done")
+            if number == 1:
+                self._repeat(turn, turns - played)
+        if played < turns:
+            self._perform(collect(_CALLER, played // 10 * _TURN_SECONDS))
+        self._spent = turns, played // for_each_todo
 
     def copy_to(self, project):
         project.write(GOAL_FILE, self._goal)
@@ -60,8 +69,38 @@ class History:
         project.assert_spent(*self._spent)
         return project
 
+    def _play(self, number, result):
+        self._perform(deliver_next(_CALLER, Request(Outlet(True), Asked(), None, None)))
+        self._files["work.txt"] = str(number)
+        self._world.clock.advance(_TURN_SECONDS)
+        settled = self._perform(settlement.done(_CALLER, settlement.Named(), Claim(result), {}))
+        assert (settled.result, settled.replayed) == (result, False), settled
+        return settled.turn
+
+    def _repeat(self, first, times):
+        stored = (record for kind in KINDS for record in self._interpreter.perform(Scan(kind)))
+        records = [record for record in stored if getattr(record, "turn", None) == first]
+        repeat = partial(_write_repeat, first, records, self._interpreter.run(read_head()))
+        for _ in range(times):
+            self._world.clock.advance(_TURN_SECONDS)
+            self._interpreter.run(transact(repeat))
+
     def _perform(self, program):
-        return expect(Interpreter(self._world, GOAL).run(program))
+        return expect(self._interpreter.run(program))
+
+
+def _write_repeat(first, records, head_after_first, books):
+    turn, copies = turn_id(books.count("turns"), b""), []
+    for record in records:
+        if isinstance(record, Event):
+            books.log(record.event, record.text, turn=turn, todo=record.todo, agent=record.agent)
+            continue
+        changes = {"turn": turn} | ({"at": books.now} if hasattr(record, "at") else {})
+        if hasattr(record, "id"):
+            changes["id"] = record.id.replace(first, turn)
+        copies.append(evolve(record, **changes))
+    books.update(unmetered=added([books.head.unmetered, head_after_first.unmetered]))
+    yield from Write(put=[*copies, (yield from count_spend(books, head_after_first.spent))])
 
 
 def _copy_table(table, source, store):

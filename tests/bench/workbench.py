@@ -18,7 +18,7 @@ class Bench:
         self.folder = folder
         self._quick = quick
         self._open = ExitStack()
-        self.long_todos, self.long_turns = self.size((10_000, 100_000), (100, 500))
+        self.long_todos, self.long_turns = self.size((10_000, 100_000), (50, 500))
 
     def close(self):
         self._open.close()
@@ -43,7 +43,7 @@ class Bench:
     @cached_property
     def long_projects(self):
         """By store, a project that has the long history behind it."""
-        history = History(self.long_todos, self.long_turns, captures=self.size(1000, 100))
+        history = History(self.long_todos, self.long_turns, played=self.long_turns // 10)
         return {store: history.copy_to(self.empty_project(store)) for store in STORES}
 
     @cached_property
