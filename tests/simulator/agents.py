@@ -110,7 +110,8 @@ class Agent:
 
     def _take_turn(self):
         world, random = self._world, self._world.random
-        if world.strikes("twin command", 0.03):
+        # Only its one `run` opens a worker's turns.
+        if not world.plan.workers and world.strikes("twin command", 0.03):
             self._spawn(self._next())
         admission = yield from self._next()
         if admission is None or world.strikes("lost reply", 0.04):
@@ -141,9 +142,13 @@ class Agent:
 
     def _next(self):
         process = Process(self._world, self.caller)
+        auditor = self._world.auditor
+        unsettled = auditor.unsettled()
         admission = yield from process.execute(next_turn(self.caller))
+        left = admission and unsettled & auditor.unsettled()
+        demand(not left, "whoever comes next settles", left)
         if admission and admission.opened:
-            self._world.auditor.handed_over(admission.opened.turn.turn, self.caller.agent)
+            auditor.handed_over(admission.opened.turn.turn, self.caller.agent)
         return admission
 
     def _done(self, turn, said, tokens, spend=True):

@@ -50,6 +50,7 @@ class Auditor:
         self._keys = {}
         self._open = {}
         self._reserved = set()
+        self._unjudged = set()
         self._spent = Counter()
         self._charged = Counter()
         self._proved_since = {}
@@ -96,6 +97,9 @@ class Auditor:
 
     def was_settled(self, turn):
         return self._keys.get(turn) in self.rows["spend_receipts"]
+
+    def unsettled(self):
+        return self._reserved - self._open.keys()
 
     # What is committed
 
@@ -145,8 +149,17 @@ class Auditor:
         for key, turn in changes["turns"].items():
             self._admitted(key, turn, before["holds"].get(turn["todo"]))
         for key, lease in changes["leases"].items():
-            if lease and (old := before["leases"][key]) and lease["calls"] > old["calls"]:
-                demand(key in self._open and not old["report"], "no host after its result", key)
+            if lease and (old := before["leases"][key]):
+                self._lease_changed(key, old, lease)
+
+    def _lease_changed(self, key, old, lease):
+        if lease["calls"] > old["calls"]:
+            needed = key in self._open and key not in self._unjudged
+            demand(needed, "no host after its result", key)
+        if lease["attempts"] > old["attempts"]:
+            self._unjudged.discard(key)
+        if lease["report"]:
+            self._unjudged.add(key)
 
     def _admitted(self, key, turn, lifted_hold):
         name, work = turn["turn"], turn["todo"]

@@ -13,14 +13,21 @@ PERSON = Caller(GOAL, "person", ROOT)
 
 
 def apply(world):
-    """Repeated if a bad agent tampered meanwhile, so that the right exam is sealed."""
-    world.files[GOAL_FILE] = world.plan.text()
+    """Repeated if the plan changed, or an agent tampered, while it ran."""
     while True:
-        world.files[EXAM], tamperings = APPROVED, world.tally["tampering"]
+        text, tamperings = world.plan.text(), world.tally["tampering"]
+        world.files.update({GOAL_FILE: text, EXAM: APPROVED})
         command = apply_file(PERSON, f"{ROOT}/{GOAL_FILE}")
         approval = yield from Process(world, PERSON).execute(command)
-        if approval and tamperings == world.tally["tampering"]:
+        if approval and (text, tamperings) == (world.plan.text(), world.tally["tampering"]):
             return
+
+
+def tighten(world, name, delay):
+    """Change one check, at a moment chosen to be awkward."""
+    yield delay
+    world.plan.wanted[name] += 1
+    yield from apply(world)
 
 
 def look_after(world):

@@ -36,6 +36,8 @@ class Process(Interpreter):
             return None
         except Problem as problem:
             result = Failure(problem)
+        finally:
+            self.ports.branches.let_go(self.witness)
         if not isinstance(result, Failure):
             return result.unwrap()
         problem = result.failure()

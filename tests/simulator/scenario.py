@@ -76,16 +76,16 @@ def _simulate(world):
     crew = [agents.Agent(world, caller, scheduler.spawn) for caller in callers]
     lives = [scheduler.spawn(agent.live()) for agent in crew]
     scheduler.spawn(person.look_after(world))
-    meddler = scheduler.spawn(person.meddle(world))
+    meddlers = [scheduler.spawn(person.meddle(world))]
+    world.on_check = partial(_second_thoughts, world, scheduler, meddlers)
     _weather_the_storm(world, scheduler)
 
     world.storm = 0
     for life in lives[world.random.randint(1, len(lives)) :]:
         world.note("agent that never returns")
         life.close()
-    scheduler.finish(meddler, *lives)
-    # Where agents share a tree, what one does during another's checks is taken as checked.
-    world.files["quiet"] = "at last"
+    scheduler.finish(*meddlers, *lives)
+    world.files["o0"] = "0"  # A proof must not outlive the tree that it was made on.
     scheduler.finish(scheduler.spawn(crew[0].live()))
     for agent in crew:
         command = Process(world, agent.caller).execute(wind_up(agent.caller))
@@ -95,6 +95,14 @@ def _simulate(world):
     rows = world.auditor.rows
     results = Counter(f"result {each['result']}" for each in rows["writebacks"].values())
     return world.tally + results + Counter(seeds=1, turns=len(rows["debits"]))
+
+
+def _second_thoughts(world, scheduler, meddlers, name):
+    """The check that has just begun is revised while it runs, or just after its verdict."""
+    if world.strikes("revised check", 0.08 if name in world.plan.outcomes else 0.01):
+        during = world.random.random() < 0.6
+        world.clock.sleep(5 * during)
+        meddlers.append(scheduler.spawn(person.tighten(world, name, 0 if during else 3)))
 
 
 def _weather_the_storm(world, scheduler):

@@ -1,9 +1,12 @@
-"""Rare interleavings, each held still so that no seed has to happen on it."""
+"""Rare interleavings and states, each held still so that no seed has to happen on it."""
 
 import pytest
 
 from support.rig import Rig
-from turnkeep.core.turn.records import Turn
+from turnkeep.core.ledger.record import table_of
+from turnkeep.core.turn import settlement
+from turnkeep.core.turn.claim import Claim
+from turnkeep.core.turn.records import Turn, WritebackReceipt
 from turnkeep.testing import Problem
 
 GOAL = """
@@ -70,3 +73,15 @@ def test_a_clock_set_back_just_before_a_sleep_does_not_prolong_it():
     rig.world.listener.hear = hear
     assert rig.run(lambda _: None, once=True) == 0
     assert rig.world.clock.awake < 120
+
+
+def test_a_writeback_that_lacks_its_receipt_gets_it_before_the_debit():
+    """The two are committed together, so no crash in the simulator can part them."""
+    rig = Rig(GOAL, {"slow": lambda _: True})
+    rig.next()
+    rig.perform(settlement.done(rig.caller, settlement.Named(), Claim(), {}, spend=False))
+    (receipt,) = rig.records(WritebackReceipt)
+    with rig.world.store.writing(rig.caller.goal) as rows:
+        rows.delete(table_of(WritebackReceipt), [receipt.key])
+    assert rig.done()["state"] == "settled"
+    assert rig.records(WritebackReceipt) == [receipt]

@@ -10,6 +10,7 @@ from simulator.plan import APPROVED, EXAM, Plan
 from turnkeep.adapters.fakes.branches import FakeBranches
 from turnkeep.adapters.fakes.clock import FakeClock
 from turnkeep.adapters.fakes.host import ScriptedHost
+from turnkeep.adapters.fakes.shell import FakeShell
 from turnkeep.adapters.fakes.tree import FakeTree
 from turnkeep.adapters.fakes.world import FakeWorld
 from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
@@ -35,6 +36,7 @@ class World(FakeWorld):
         self.auditor = Auditor(roots)
         self.tally = Counter()
         self.decoded = {}
+        self.on_check = lambda _: None
         self.storm = self.random.choice((0.3, 1, 1, 2))
         """How much likelier every fault is than its base rate. Zero once the faults stop."""
         super().__init__(roots, {})
@@ -43,7 +45,7 @@ class World(FakeWorld):
         self.clock = _Clock()
         self.shell = _Shell(self)
         self.tree = _Tree(roots, self.auditor)
-        self.branches = _Branches(self.tree, self.auditor)
+        self.branches = _Branches(self.tree, self.clock, self.auditor)
         self.host = _Host(roots, self.clock, self.auditor)
 
     def strikes(self, fault, chance):
@@ -95,8 +97,9 @@ class _Archive(MemoryArchive):
             self._auditor.captured(file.name, content)
 
 
-class _Shell:
+class _Shell(FakeShell):
     def __init__(self, world):
+        super().__init__(world.roots, {"ready": lambda _: not world.strikes("failed probe", 0.4)})
         self._world = world
 
     def check(self, goal, check):
@@ -107,10 +110,8 @@ class _Shell:
         world.auditor.acting.checks[check.command] = status == 0
         world.auditor.acting.checked = dict(world.roots[check.root])
         world.clock.sleep(world.random.random())
+        world.on_check(check.command.split()[1])
         return Finished(status, "")
-
-    def run(self, command, root, timeout, stdin=b""):
-        return Finished(int(self._world.strikes("failed probe", 0.4)), "")
 
 
 class _Tree(FakeTree):
@@ -130,9 +131,26 @@ class _Tree(FakeTree):
 
 
 class _Branches(FakeBranches):
-    def __init__(self, tree, auditor):
+    """Each worker has a machine of its own, so the merge lock parts only its own commands."""
+
+    def __init__(self, tree, clock, auditor):
         super().__init__(tree)
+        self._clock = clock
         self._auditor = auditor
+        self._holders = {}
+
+    def take_merge_lock(self, goal, seconds):
+        acting = self._auditor.acting
+        taken = self._holders.setdefault(acting.agent, acting) is acting
+        self._clock.sleep(0 if taken else seconds)
+        return taken
+
+    def release_merge_lock(self):
+        self.let_go(self._auditor.acting)
+
+    def let_go(self, witness):
+        if self._holders.get(witness.agent) is witness:
+            del self._holders[witness.agent]
 
     def advance(self, goal, project, tip, commit):
         joined = super().advance(goal, project, tip, commit)

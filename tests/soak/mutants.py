@@ -15,6 +15,7 @@ from soak.mutations import MUTATIONS
 _SOURCE = Path(__file__).parents[2]
 _LAYERS = ("core", "adapters", "interpreter", "cli")
 _TESTS = ("tests/simulator", "tests/support")
+_ORDER = ("tests/simulator/test_simulator.py", "tests/simulator/test_races.py")
 
 
 def main():
@@ -65,7 +66,7 @@ def _test(copy):
     """The copy's layers come ahead of the installed ones."""
     layers = os.pathsep.join(str(copy / layer) for layer in _LAYERS)
     return subprocess.run(
-        [sys.executable, "-m", "pytest", "-qx", "--tb=line", "tests/simulator"],
+        [sys.executable, "-m", "pytest", "-qx", "--tb=line", *_ORDER],
         cwd=copy,
         env=os.environ | {"PYTHONPATH": layers},
         stdout=subprocess.PIPE,

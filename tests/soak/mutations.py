@@ -72,9 +72,14 @@ MUTATIONS = {
         "if False:",
     ),
     "the host is started again after its result": (
-        "run/driving.py",
-        "        if lease.report is not None:\n",
-        "        if lease.report is not None and not first:\n",
+        "turn/writeback.py",
+        "renew(books, lease, rules.timeout + rules.check_timeout)",
+        "renew(books, evolve(lease, report=None), rules.timeout + rules.check_timeout)",
+    ),
+    "no writeback has a receipt": (
+        "turn/closing.py",
+        "yield from WriteReceipt(put=[receipt])",
+        "yield from ()",
     ),
     "time follows the clock backwards": ("ledger/head.py", "if wall >= self.clock", "if True"),
     "a sleeper ignores a clock that was set back": (
