@@ -179,6 +179,9 @@ def test_a_payload_that_is_not_ours_malformed_or_huge_imports_and_changes_nothin
 
     absent = tmp_path / "absent"
     project.run("hook", "--home", absent, "--host", "codex", input=json.dumps(shown))
+    cleared = {"session_id": "another", "hook_event_name": "SessionStart", "source": "clear"}
+    hook = ("hook", "--host", "claude", "--home", absent, "--store", "sqlite")
+    project.run(*hook, input=json.dumps(cleared), env={"CLAUDE_PID": "1"})
     project.run("hook", "--host", "nonsense", exit=1)  # A host takes 2 as a veto.
     assert not absent.exists()
 

@@ -2,9 +2,9 @@ import re
 import subprocess
 
 import pytest
+
 from release.generated import DOCS, every_command, pages
 from support.command import Project
-
 from turnkeep.core.goal.file import parse_goal
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]

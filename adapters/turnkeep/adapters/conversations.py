@@ -22,8 +22,7 @@ def enrol(home: str, conversation: str) -> None:
         if is_enrolled(home, conversation):
             os.utime(_path(home, conversation))
             return
-        os.makedirs(home, mode=0o700, exist_ok=True)
-        os.makedirs(folder := os.path.join(home, _FOLDER), mode=0o700, exist_ok=True)
+        folder = _make_folder(home)
         _touch(_path(home, conversation))
         with os.scandir(folder) as entries:
             for entry in entries:
@@ -43,21 +42,38 @@ def want_second_look(home: str, conversation: str, wanted: bool) -> None:
         (_touch if wanted else os.unlink)(f"{_path(home, conversation)}.again")
 
 
+def follow_switches(home: str, process: str) -> None:
+    """Ask to hear when a host's process moves on to another conversation. It tells only hooks."""
+    from contextlib import suppress
+
+    with suppress(OSError):
+        _make_folder(home)
+        _write_switch(home, process, "")  # An older note is of a process that had the same id.
+
+
 def note_switch(home: str, process: str, conversation: str) -> None:
-    """A host's process has moved on to this conversation, which its MCP servers are not told."""
-    os.makedirs(home, mode=0o700, exist_ok=True)
-    os.makedirs(os.path.join(home, _FOLDER), mode=0o700, exist_ok=True)
+    if switched_to(home, process) is not None:
+        _write_switch(home, process, conversation)
+
+
+def switched_to(home: str, process: str) -> str | None:
+    """Empty before the first switch, and None when nobody follows this process."""
+    try:
+        with open(f"{_path(home, process)}.switch", encoding="utf-8") as file:
+            return file.read()
+    except OSError:
+        return None
+
+
+def _write_switch(home: str, process: str, conversation: str) -> None:
     with open(f"{_path(home, process)}.switch", "w", encoding="utf-8") as file:
         file.write(conversation)
 
 
-def switched_to(home: str, process: str, since: float) -> str | None:
-    """An older note is of another process that had the same id."""
-    try:
-        with open(f"{_path(home, process)}.switch", encoding="utf-8") as file:
-            return file.read() if os.fstat(file.fileno()).st_mtime >= since else None
-    except OSError:
-        return None
+def _make_folder(home: str) -> str:
+    os.makedirs(home, mode=0o700, exist_ok=True)
+    os.makedirs(folder := os.path.join(home, _FOLDER), mode=0o700, exist_ok=True)
+    return folder
 
 
 def _path(home: str, conversation: str) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -10,7 +9,8 @@ from typing import NamedTuple
 
 import click
 
-from turnkeep.adapters.conversations import switched_to
+from turnkeep.adapters.conversations import follow_switches, switched_to
+from turnkeep.adapters.home import Home
 from turnkeep.cli.app import turnkeep
 from turnkeep.cli.discovery import Discovery
 from turnkeep.cli.output import json_line
@@ -36,7 +36,8 @@ class Runner:
         self._store = store
         self._common = common
         self._local = threading.local()
-        self._began = time.time()
+        if "CLAUDE_CODE_SESSION_ID" in environment:
+            follow_switches(str(Home.of(environment).path), str(os.getppid()))
 
     def run(self, words: Sequence[str], rest: Sequence[str], reader: Mapping[str, str]) -> Printed:
         """`reader` holds the variables that the host would give a shell command."""
@@ -63,7 +64,7 @@ class Runner:
 
     def _switch(self, wiring: Wiring) -> dict[str, str]:
         """After /clear or /resume, the conversation in our environment is no longer the one."""
-        now = switched_to(str(wiring.home.path), str(os.getppid()), self._began)
+        now = switched_to(str(wiring.home.path), str(os.getppid()))
         return {"CLAUDE_CODE_SESSION_ID": now} if now else {}
 
     @contextmanager
