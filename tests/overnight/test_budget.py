@@ -45,6 +45,18 @@ def test_each_meter_fills_a_window_which_reopens_as_its_oldest_spend_leaves(mete
     assert spent(rig.status()) == 4
 
 
+@pytest.mark.parametrize("meter", TWO_TURNS_WORTH)
+def test_a_limit_of_zero_allows_nothing(meter):
+    rig = rig_of(goal("app", budget={meter: 0}))
+    assert (rig.run(honest), rig.calls) == (13, [])
+
+
+def test_the_largest_limits_do_not_overflow():
+    rig = rig_of(goal("app", budget={"turns": 2**63 - 1, "usd": 1e308, "hours": 1e308}))
+    assert rig.run(costly(rig)) == 0
+    assert rig.perform(plan_quota())[0]["likely"]["limited_by"] == "turns"
+
+
 def test_open_turns_count_against_the_window():
     rig = rig_of(goal(*FOUR, budget={"window": {"hours": 5, "turns": 2}}))
     assert [rig.next(agent)["decision"] for agent in "xyz"] == ["run", "run", "waiting"]

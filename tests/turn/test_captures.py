@@ -10,7 +10,7 @@ import pytest
 from support.goals import goal, honest, outcome, refused, rig_of, spent, todo
 from turnkeep.core.context.document import decode, encode
 from turnkeep.core.ledger.doctor import doctor
-from turnkeep.core.problem import Damaged
+from turnkeep.core.problem import BadInput, Damaged
 from turnkeep.core.turn.admission import should_run
 from turnkeep.core.turn.capture import capture_file
 from turnkeep.interpreter.dry import DryRun
@@ -56,9 +56,8 @@ def test_a_capture_is_one_compact_lossless_line(on_store):
 def test_a_number_that_json_lacks_never_reaches_a_capture(on_store, number):
     rig = on_store(goal("one"))
     metric = {"name": "drift", "direction": "lower", "target": number}
-    with pytest.raises(Exception, match="target") as caught:
+    with pytest.raises(BadInput, match="target"):
         rig.apply(goal("one", outcomes=[outcome("app", metric=metric)]))
-    assert caught.value.exit == 2
     with refused("unrepresentable_value", 2):
         encode(rig.next() | {"at": number})
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from turnkeep.cli.output import print_error
+from turnkeep.cli.output import discard_output, print_error
 from turnkeep.core.problem import BadInput, Exit, Problem
 
 # Who uses each command, and its module and function under `commands`.
@@ -103,7 +103,7 @@ def run(arguments: Sequence[str]) -> int:
     try:
         return _report_errors(arguments)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()
         return _CLOSED_PIPE
 
 

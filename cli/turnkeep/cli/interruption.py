@@ -20,7 +20,10 @@ def interruptible() -> Iterator[None]:
             signal.signal(each, signal.SIG_IGN)
         raise Interrupted(number)
 
-    for number in _SIGNALS:
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As by nohup.
+    before = {number: signal.getsignal(number) for number in _SIGNALS}
+    for number, handler in before.items():
+        if number != signal.SIGHUP or handler != signal.SIG_IGN:  # As by nohup.
             signal.signal(number, interrupt)
     yield
+    for number, handler in before.items():  # Nothing is left to catch the exception.
+        signal.signal(number, handler)

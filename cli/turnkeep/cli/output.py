@@ -1,5 +1,6 @@
 """Writing to standard output: one JSON line, or text that a terminal can only show."""
 
+import os
 import sys
 
 from turnkeep.core.context.printing import json_line as json_line
@@ -9,8 +10,17 @@ from turnkeep.core.text import harmless as harmless
 
 
 def write(output: bytes) -> None:
-    sys.stdout.buffer.write(output)
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.buffer.write(output)
+        sys.stdout.buffer.flush()
+    except OSError:
+        discard_output()
+        raise
+
+
+def discard_output() -> None:
+    """Once the reader is gone, or what is buffered would fail again at exit and change its code."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def warn(text: str) -> None:

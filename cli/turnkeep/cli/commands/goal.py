@@ -41,6 +41,9 @@ def init(session: Session, objective: str, checks: list[str], protect: list[str]
 def apply(session: Session, file: Path | None) -> None:
     """Approve the goal file as it is now, and show what changes."""
     caller, path = goal_file_of(session, file)
+    if not caller.goal and not Path(path).exists():
+        caller = session.caller  # The ledger may know this folder, though its file is lost.
+        path = f"{caller.root}/{GOAL_FILE}"
     approval = session.perform(apply_file(caller, path))
     if approval.changed:
         lines = [f"Approved revision {approval.revision} of goal {approval.goal}."]

@@ -15,6 +15,7 @@ from turnkeep.core.problem import BadInput
 Usage: TypeAlias = dict[str, int]
 
 _LARGEST_REPORT = 10**15
+_BEYOND_ANY_SPEND = 10**30  # A larger limit could overflow as it is turned into units.
 
 
 class Meter(NamedTuple):
@@ -24,7 +25,7 @@ class Meter(NamedTuple):
 
     def units(self, amount: float) -> int:
         """Rounded up, so that no spend and no limit becomes zero."""
-        return ceil(round(amount * self.units_in_one, 3))
+        return ceil(round(min(amount * self.units_in_one, _BEYOND_ANY_SPEND), 3))
 
     def amount(self, units: int) -> float:
         return units if self.units_in_one == 1 else round(units / self.units_in_one, 6)

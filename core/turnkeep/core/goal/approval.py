@@ -18,15 +18,15 @@ from turnkeep.core.goal.seals import breaches_of, keep_seal
 from turnkeep.core.goal.spec import MAX_GOAL_FILE_BYTES, Outcome, Proposal, Terms
 from turnkeep.core.goal.writing import new_goal_file, with_id
 from turnkeep.core.hold.gates import forget
-from turnkeep.core.ledger.books import Books, transact
-from turnkeep.core.ledger.effects import ForGoal, ListShelf, Read, Write
+from turnkeep.core.ledger.books import Books, read_head, transact
+from turnkeep.core.ledger.effects import ForGoal, ListShelf, Read, Scan, Write
 from turnkeep.core.ledger.head import HEAD, Head
 from turnkeep.core.ledger.record import converter
 from turnkeep.core.problem import BadInput, Damaged
 from turnkeep.core.program import Steps, program
 from turnkeep.core.text import counted, require_text
 from turnkeep.core.todo.planned import follow_plan
-from turnkeep.core.todo.records import outcome_work
+from turnkeep.core.todo.records import Todo, outcome_work
 from turnkeep.core.work.machine import IsFolder, RandomHex, ReadFile, WriteFile
 from turnkeep.core.work.tree import GOAL_FILE, KeepOriginals, ListFiles, MakeSeal, Uncommitted
 
@@ -98,6 +98,8 @@ def _left_by_crash(content: bytes, wanted: Proposal) -> Steps[Proposal | None]:
 def apply_file(caller: Caller, path: str) -> Steps[Approval]:
     yield from require_person(caller, "approve a goal")
     content = yield from ReadFile(path, MAX_GOAL_FILE_BYTES)
+    if content is None and caller.goal:
+        return (yield from ForGoal(caller.goal, _write_again(caller.goal, path)))
     if content is None:
         raise BadInput(
             "no_goal_file",
@@ -110,6 +112,16 @@ def apply_file(caller: Caller, path: str) -> Steps[Approval]:
         proposal, content = evolve(proposal, id=goal), with_id(content, goal)
         write = WriteFile(path, content, replace=True)
     return (yield from approve(caller, GoalFile(path, content, proposal), write))
+
+
+def _write_again(goal: str, path: str) -> Steps[Approval]:
+    """For a file that is lost, as to `git clean`. Nothing is approved, protected files included."""
+    revision = yield from current_revision((yield from read_head()))
+    todos = sorted((yield from Scan(Todo)), key=lambda todo: todo.position)
+    planned = tuple(todo.plan for todo in todos if todo.origin == "file")
+    yield from WriteFile(path, new_goal_file(Proposal(goal, revision.terms, planned)))
+    warning = f"{path} was missing, and is written again as it was approved. Edit it, then apply."
+    return Approval(goal, revision.number, False, [], [warning], ())
 
 
 def new_goal_id(objective: str) -> Steps[str]:
