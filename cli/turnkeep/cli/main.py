@@ -1,6 +1,7 @@
 """The `turnkeep` command's entry point. It imports as little as it can, as late as it can."""
 
 import gc
+import os
 import sys
 
 
@@ -13,5 +14,10 @@ def main() -> None:
         from turnkeep.cli.app import run
 
     code = run(sys.argv[1:])
-    gc.freeze()  # Nor need they be collected at exit.
-    sys.exit(code)
+    # Each command has closed what it opened, so Python's own slow teardown is skipped.
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:  # noqa: SIM105 (the hook does without contextlib)
+            stream.flush()
+        except OSError:
+            pass
+    os._exit(code)

@@ -1,9 +1,10 @@
 """What was spent, by turn and by time."""
 
-from attrs import Factory, frozen
+from attrs import Factory
 
 from turnkeep.core.ledger.record import Record, ordinal
 from turnkeep.core.turn.identity import turn_key
+from turnkeep.core.value import frozen
 
 
 @frozen

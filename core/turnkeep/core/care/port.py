@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from attrs import frozen
-
 from turnkeep.core.ledger.port import FileId, Shelf
 from turnkeep.core.program import Effect
+from turnkeep.core.value import frozen
 
 STANDARD_STREAM = "-"
 MAX_LINE_BYTES = 128 * 1024 * 1024

@@ -2,10 +2,9 @@
 
 from typing import Literal, TypeAlias, TypedDict
 
-from attrs import frozen
-
 from turnkeep.core.ledger.record import Record, ordinal
 from turnkeep.core.turn.identity import turn_key
+from turnkeep.core.value import frozen
 
 Form: TypeAlias = Literal["json", "text", "prompt"]
 """`next --json`, `next`, or the standard input of a host under `run`."""

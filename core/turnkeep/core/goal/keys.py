@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from attrs import field, frozen
+from attrs import field
 
 from turnkeep.core.goal.spec import (
     Budget,
@@ -14,6 +14,7 @@ from turnkeep.core.goal.spec import (
     TurnRules,
     Window,
 )
+from turnkeep.core.value import frozen
 
 
 @frozen

@@ -2,13 +2,12 @@
 
 from typing import Literal, TypedDict
 
-from attrs import frozen
-
 from turnkeep.core.goal.spec import Terms
 from turnkeep.core.ledger.effects import require
 from turnkeep.core.ledger.head import Head
 from turnkeep.core.ledger.record import Record, ordinal
 from turnkeep.core.program import Steps
+from turnkeep.core.value import frozen
 
 
 class Finding(TypedDict):

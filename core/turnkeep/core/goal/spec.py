@@ -2,7 +2,7 @@
 
 from typing import Literal, NewType, TypeAlias
 
-from attrs import frozen
+from turnkeep.core.value import frozen
 
 MAX_GOAL_FILE_BYTES = 16 * 1024 * 1024
 MAX_TODOS = 100_000

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from attrs import frozen
-
 from turnkeep.core.ledger.record import Record
+from turnkeep.core.value import frozen
 
 WHOLE_GOAL = "goal:"
 """The name of a hold on all work."""

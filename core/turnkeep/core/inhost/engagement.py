@@ -1,11 +1,12 @@
 """A conversation is engaged from its first turn until it is let go. Hooks leave others alone."""
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from turnkeep.core.caller import Caller
 from turnkeep.core.ledger.effects import Atomically, ForGoal, ListGoals, Read, Write
 from turnkeep.core.ledger.record import Record
 from turnkeep.core.program import Steps
+from turnkeep.core.value import frozen
 
 
 @frozen

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import NamedTuple, Protocol
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from turnkeep.core.budget import meters
 from turnkeep.core.budget.charging import charge, read_tab
@@ -13,6 +13,7 @@ from turnkeep.core.ledger.books import Books, transact
 from turnkeep.core.ledger.effects import ForGoal, Read, Write
 from turnkeep.core.program import Effect, Steps, program
 from turnkeep.core.run.metering import usage_of
+from turnkeep.core.value import frozen
 from turnkeep.core.work.host import HostNews, Tokens
 
 

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, TypeVar
 
-from attrs import frozen
-
 from turnkeep.core.ledger.port import FileId, Row, Shelf, Span
 from turnkeep.core.ledger.record import R, Record
 from turnkeep.core.problem import Damaged
 from turnkeep.core.program import Effect, Steps
+from turnkeep.core.value import frozen
 
 T = TypeVar("T")
 

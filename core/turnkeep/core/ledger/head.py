@@ -2,9 +2,10 @@
 
 from typing import Any, TypedDict
 
-from attrs import Factory, frozen
+from attrs import Factory
 
 from turnkeep.core.ledger.record import Record, ordinal
+from turnkeep.core.value import frozen
 
 HEAD = "head"
 

@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING, Protocol
 
-from attrs import frozen
-
 from turnkeep.core.program import Effect
+from turnkeep.core.value import frozen
 
 if TYPE_CHECKING:
     from turnkeep.core.plan.value import Plan

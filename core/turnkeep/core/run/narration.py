@@ -2,8 +2,6 @@
 
 from typing import Protocol
 
-from attrs import frozen
-
 from turnkeep.core.context.document import Document
 from turnkeep.core.ledger.books import heed_clock, read_head
 from turnkeep.core.ledger.effects import Scan
@@ -11,6 +9,7 @@ from turnkeep.core.ledger.head import Event
 from turnkeep.core.ledger.port import Span
 from turnkeep.core.ledger.record import ordinal, to_row
 from turnkeep.core.program import Effect, Steps
+from turnkeep.core.value import frozen
 from turnkeep.core.work.clock import Now, Sleep
 
 

@@ -2,10 +2,9 @@
 
 from typing import Literal, TypeAlias
 
-from attrs import frozen
-
 from turnkeep.core.goal.spec import PlannedTodo
 from turnkeep.core.ledger.record import Record
+from turnkeep.core.value import frozen
 
 TodoState: TypeAlias = Literal["open", "done", "dropped"]
 

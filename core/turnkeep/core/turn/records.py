@@ -2,11 +2,12 @@
 
 from typing import Any, Literal, TypeAlias
 
-from attrs import Factory, frozen
+from attrs import Factory
 
 from turnkeep.core.goal.records import Finding
 from turnkeep.core.ledger.record import Record, ordinal
 from turnkeep.core.turn.identity import turn_key
+from turnkeep.core.value import frozen
 
 TurnResult: TypeAlias = Literal[
     "done",

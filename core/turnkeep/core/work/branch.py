@@ -13,9 +13,8 @@ Every effect may be repeated after a crash. None touches the person's working tr
 
 from typing import NamedTuple, Protocol
 
-from attrs import frozen
-
 from turnkeep.core.program import Effect
+from turnkeep.core.value import frozen
 
 
 def branch_name(goal: str) -> str:

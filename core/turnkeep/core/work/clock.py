@@ -3,9 +3,8 @@
 from datetime import tzinfo
 from typing import NamedTuple, Protocol
 
-from attrs import frozen
-
 from turnkeep.core.program import Effect
+from turnkeep.core.value import frozen
 
 
 class Instant(NamedTuple):

@@ -2,9 +2,8 @@
 
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
-from attrs import frozen
-
 from turnkeep.core.program import Effect
+from turnkeep.core.value import frozen
 
 MAX_REPORT_BYTES = 1024 * 1024
 

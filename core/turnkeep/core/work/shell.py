@@ -2,9 +2,8 @@
 
 from typing import NamedTuple, Protocol
 
-from attrs import frozen
-
 from turnkeep.core.program import Effect
+from turnkeep.core.value import frozen
 
 TAIL_BYTES = 64 * 1024
 

@@ -8,9 +8,8 @@ printable UTF-8 is given, and taken back, in quotes with octal escapes, as git w
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, Protocol
 
-from attrs import frozen
-
 from turnkeep.core.program import Effect
+from turnkeep.core.value import frozen
 
 GOAL_FILE = "turnkeep.toml"
 TURN_TRAILER = "Turnkeep-Turn"

@@ -1,8 +1,7 @@
 """What the ledger knows of a worker."""
 
-from attrs import frozen
-
 from turnkeep.core.ledger.record import Record
+from turnkeep.core.value import frozen
 
 
 @frozen
