@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: installs docs demo test lint format bench soak mutants bench-peers formats hosts postgres browser screenshot clean
+.PHONY: installs docs surface demo test lint format bench soak mutants bench-peers formats hosts postgres browser screenshot clean
 
 demo: .venv/.installed
 	$(BIN)/turnkeep demo
@@ -29,6 +29,10 @@ bench-peers: .venv/.dev
 
 docs: .venv/.dev
 	$(BIN)/python tests/release/generated.py
+
+# Pins what has been added to the public surface.
+surface: .venv/.dev
+	cd tests && ../$(BIN)/python -m release.surface
 
 soak: .venv/.dev postgres
 	cd tests && ../$(BIN)/python -m soak $(ARGS)

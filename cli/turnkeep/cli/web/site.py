@@ -44,8 +44,8 @@ class Site:
         self._reader.close()
         self._writer.close()
 
-    def app(self, key: Key) -> ASGIApp:
-        routes = [
+    def routes(self) -> list[Route | Mount]:
+        return [
             Route("/", self._landing),
             Route("/goals", self._showing(pages.overview)),
             Route("/goals/{goal}", self._showing(pages.goal)),
@@ -57,8 +57,12 @@ class Site:
             Route("/goals/{goal}/actions/{action}", self._act, methods=["POST"]),
             Mount("/static", StaticFiles(packages=[("turnkeep.cli.web", "static")])),
         ]
+
+    def app(self, key: Key) -> ASGIApp:
         handlers = dict.fromkeys((Problem, HTTPException, Exception), _explain)
-        app = Starlette(routes=routes, exception_handlers=handlers, max_body_size=MAX_BODY_BYTES)
+        app = Starlette(
+            routes=self.routes(), exception_handlers=handlers, max_body_size=MAX_BODY_BYTES
+        )
         return Door(app, key, _refuse)
 
     async def _landing(self, _: Request) -> Response:
