@@ -27,8 +27,8 @@ MUTATIONS = {
     "a wait that changed the tree is free": ("turn/closing.py", " and not changed)", ")"),
     "a debit is left out of the total": (
         "turn/settlement.py",
-        'count_spend(books, {"turns": turns})',
-        'count_spend(books, {"turns": 0})',
+        '{"turns": turns})',
+        '{"turns": 0})',
     ),
     "usage that is reported twice counts twice": (
         "budget/charging.py",

@@ -30,7 +30,7 @@ def soak(sizes):
     for clients, goals in (1, 1), (sizes.clients, 1), (sizes.clients, sizes.goals):
         names = [f"goal-{number}" for number in range(goals)]
         with shared_server().database() as url, _world(url) as world:
-            todos = _TODOS_A_SECOND * sizes.seconds // goals + clients
+            todos = _TODOS_A_SECOND * sizes.seconds // goals + 2 * clients
             for name in names:
                 world.tree.roots[ROOT]["goal.toml"] = goal_file(todos, todos, name, "true")
                 command = apply_file(Caller(name, "person", ROOT), f"{ROOT}/goal.toml")
@@ -43,7 +43,7 @@ def soak(sizes):
         for rows in ledgers:
             audit_ledger(rows)
         turns = sums["turns"]
-        demand(sum(len(rows["debits"]) for rows in ledgers) == turns, "one debit", turns)
+        demand(sum(len(rows["debits"]) for rows in ledgers) == turns + clients, "one debit", turns)
         print(
             f"throughput: goals {goals}, clients {clients}: "
             f"{turns * clients / sums['seconds']:.0f} turns a second. A turn takes "
@@ -80,15 +80,19 @@ class _Timed(Interpreter):
 def _work(url, goals, start, seconds, number):
     sums, first = Counter(), number * 37 % len(goals)
     with _world(url) as world:
+        _take_turn(world, goals[first], number, Counter())  # It pays for imports and connections.
         time.sleep(max(0.0, start - time.time()))
         began, cpu = time.monotonic(), time.process_time()
         for goal in cycle(goals[first:] + goals[:first]):
-            caller, interpreter = Caller(goal, f"agent-{number}", ROOT), _Timed(world, goal, sums)
             if time.monotonic() - began > seconds:
                 break
-            if not expect(interpreter.run(next_turn(caller))).opened:
-                break
-            expect(interpreter.run(done(caller, Named(), Claim(), {"tokens": 1})))
-            sums["turns"] += 1
+            _take_turn(world, goal, number, sums)
         sums.update(seconds=time.monotonic() - began, cpu=time.process_time() - cpu)
     return sums
+
+
+def _take_turn(world, goal, number, sums):
+    caller, interpreter = Caller(goal, f"agent-{number}", ROOT), _Timed(world, goal, sums)
+    assert expect(interpreter.run(next_turn(caller))).opened, "Raise _TODOS_A_SECOND."
+    expect(interpreter.run(done(caller, Named(), Claim(), {"tokens": 1})))
+    sums["turns"] += 1
