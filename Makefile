@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: installs docs surface demo test lint format bench soak mutants bench-peers formats hosts postgres browser screenshot clean
+.PHONY: installs docs surface demo test lint format bench fuzz soak mutants bench-peers formats hosts postgres browser screenshot clean
 
 demo: .venv/.installed
 	$(BIN)/turnkeep demo
@@ -33,6 +33,9 @@ docs: .venv/.dev
 # Pins what has been added to the public surface.
 surface: .venv/.dev
 	cd tests && ../$(BIN)/python -m release.surface
+
+fuzz: .venv/.dev
+	cd tests && ../$(BIN)/python -m fuzz $(ARGS)
 
 soak: .venv/.dev postgres
 	cd tests && ../$(BIN)/python -m soak $(ARGS)

@@ -5,8 +5,8 @@ from hashlib import sha256
 from typing import TypeAlias
 
 import orjson
-from pathspec import GitIgnoreSpec
 
+from turnkeep.adapters.tree.patterns import Glob, matching
 from turnkeep.core.work.tree import GOAL_FILE, Breach, Seal
 
 Files: TypeAlias = dict[str, str]
@@ -74,8 +74,9 @@ class FakeTree:
         return {path: text for path, text in self.roots[root].items() if path != GOAL_FILE}
 
     def _matching(self, root: str, globs: tuple[str, ...]) -> Files:
-        spec = GitIgnoreSpec.from_lines(globs)
-        return {path: text for path, text in self._tree(root).items() if spec.match_file(path)}
+        files = self._tree(root)
+        chosen = matching(list(map(Glob.parse, globs)), files)
+        return {path: text for path, text in files.items() if path in chosen}
 
 
 def _differing(one: Files, other: Files) -> list[str]:

@@ -30,6 +30,7 @@ SIGNED_OUT_AFTER = 2
 
 _VERSION_SECONDS = 30
 _MAX_DENIED = 50
+_MAX_ALLOWANCES = 50
 _DENIED_CHARACTERS = 300
 _KILLED = 128
 
@@ -147,7 +148,7 @@ class EventObserver(ABC):
 
     def _allow(self, allowances: Iterable[Allowance]) -> None:
         latest = {each.window: each for each in (*self._news.allowances, *allowances)}
-        self._news = self._news._replace(allowances=tuple(latest.values()))
+        self._news = self._news._replace(allowances=tuple(latest.values())[:_MAX_ALLOWANCES])
 
     def _deny(self, call: str) -> None:
         call = call[:_DENIED_CHARACTERS]

@@ -24,7 +24,7 @@ from turnkeep.adapters.hosts.agent_host import (
 from turnkeep.adapters.hosts.claude_permissions import allow_checks
 from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.hosts.report_schema import report_schema
-from turnkeep.adapters.hosts.tokens import beyond, count, highest, total
+from turnkeep.adapters.hosts.tokens import beyond, count, highest, is_amount, total
 from turnkeep.adapters.hosts.transcripts.claude import (
     ClaudeTranscript,
     message_tokens,
@@ -87,6 +87,7 @@ class _ClaudeObserver(EventObserver):
         self._memo = record.memo
         self._transcript: ClaudeTranscript | None = None
         self._messages: dict[str, Tokens] = {}
+        self._streamed = Tokens()
         self._streaming = ""
         self._tool_calls: dict[object, str] = {}
         self._settled: tuple[Tokens, float] = Tokens(), 0.0
@@ -153,7 +154,8 @@ class _ClaudeObserver(EventObserver):
         if isinstance(usage, dict):
             known = self._messages.get(message, Tokens())
             self._messages[message] = highest(known, message_tokens(usage))
-            self._meter(total(self._messages.values()))
+            self._streamed = total([self._streamed, beyond(self._messages[message], known)])
+            self._meter(self._streamed)
 
     def _show(self, content: object) -> None:
         for block in content if isinstance(content, list) else ():
@@ -208,7 +210,7 @@ def _allowances(limit: Mapping[str, Any]) -> Iterator[Allowance]:
     windows = limit.get("unifiedWindows")
     for name, window in windows.items() if isinstance(windows, dict) else ():
         match window:
-            case {"utilization": int() | float() as share}:
+            case {"utilization": share} if is_amount(share):
                 yield Allowance(name, round(share * 100, 2), count(window, "resetsAt") or None)
 
 

@@ -36,8 +36,8 @@ _STATUS_OF_ERROR = {"unauthorized": 401, "internal_server_error": 500, "server_o
 
 # These read Codex's own errors, never what the agent or its tools wrote.
 _STATUS = re.compile(r"(?:unexpected status|exceeded retry limit, last status:) (\d{3})")
-_RETRY_AFTER_401 = re.compile(r"Reconnecting\.\.\. (\d+)/\d+ \(unexpected status 401")
-_REJECTED = re.compile(r'\S+ ERROR codex_core::tools::router: .*?Rejected\(\\"(.*?)\\"\)')
+_RETRY_AFTER_401 = re.compile(r"Reconnecting\.\.\. (\d{1,9})/\d+ \(unexpected status 401")
+_REJECTED = re.compile(r'\S+ ERROR codex_core::tools::router: (?>.*?Rejected\(\\")(.*?)\\"\)')
 _NO_SUCH_THREAD = "no rollout found for thread id"
 
 

@@ -46,8 +46,9 @@ class GrowingFile:
 
 
 def parsed(line: bytes) -> dict[str, Any] | None:
-    """None for a line that is not a JSON object."""
-    with suppress(orjson.JSONDecodeError):
+    """None for a line that is not a JSON object, or is nested too deeply to be used."""
+    with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
         if isinstance(value := orjson.loads(line), dict):
+            orjson.dumps(value)  # It reads four times as deep as it writes.
             return value
     return None

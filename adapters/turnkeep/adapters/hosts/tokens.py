@@ -1,13 +1,24 @@
 """Arithmetic on token counts."""
 
 from collections.abc import Iterable, Mapping
+from typing import TypeGuard
 
 from turnkeep.core.work.host import Tokens
+
+# No host has counted this far, and as a time it is thousands of years away.
+_LARGEST_COUNT = 10**11
+_LARGEST_AMOUNT = 10**6
 
 
 def count(usage: Mapping[str, object], *keys: str) -> int:
     """The sum of a host's fields. Whatever is not a count adds nothing."""
-    return sum(value for value in map(usage.get, keys) if type(value) is int and value > 0)
+    values = map(usage.get, keys)
+    return sum(value for value in values if type(value) is int and 0 < value < _LARGEST_COUNT)
+
+
+def is_amount(value: object) -> TypeGuard[float]:
+    """Whether dollars or a share of an allowance could have this value."""
+    return isinstance(value, int | float) and 0 <= value < _LARGEST_AMOUNT
 
 
 def total(parts: Iterable[Tokens]) -> Tokens:

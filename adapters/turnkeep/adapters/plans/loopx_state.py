@@ -52,7 +52,7 @@ def _item(box: Box, item: Item, warnings: list[str]) -> Item:
     if status == "deferred" and after:  # It is put off only until that todo is done.
         status = "open"
     rank = re.match(r"\[[Pp]([0-9])\]", box.title)
-    for_a_person = any(re.search(r"(?i)\buser todo", it) for it in box.section.headings)
+    for_a_person = any(re.search(r"(?i)\buser todo", it) for it in box.section.labels)
     return evolve(
         item,
         source=source,

@@ -14,6 +14,7 @@ from turnkeep.core.plan.value import Item
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:\n*+(?:[\w-]+:|[ \t]+\S).*\n)++)\n*---[ \t]*$", re.M)
 _BOX = re.compile(r"\[([ xX\-~/>!?])\](?:\s+|$|(?![(\[:]))(.*)", re.S)
 _LIKE_A_BOX = re.compile(r"^[ \t>]*+(?:[-*+•]|\d++[.)])?\s?[ \t]*+\[ ?[xX]? ?\](?![(\[]).*", re.M)
+_LONGEST_LABEL = 200
 
 
 @define
@@ -22,6 +23,11 @@ class Section:
     """Its own and those above it, the outermost first, without the document's title."""
     lines: list[str] = Factory(list)
     """Its text outside any box."""
+
+    @property
+    def labels(self) -> list[str]:
+        """The start of each heading: all that is worth searching again for every box."""
+        return [heading[:_LONGEST_LABEL] for heading in self.headings]
 
 
 @define

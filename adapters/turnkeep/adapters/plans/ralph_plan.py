@@ -48,7 +48,7 @@ def read(outline: Outline) -> Plan:
 
 def _placed(box: Box, item: Item) -> Item:
     """Ralph finishes without what is under "Optional", so no agent is sent to it."""
-    headings = box.section.headings
+    headings = box.section.labels
     ranks = _PRIORITY.findall(" ".join(headings))
     optional = item.status == "open" and any(map(_OPTIONAL.fullmatch, headings))
     return evolve(

@@ -10,6 +10,7 @@ from turnkeep.core.problem import BadInput
 # The flat layout is this tag's, so a plan keeps its ids when Task Master migrates it.
 _DEFAULT_TAG = "master"
 _MEDIUM = 2
+_LONGEST_ID = 1000  # Every subtask and dependency repeats it.
 
 
 def recognises(value: dict[str, Any]) -> bool:
@@ -57,6 +58,8 @@ def _add(
     if not task.text("id"):
         raise task.wrong("id", "given")
     source, rank = full(task.text("id")), task.rank("priority")
+    if len(source) > _LONGEST_ID:
+        raise task.wrong("id", f"at most {_LONGEST_ID:,} characters, with its tag and parents")
     inherited = above.priority if above else 0
     items.append(
         Item(

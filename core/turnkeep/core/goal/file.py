@@ -1,9 +1,11 @@
 """Reads a goal file, and refuses one whose parts do not fit together."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 
 from turnkeep.core.goal.graph import find_cycle, show_cycle
+from turnkeep.core.goal.header import STRING_OR_COMMENT
 from turnkeep.core.goal.keys import WINDOW_LIMITS
 from turnkeep.core.goal.names import require_goal_id, require_todo_id
 from turnkeep.core.goal.spec import (
@@ -16,6 +18,9 @@ from turnkeep.core.goal.spec import (
 )
 from turnkeep.core.goal.strict import structure
 from turnkeep.core.problem import BadInput
+
+# tomllib's time and memory grow with the square of a key's parts. None of ours has over three.
+_LONG_KEY = re.compile(rb"(?:\.[ \t]*+[\w-]++[ \t]*+){16}")
 
 
 def parse_goal(content: bytes) -> Proposal:
@@ -53,6 +58,10 @@ def _load(content: bytes) -> dict[str, object]:
             "goal_file_too_large",
             f"A goal file may be at most {MAX_GOAL_FILE_BYTES >> 20} MiB, and this one is larger.",
             "Move long text into files that the todos name, or split the goal.",
+        )
+    if _LONG_KEY.search(re.sub(STRING_OR_COMMENT, b"x", content, flags=re.VERBOSE)):
+        raise BadInput(
+            "invalid_toml", "The goal file has a key with too many dots.", "Correct it there."
         )
     try:
         return tomllib.loads(content.decode("utf-8-sig"))

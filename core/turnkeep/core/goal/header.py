@@ -5,17 +5,22 @@ from codecs import BOM_UTF8
 
 from turnkeep.core.goal.names import is_goal_id
 
-# Strings and comments are matched only to step over whatever they hold.
-_TOKEN = re.compile(
-    rb"""
-      ^[ \t]*+ (?: id | "id" | 'id' ) [ \t]*+ = [ \t]*+ (?P<id> [^\s\#]++ )
-    | ^[ \t]*+ (?P<table> \[ )
-    | "{3} (?: [^"\\]++ | \\(?s:.) | "(?!"") )*+ "{3,5}
+# Matched only to step over whatever it holds. Without the stray escape, a string that is never
+# closed could be sought again from each line.
+STRING_OR_COMMENT = rb"""
+      "{3} (?: [^"\\]++ | \\(?s:.) | "(?!"") )*+ "{3,5}
     | '{3} (?: [^']++ | '(?!'') )*+ '{3,5}
     | " (?: [^"\\\n]++ | \\. )*+ "?
     | ' [^'\n]*+ '?
     | \# .*+
-    """,
+    | \\.
+"""
+_TOKEN = re.compile(
+    rb"""
+      ^[ \t]*+ (?: id | "id" | 'id' ) [ \t]*+ = [ \t]*+ (?P<id> [^\s\#]++ )
+    | ^[ \t]*+ (?P<table> \[ )
+    | """
+    + STRING_OR_COMMENT,
     re.MULTILINE | re.VERBOSE,
 )
 
@@ -35,10 +40,11 @@ def _string(value: str) -> str:
     if plain := re.fullmatch(r"""(["'])([\w-]*)\1""", value):
         return plain[2]
 
+    if not value.startswith(("'", '"')):
+        return ""
     import tomllib
 
     try:
-        text = tomllib.loads(f"id = {value}")["id"]
-    except (ValueError, RecursionError):
+        return str(tomllib.loads(f"id = {value}")["id"])
+    except ValueError:
         return ""
-    return text if isinstance(text, str) else ""

@@ -72,7 +72,8 @@ def extend_goal(
         later = {}
         warnings.append("No earlier todo waits for a new one, since that would make a cycle.")
 
-    stop = [text for text in plan.stop if text not in goal.terms.stop]
+    stated = set(goal.terms.stop)
+    stop = [text for text in plan.stop if text not in stated]
     extended = with_additions(with_longer_lists(content, stop, later), outcomes, todos)
     proposal = goal if extended == content else parse_goal(extended)
     return Merged(extended, proposal, todos, outcomes, links.edges, _warnings(plan, warnings))
@@ -91,6 +92,10 @@ def require_content(plan: Plan) -> None:
             ),
             "Check that it is the right file. In Markdown, an item reads `- [ ] text`.",
         )
+    for check in plan.commands:
+        if "\0" in check:
+            message = f"The plan's command {check[:80]!r} holds a NUL character."
+            raise BadInput("malformed_plan", message, "Remove it.")
 
 
 def _additions(

@@ -42,3 +42,9 @@ class Plan:
     @property
     def done(self) -> int:
         return sum(item.status == "done" for item in self.items)
+
+    @property
+    def commands(self) -> list[str]:
+        """Those that the file holds, each once. They will run as checks."""
+        found = [*(each.check for each in self.outcomes), *(item.check for item in self.items)]
+        return list(dict.fromkeys(filter(None, found)))

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from turnkeep.adapters.hosts.lines import GrowingFile
-from turnkeep.adapters.hosts.tokens import count, highest, total
+from turnkeep.adapters.hosts.tokens import count, highest, is_amount, total
 from turnkeep.core.work.host import Tokens
 
 _WORDS = (b'"usage"', b'"cost-state"', b'"compact_boundary"')
@@ -78,4 +78,4 @@ def model_totals(models: Mapping[str, object]) -> tuple[Tokens, float]:
         )
         for row in rows
     )
-    return tokens, sum(usd for row in rows if isinstance(usd := row.get("costUSD"), int | float))
+    return tokens, sum(usd for row in rows if is_amount(usd := row.get("costUSD")))

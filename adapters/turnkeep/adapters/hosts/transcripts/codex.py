@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from turnkeep.adapters.hosts.lines import MAX_LINE_BYTES, GrowingFile, parsed
-from turnkeep.adapters.hosts.tokens import count, total
+from turnkeep.adapters.hosts.tokens import count, is_amount, total
 from turnkeep.core.work.host import Allowance, Tokens
 
 _WORDS = (b'"token_usage_record"', b'"rate_limits"', b'"task_complete"', b'"compacted"')
@@ -101,7 +101,7 @@ def codex_tokens(usage: Mapping[str, object]) -> Tokens:
 def _allowances(limits: Mapping[str, Any]) -> Iterator[Allowance]:
     for rank in ("primary", "secondary"):
         match window := limits.get(rank, {}):
-            case {"used_percent": int() | float() as used}:
+            case {"used_percent": used} if is_amount(used):
                 minutes = count(window, "window_minutes")
                 name = _WINDOWS.get(minutes, f"{minutes}_minute" if minutes else rank)
                 yield Allowance(name, round(used, 2), count(window, "resets_at") or None)
@@ -112,7 +112,8 @@ def _head(path: Path) -> _Head | None:
     with suppress(OSError), path.open("rb") as file:
         match parsed(file.readline(MAX_LINE_BYTES)):
             case {"type": "session_meta", "payload": {"id": str(thread)} as payload}:
-                return _Head(thread, payload.get("session_id", thread))
+                session = payload.get("session_id")
+                return _Head(thread, session if isinstance(session, str) else thread)
     return None
 
 

@@ -1,0 +1,1 @@
+"""Damaged input for each parser. Anything but a result or a `Problem` is a fault."""

@@ -1,0 +1,230 @@
+"""Each target is set up in a folder, and gives a function that plays one seeded round.
+
+What a parser accepts is passed on to whatever uses it, since a fault may only show there.
+"""
+
+import json
+from contextlib import closing, suppress
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import orjson
+
+from fuzz import samples
+from fuzz.mutating import as_lines, spoil, spoil_bytes
+from support.rig import Rig
+from turnkeep.adapters.fakes.world import FakeWorld
+from turnkeep.adapters.home import Home
+from turnkeep.adapters.hosts.claude import ClaudeHost
+from turnkeep.adapters.hosts.codex import CodexHost
+from turnkeep.adapters.hosts.record import CallRecord, note, recall
+from turnkeep.adapters.hosts.transcripts import read_usage
+from turnkeep.adapters.plans.formats import read_plan
+from turnkeep.adapters.processes.output import Output
+from turnkeep.cli.hook.dispatch import HANDLERS, dispatch
+from turnkeep.cli.screen import status_screen
+from turnkeep.core.caller import Caller
+from turnkeep.core.care.lines import Tally
+from turnkeep.core.care.restoring import check_export, restore_goal
+from turnkeep.core.context.envelope import envelope, verify
+from turnkeep.core.context.handover import Request, deliver_next
+from turnkeep.core.context.printing import Outlet
+from turnkeep.core.context.switches import Asked
+from turnkeep.core.goal.file import parse_goal
+from turnkeep.core.goal.header import stated_id
+from turnkeep.core.goal.writing import new_goal_file
+from turnkeep.core.plan.merge import extend_goal, start_goal
+from turnkeep.core.problem import BadInput, Problem, Refused
+from turnkeep.core.program import expect
+from turnkeep.core.work.host import Ending, HostNews, HostTraits
+from turnkeep.core.work.times import parse_duration, parse_until, show_duration, show_time
+from turnkeep.interpreter.live import Interpreter
+
+ZONE = ZoneInfo("Europe/Berlin")
+NOW = 1_900_000_000.0
+EXPORT = Path(__file__).parents[1] / "formats/1/export.jsonl"
+HOSTS = {"codex": CodexHost, "claude": ClaudeHost}
+
+
+def _show(rig):
+    status_screen(rig.status(), lambda epoch: show_time(epoch, ZONE))
+
+
+def goal_file(_):
+    plan = read_plan(samples.MARKDOWN_PLANS["spec-kit"], "tasks.md", None, None)
+
+    def play(random):
+        content = spoil_bytes(samples.GOAL, random)
+        stated = stated_id(content)
+        try:
+            proposal = parse_goal(content)
+        except BadInput:
+            return
+        assert stated == proposal.id
+        assert parse_goal(new_goal_file(proposal)) == proposal
+        assert len(extend_goal(plan, ["true"], content, proposal).proposal.todos) >= len(plan.items)
+        with suppress(BadInput):
+            rig = Rig(content.decode())
+            rig.run(lambda _: {"usage": {"tokens": 1, "usd": 0.5}}, once=True, wait=False)
+            _show(rig)
+
+    return play
+
+
+def times(_):
+    def play(random):
+        text = spoil_bytes(random.choice(samples.TIMES), random).decode(errors="surrogateescape")
+        with suppress(BadInput):
+            show_duration(parse_duration(text))
+        with suppress(BadInput):
+            show_time(parse_until(text, NOW, ZONE), ZONE)
+
+    return play
+
+
+def plans(_):
+    def play(random):
+        name = random.choice([*samples.MARKDOWN_PLANS, *samples.JSON_PLANS, "beads"])
+        if name in samples.MARKDOWN_PLANS:
+            content = spoil_bytes(samples.MARKDOWN_PLANS[name], random)
+        elif name in samples.JSON_PLANS:
+            content = spoil(samples.JSON_PLANS[name], random)
+        else:
+            content = spoil(samples.BEADS, random, as_lines)
+        try:
+            plan = read_plan(content, "plan", None, None)
+            first = start_goal(plan, ["true"], "fuzz", "Work.")
+        except BadInput as problem:
+            if "goal file" in problem.message:  # The person never wrote that file.
+                raise
+            return
+        assert extend_goal(plan, ["true"], first.content, first.proposal).content == first.content
+
+    return play
+
+
+def take_turn(news):
+    """Nothing that a host says may end a run with an error, or spoil the ledger."""
+    rig = Rig(samples.GOAL.decode())
+    rig.world.host.traits = HostTraits("fuzzed", True, True, structured=True)
+    try:
+        rig.run(lambda _: [news], once=True, wait=False)
+    except Problem:
+        assert news.ending.kind == "unavailable"
+    _show(rig)
+    rig.assert_healthy()
+
+
+def reports(_):
+    def play(random):
+        report = spoil(random.choice(samples.REPORTS), random)
+        take_turn(HostNews(ending=Ending("finished", report=report)))
+
+    return play
+
+
+def transcript_path(folder, host):
+    name = "sessions/2026/12/26/rollout-a" if host == "codex" else f"projects/a/{samples.THREAD}"
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    return folder / f"{name}.jsonl"
+
+
+def hear(folder, host, chunks):
+    """The news of a host that prints these, which a later process must be able to read back."""
+    memo = {"sessions": f"{folder}/sessions", "projects": f"{folder}/projects", "sizes": {}}
+    record = CallRecord("", "", "", memo | {"session": samples.THREAD, "resume": None, "capped": 1})
+    observer = HOSTS[host](Home(folder), {})._observer(record, Output())
+    for chunk in chunks:
+        observer.hear(chunk)
+        observer.look()
+    news = observer.conclude(0)
+    (folder / "record").unlink(missing_ok=True)
+    note(folder / "record", **record._replace(news=news)._asdict())
+    assert recall(folder / "record").news == news
+    return news
+
+
+def streams_and_transcripts(folder):
+    def play(random):
+        host = random.choice(list(HOSTS))
+        failure = [samples.FAILURES[host]] * random.randrange(2)
+        sound = [[*each[host], *failure] for each in (samples.STREAMS, samples.TRANSCRIPTS)]
+        written, spoilt = list(map(as_lines, sound)), random.randrange(2)
+        written[spoilt] = spoil(sound[spoilt], random, as_lines)
+        stream, transcript = written
+        (path := transcript_path(folder, host)).write_bytes(transcript)
+        read_usage(host, path)
+        cut = random.randint(0, len(stream))
+        take_turn(hear(folder, host, [stream[:cut], stream[cut:]]))
+
+    return play
+
+
+def hook_payloads(folder):
+    rig = Rig(samples.GOAL.decode(), store="sqlite", folder=folder)
+    request = Request(Outlet(True), Asked(), None, "s")
+    with closing(rig.world.store):
+        shown = rig.perform(deliver_next(rig.caller._replace(conversation="s"), request)).output
+
+    def play(random):
+        host = random.choice(list(HOSTS))
+        output = spoil(json.loads(shown), random) if random.random() < 0.3 else shown
+        text, path = output.decode(errors="replace"), transcript_path(folder, host)
+        path.write_bytes(spoil(samples.TRANSCRIPTS[host], random, as_lines))
+        payload = {
+            "hook_event_name": random.choice(list(HANDLERS)),
+            "session_id": "s",
+            "source": "compact",
+            "agent_id": None,
+            "transcript_path": str(path),
+            "tool_calls": [{"tool_response": [{"text": text}]}],
+            "tool_response": {"stdout": text, "interrupted": False},
+        }
+        # The gate tells of either in one line, and lets the host go on.
+        with suppress(orjson.JSONDecodeError, Problem):
+            dispatch(host, str(folder), "sqlite", spoil(payload, random))
+
+    return play
+
+
+def envelopes(_):
+    signed = envelope(Rig(samples.GOAL.decode()).next())
+
+    def play(random):
+        with suppress(BadInput, Refused):
+            assert verify(spoil(signed, random)) == signed
+
+    return play
+
+
+def _with_fitting_end(entries):
+    tally = Tally()
+    with suppress(TypeError):
+        for entry in entries:
+            tally.add(entry)
+    return as_lines([*entries, tally.end()])
+
+
+def exports(_):
+    entries = [json.loads(line) for line in EXPORT.read_bytes().splitlines()[:-1]]
+    caller = Caller("", "agent", "/project")
+
+    def play(random):
+        world = FakeWorld({caller.root: {}}, {})
+        world.streams.files["in"] = spoil(entries, random, _with_fitting_end)
+        run = Interpreter(world, "").run
+        try:
+            expect(run(restore_goal(caller, expect(run(check_export(caller, "in"))), {})))
+        except Problem:
+            assert (world.store.goals(), world.archive.files) == ([], {})
+
+    return play
+
+
+TARGETS = {
+    each.__name__: each
+    for each in (
+        *(goal_file, times, plans, reports),
+        *(streams_and_transcripts, hook_payloads, envelopes, exports),
+    )
+}
