@@ -11,7 +11,8 @@ import turnkeep.cli
 import turnkeep.core
 import turnkeep.testing
 from turnkeep.core.program import Effect
-from turnkeep.interpreter.live import Interpreter, method_for
+from turnkeep.interpreter.live import Interpreter
+from turnkeep.interpreter.loop import method_for
 
 CORE = Path(turnkeep.core.__file__).parent
 WAYS_IN = [Path(package.__file__).parent for package in (turnkeep.cli, turnkeep.testing)]

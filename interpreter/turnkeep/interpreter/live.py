@@ -1,20 +1,12 @@
-"""The live interpreter. An effect such as `ReadPage` is performed by the method `read_page`.
-
-Dispatch is by name so that a command imports only the effects that it uses.
-"""
+"""The live interpreter. Beyond the ledger, each effect is handed to its port."""
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
-from functools import cache
+from collections.abc import Mapping
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING
 
-from turnkeep.core.ledger.record import R, Record, from_row, table_of, to_row
-from turnkeep.core.problem import Problem
+from turnkeep.interpreter.ledger import LedgerInterpreter
 
 if TYPE_CHECKING:
     from datetime import tzinfo
@@ -22,122 +14,14 @@ if TYPE_CHECKING:
     from turnkeep.core.care import port as care
     from turnkeep.core.inhost import usage
     from turnkeep.core.ledger import effects as ledger
-    from turnkeep.core.ledger.port import Row, Rows, WritableRows
     from turnkeep.core.plan import port as plans
     from turnkeep.core.plan.value import Plan
-    from turnkeep.core.program import Effect, Steps
     from turnkeep.core.run import narration
     from turnkeep.core.setup import port as setup
     from turnkeep.core.work import branch, clock, host, machine, shell, tree
-    from turnkeep.interpreter.ports import Ports
-
-T = TypeVar("T")
 
 
-@cache
-def method_for(effect: str) -> str:
-    return re.sub(r"(?<=.)([A-Z])", r"_\1", effect).lower()
-
-
-class Interpreter:
-    def __init__(self, ports: Ports, goal: str) -> None:
-        self.ports = ports
-        self.goal = goal
-        self._view: Rows | None = None
-
-    def run(self, steps: Steps[T]) -> T:
-        """A port's `Problem` is raised inside the program, at the effect that met it."""
-        with closing(steps):
-            try:
-                effect = next(steps)
-                while True:
-                    try:
-                        answer = self.perform(effect)
-                    except Problem as problem:
-                        effect = steps.throw(problem)
-                    else:
-                        effect = steps.send(answer)
-            except StopIteration as end:
-                return cast(T, end.value)
-
-    def perform(self, effect: Effect[T]) -> T:
-        return cast(T, getattr(self, method_for(type(effect).__name__))(effect))
-
-    # The ledger
-
-    def atomically(self, effect: ledger.Atomically[T]) -> T:
-        with self._viewing(self.open_writing()):
-            return self.run(effect.steps)
-
-    def consistently(self, effect: ledger.Consistently[T]) -> T:
-        with self._viewing(self.open_reading()):
-            return self.run(effect.steps)
-
-    def for_goal(self, effect: ledger.ForGoal[T]) -> T:
-        assert self._view is None, "A transaction concerns one goal."
-        outer, self.goal = self.goal, effect.goal
-        try:
-            return self.run(effect.steps)
-        finally:
-            self.goal = outer
-
-    def read(self, effect: ledger.Read[R]) -> R | None:
-        with self._rows() as rows:
-            row = rows.get(table_of(effect.kind), effect.key)
-        return None if row is None else from_row(effect.kind, row)
-
-    def scan(self, effect: ledger.Scan[R]) -> list[R]:
-        with self._rows() as rows:
-            found = rows.scan(table_of(effect.kind), effect.span)
-        return [from_row(effect.kind, row) for _, row in found]
-
-    def peek(self, effect: ledger.Peek) -> dict[str, Row]:
-        found = {}
-        with self._rows() as rows:
-            for kind, names in effect.columns.items():
-                table = table_of(kind)
-                narrow = table._replace(columns={name: table.columns[name] for name in names})
-                if (row := rows.get(narrow, effect.key)) is not None:
-                    found[table.name] = {name: row[name] for name in names}
-        return found
-
-    def write(self, effect: ledger.Write) -> None:
-        rows = cast("WritableRows", self._view)
-        for kind, records in _by_kind(effect.delete).items():
-            rows.delete(table_of(kind), [record.key for record in records])
-        for kind, records in _by_kind(effect.put).items():
-            rows.put(table_of(kind), {record.key: to_row(record) for record in records})
-
-    def debit(self, effect: ledger.Debit) -> None:
-        self.write(effect)
-
-    def write_receipt(self, effect: ledger.WriteReceipt) -> None:
-        self.write(effect)
-
-    def list_goals(self, _: ledger.ListGoals) -> list[str]:
-        return self.ports.store.goals()
-
-    def inspect_store(self, _: ledger.InspectStore) -> list[str]:
-        return self.ports.store.inspect(self.goal)
-
-    def open_reading(self) -> AbstractContextManager[Rows]:
-        return self.ports.store.reading(self.goal)
-
-    def open_writing(self) -> AbstractContextManager[WritableRows]:
-        return self.ports.store.writing(self.goal)
-
-    def _rows(self) -> AbstractContextManager[Rows]:
-        return self.open_reading() if self._view is None else nullcontext(self._view)
-
-    @contextmanager
-    def _viewing(self, view: AbstractContextManager[Rows]) -> Iterator[None]:
-        assert self._view is None, "Transactions do not nest."
-        with view as self._view:
-            try:
-                yield
-            finally:
-                self._view = None
-
+class Interpreter(LedgerInterpreter):
     # The archive
 
     def publish(self, effect: ledger.Publish) -> None:
@@ -332,10 +216,3 @@ class Interpreter:
 
     def release_merge_lock(self, _: branch.ReleaseMergeLock) -> None:
         self.ports.branches.release_merge_lock()
-
-
-def _by_kind(records: Sequence[Record]) -> dict[Any, list[Record]]:
-    grouped = defaultdict(list)
-    for record in records:
-        grouped[type(record)].append(record)
-    return grouped
