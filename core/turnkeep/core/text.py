@@ -33,6 +33,10 @@ def excerpt(text: str, characters: int) -> str:
     return text if len(text) <= characters else text[: characters - 1] + "…"
 
 
+def one_line(text: str, characters: int = 200) -> str:
+    return excerpt(" ".join(text.split()), characters)
+
+
 def ending(text: str, size: int) -> str:
     """At most the last `size` bytes."""
     return text.encode()[-size:].decode(errors="ignore")

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from turnkeep.cli.discovery import Discovery
+from turnkeep.cli.identity import Identity
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.caller import Caller
 from turnkeep.core.context.baselines import reader_of
@@ -33,7 +33,7 @@ class HookEvent(NamedTuple):
     @property
     def caller(self) -> Caller:
         """Its goal and agent are for a program to find, from the conversation."""
-        caller = Discovery(self.wiring, None, None).newcomer(Path("/"))
+        caller = Identity(self.wiring, None).newcomer(Path("/"))
         return caller._replace(conversation=self.conversation)
 
     def perform(self, program: Program[T]) -> T:

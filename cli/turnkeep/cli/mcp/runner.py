@@ -17,6 +17,7 @@ from turnkeep.cli.output import json_line
 from turnkeep.cli.session import Session
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.caller import Caller
+from turnkeep.core.context.printing import error_record
 from turnkeep.core.problem import BadInput, Damaged, Problem
 
 
@@ -79,7 +80,7 @@ class Runner:
             raise
 
     def _refusal(self, problem: Problem) -> Printed:
-        document = {"error": problem.code, "message": problem.message, "fix": problem.fix}
+        document = error_record(problem)
         text = json_line(document).decode() if "--json" in self._common else f"error: {problem}"
         return Printed(text, is_error=True)
 

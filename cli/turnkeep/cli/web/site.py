@@ -21,6 +21,7 @@ from turnkeep.cli.web.actions import ACTIONS, Form
 from turnkeep.cli.web.desk import Desk
 from turnkeep.cli.web.rendering import render
 from turnkeep.cli.wiring import Wiring
+from turnkeep.core.context.printing import error_record
 from turnkeep.core.goal.names import require_goal_id
 from turnkeep.core.ledger.effects import ListGoals
 from turnkeep.core.problem import BadInput, Exit, Problem
@@ -133,6 +134,5 @@ def _explain(request: Request, error: Exception) -> Response:
 
 def _refuse(request: Request, problem: Problem, status: int) -> Response:
     if request.method == "POST" or "if-none-match" in request.headers:
-        said = {"error": problem.code, "message": problem.message, "fix": problem.fix}
-        return JSONResponse(said, status)
+        return JSONResponse(error_record(problem), status)
     return HTMLResponse(render("problem", {"problem": problem, "status": status}), status)

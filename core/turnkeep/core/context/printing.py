@@ -7,6 +7,7 @@ import orjson
 from turnkeep.core.caller import Caller
 from turnkeep.core.context.document import Document
 from turnkeep.core.context.pages import Page, default_budget
+from turnkeep.core.problem import Problem
 from turnkeep.core.text import harmless
 
 
@@ -38,6 +39,12 @@ def json_line(document: object) -> bytes:
 
 def text_lines(text: str) -> bytes:
     return (harmless(text) + "\n").encode(errors="backslashreplace")
+
+
+def error_record(problem: Problem) -> Document:
+    """A message may quote a file name that is not UTF-8, which JSON cannot carry as it is."""
+    said = {"error": problem.code, "message": problem.message, "fix": problem.fix}
+    return {name: text.encode(errors="backslashreplace").decode() for name, text in said.items()}
 
 
 def page_record(turn: str, digest: str, page: Page) -> Document:

@@ -10,6 +10,7 @@ from turnkeep.core.problem import BadInput
 GOAL_ID = r"(?!(?:con|prn|aux|nul|com[0-9]|lpt[0-9])$)[a-z0-9][a-z0-9_-]{0,79}"
 MAX_TODO_ID_LENGTH = 200
 SLUG_LENGTH = 32
+_MAX_AGENT_CHARACTERS = 100
 
 
 def is_goal_id(text: str) -> bool:
@@ -47,6 +48,16 @@ def require_todo_id(text: str) -> str:
             f"and no - at the start, such as {slug(text)!r}.",
         )
     return text
+
+
+def require_agent_name(name: str) -> str:
+    if not name.strip() or not name.isprintable() or len(name) > _MAX_AGENT_CHARACTERS:
+        raise BadInput(
+            "bad_agent",
+            f"{name[:80]!r} cannot name an agent.",
+            f"Use from 1 to {_MAX_AGENT_CHARACTERS} printable characters.",
+        )
+    return name
 
 
 def slug(text: str) -> str:
