@@ -127,3 +127,27 @@ def test_a_new_target_keeps_the_best_and_a_new_measure_does_not():
     assert rig.status()["outcomes"][0]["best"] == 400
     rig.apply(goal(outcomes=[FAST | {"metric": P95 | {"name": "p99"}}]))
     assert rig.status()["outcomes"][0]["best"] is None
+
+
+@pytest.mark.parametrize("named", [{"outcome": "fast"}, {}])
+def test_every_turn_on_a_todo_of_a_measured_outcome_is_measured(named):
+    rig = measured(todo("tune", check=None, **named), todo("tidy", check=None, **named))
+    best = try_value(rig, 500, "A cache.")
+    worse = try_value(rig, 700, "Threads.", "done")
+    assert shown(rig) == {
+        "best": {"value": 500, "turn": best, "note": "A cache."},
+        "since": [{"value": 700, "turn": worse, "note": "Threads."}],
+    }
+    rig.run(lambda call: call.files.update(p95="200"))
+    assert "Best result" not in rig.calls[0].prompt
+
+
+def test_a_metric_that_improves_on_a_persons_todo_is_progress():
+    rig = measured(todo("tune", check=None, outcome="fast"), budget={"turns": 99})
+
+    def tuner(call):
+        call.files["p95"] = str(value := int(call.files["p95"]) - 20)
+        return {"result": "progress" if value > 200 else "done"}
+
+    assert rig.run(tuner) == 0
+    assert (len(rig.calls), events(rig, "stall")) == (35, [])

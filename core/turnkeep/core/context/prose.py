@@ -100,8 +100,11 @@ def _record(brief: Document) -> Iterator[str]:
         values = [f"Best: {_value(measured['best'])}"]
         values += [f"No better, do not try again: {_value(each)}" for each in measured["since"]]
         yield f"## Measurements\n{_bullets(values)}"
-    turns = [f"Best result: {_turn(brief['best'])}"] if "best" in brief else []
-    turns += [f"Later: {_turn(each)}" for each in brief.get("since", ())]
+    # Beside measurements, the last turn that passed need not have the best value.
+    best = "Last turn that passed" if measured else "Best result"
+    turns = [f"{best}: {_turn(brief['best'])}"] if "best" in brief else []
+    since = "Later" if turns else "Earlier turn"
+    turns += [f"{since}: {_turn(each)}" for each in brief.get("since", ())]
     turns += [f"Earlier note ({n['by']}): {n['text']}{_whole(n)}" for n in brief.get("notes", ())]
     if turns:
         yield f"## So far\n{_bullets(turns)}"

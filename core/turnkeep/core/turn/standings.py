@@ -8,7 +8,7 @@ from turnkeep.core.goal.metric import is_better
 from turnkeep.core.goal.records import Finding, Measurement, Standing, measurement_key
 from turnkeep.core.goal.spec import Outcome, Terms
 from turnkeep.core.hold.gates import forget, lift_hold
-from turnkeep.core.hold.records import WHOLE_GOAL
+from turnkeep.core.hold.records import WHOLE_GOAL, Effort
 from turnkeep.core.ledger.books import Books
 from turnkeep.core.ledger.effects import Read, Write, latest, require
 from turnkeep.core.ledger.head import Verification
@@ -77,6 +77,9 @@ def record_measurements(
         if sound and better and finding["exit"] == 0:
             books.update(best_measurements=bests | {outcome.id: number})
             improved = True
+            # A new best is progress on its outcome, whichever todo brought it.
+            if turn and (effort := (yield from Read(Effort, outcome_work(outcome.id)))):
+                yield from Write(put=[Effort(effort.work, answers=effort.answers)])
         elif afterwards:
             previous = yield from latest(Measurement, 1, f"{outcome.id} ")
             if previous and previous[0].turn == turn:

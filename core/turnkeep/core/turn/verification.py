@@ -5,9 +5,8 @@ from functools import partial
 from turnkeep.core.goal.records import Finding, Revision
 from turnkeep.core.goal.seals import breaches_of
 from turnkeep.core.goal.spec import Terms
-from turnkeep.core.hold.records import Effort
 from turnkeep.core.ledger.books import Books, transact
-from turnkeep.core.ledger.effects import Read, Write, latest
+from turnkeep.core.ledger.effects import latest
 from turnkeep.core.program import Steps
 from turnkeep.core.todo.records import outcome_work
 from turnkeep.core.turn import standings
@@ -69,12 +68,4 @@ def _measure(books: Books, terms: Terms, findings: list[Finding], tree: str) -> 
     last = next(iter((yield from latest(Writeback, 1))), None)
     if last is None or last.tree != tree:
         return (yield from record())
-    measured = books.head.measurements
-    improved = yield from record(
-        turn=last.turn, commit=last.commit, note=last.note, afterwards=True
-    )
-    for outcome, number in books.head.best_measurements.items():
-        # A new best is progress on its outcome, whichever todo brought it.
-        if number > measured and (effort := (yield from Read(Effort, outcome_work(outcome)))):
-            yield from Write(put=[Effort(effort.work, answers=effort.answers)])
-    return improved
+    return (yield from record(turn=last.turn, commit=last.commit, note=last.note, afterwards=True))

@@ -188,18 +188,22 @@ def _examine(case: Case, claim: Claim, exam: Examination) -> Steps[Ruling]:
 
 
 def _run_checks(case: Case, claim: Claim, exam: Examination) -> Steps[None]:
-    """The work's own check, its outcome's if it was the last todo, and the proved outcomes'."""
-    own, finished = outcome_of(case.turn.todo), None
+    """The work's own check, the proved outcomes', and its outcome's if that is measured or this
+    was its last todo."""
+    outcomes = case.revision.terms.outcomes
+    own, finished, served = outcome_of(case.turn.todo), None, None
     if case.todo is not None and case.todo.state != "dropped":
         if case.todo.plan.check is not None:
             yield from exam.check(case.todo.id, case.todo.plan.check)
         if case.last_of_outcome and claim.result == "done":
             finished = case.todo.plan.outcome
-    for outcome in case.revision.terms.outcomes:
+        served = outcomes[0].id if len(outcomes) == 1 else case.todo.plan.outcome
+    for outcome in outcomes:
         if outcome.id == own:
             wanted = not outcome.final or claim.result == "done"
         else:
-            wanted = not outcome.final and (outcome.id == finished or outcome.id in case.proved)
+            due = outcome.id == finished or (outcome.id == served and outcome.metric is not None)
+            wanted = not outcome.final and (due or outcome.id in case.proved)
         if wanted:
             yield from exam.check_outcome(outcome)
 
