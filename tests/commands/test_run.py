@@ -71,6 +71,8 @@ def test_a_signal_ends_all_of_the_host_and_the_same_command_carries_on(project, 
         assert run.communicate(timeout=60)[1] == ""
     assert run.returncode == 128 + number
     assert not any(map(is_alive, pids))
+    status = project.json("status")
+    assert (status["state"], status["then"].split()[1]) == ("ready", "run")
     assert spent(project.lines("run", "--host-command", host)[-1]) == 1
 
 

@@ -34,7 +34,8 @@ class LocalStreams:
             elif os.path.exists(path) and not os.path.isfile(path):  # A pipe or a device.
                 self._output = self._open.enter_context(open(path, "wb"))  # noqa: SIM115
             elif os.path.lexists(path) and not replace:
-                raise FileExistsError(errno.EEXIST, "it exists, and --force was not given")
+                fix = "Name another file, or add --force to replace it."
+                raise BadInput("file_unwritable", f"{path} exists already.", fix)
             else:
                 self._path = os.path.realpath(path)
                 self._partial = Path(self._path).with_name(f".{os.urandom(6).hex()}.partial")
@@ -92,6 +93,8 @@ def _refusal(path: str, verb: str) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
+        if path == STANDARD_STREAM:
+            path = "Standard input" if verb == "read" else "Standard output"
         raise BadInput(
             "file_unreadable" if verb == "read" else "file_unwritable",
             f"{path} cannot be {verb}: {error.strerror}.",

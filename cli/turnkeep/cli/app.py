@@ -3,10 +3,11 @@
 import gc
 import io
 import os
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -73,6 +74,22 @@ class Commands(click.Group):
             gc.enable()
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        first = args[0] if args and not ctx.resilient_parsing else ""
+        if first.startswith("-") and first not in ("-h", "--help", "--version"):
+            message = f"Options follow the command, so {first!r} cannot come first."
+            raise click.UsageError(message, ctx)
+        if first == "help":
+            args = [*args[1:], "--help"]
+        elif first and not first.startswith("-") and first not in self._places:
+            from difflib import get_close_matches
+
+            hint = "".join(
+                f" Did you mean {n!r}?" for n in get_close_matches(first, self._places, 1)
+            )
+            raise click.UsageError(f"No such command {first!r}.{hint}", ctx)
+        return super().parse_args(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in self._sections.items():
             with formatter.section(title):
@@ -97,6 +114,7 @@ def turnkeep() -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115  It is None once closed.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -136,7 +154,11 @@ def _dispatch(arguments: Sequence[str]) -> int:
         return end.exit_code
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "turnkeep"
-        raise BadInput("bad_usage", error.format_message(), f"See: {command} --help") from None
+        message = re.sub(r"\n\t", " ", error.format_message())
+        if error.ctx and isinstance(error, click.exceptions.NoArgsIsHelpError):
+            names = cast(click.Group, error.ctx.command).list_commands(error.ctx)
+            message = f"{command} needs one of these after it: {', '.join(names)}."
+        raise BadInput("bad_usage", message, f"See: {command} --help") from None
     except UnicodeEncodeError as error:
         if error.object != "".join(arguments):
             raise

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
+from turnkeep.cli.session import offering
 from turnkeep.core.context.baselines import reader_of
 from turnkeep.core.context.switches import OPT_OUT_VARIABLE, Asked, resolve
 
@@ -16,12 +17,13 @@ max_bytes_option = click.option(
 
 
 def switch_options(function: F) -> F:
-    for option in (
-        click.option("--context", metavar="full", help="Turn both switches off."),
-        click.option("--delta", metavar="auto|off", help="Send only changes to what is held."),
-        click.option("--progressive", metavar="on|off", help="Send a brief, not the decision."),
+    for flag, values, text in (
+        ("--context", "full", "Turn both switches off."),
+        ("--delta", "auto|off", "Send only changes to what is held."),
+        ("--progressive", "on|off", "Send a brief, not the decision."),
     ):
-        function = option(function)
+        complete = offering(*values.split("|"))
+        function = click.option(flag, metavar=values, help=text, shell_complete=complete)(function)
     return function
 
 

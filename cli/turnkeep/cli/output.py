@@ -2,20 +2,34 @@
 
 import os
 import sys
+from contextlib import suppress
 
+from turnkeep.core.context.printing import error_record
 from turnkeep.core.context.printing import json_line as json_line
 from turnkeep.core.context.printing import text_lines as text_lines
-from turnkeep.core.problem import Problem
+from turnkeep.core.problem import Exit, Problem
 from turnkeep.core.text import harmless as harmless
+
+
+class OutputLost(Problem):
+    """It can be told only on standard error."""
+
+    exit = Exit.BAD_INPUT
 
 
 def write(output: bytes) -> None:
     try:
         sys.stdout.buffer.write(output)
         sys.stdout.buffer.flush()
-    except OSError:
+    except OSError as error:
         discard_output()
-        raise
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise OutputLost(
+            "output_unwritable",
+            f"Standard output cannot be written: {error.strerror}.",
+            "What the command did is kept. Free some space, or send its output elsewhere.",
+        ) from error
 
 
 def discard_output() -> None:
@@ -28,11 +42,10 @@ def warn(text: str) -> None:
 
 
 def print_error(problem: Problem, as_json: bool) -> int:
-    message, fix = (
-        text.encode(errors="backslashreplace").decode() for text in (problem.message, problem.fix)
-    )
-    if as_json:
-        write(json_line({"error": problem.code, "message": message, "fix": fix}))
-    else:
-        warn(f"error: {message}\n{fix}".rstrip())
+    said = error_record(problem)
+    if as_json and not isinstance(problem, OutputLost):
+        with suppress(OutputLost):
+            write(json_line(said))
+            return problem.exit
+    warn(f"error: {said['message']}\n{said['fix']}".rstrip())
     return problem.exit

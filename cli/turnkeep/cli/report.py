@@ -13,7 +13,7 @@ def report_markdown(status: Document, show_time: Callable[[float], str]) -> str:
         facts.insert(0, f"Todos: {screen.todos_line(status['todos'])}")
     blocks = [
         f"# {_plain(status['objective'])}",
-        f"**{status['state'].replace('_', ' ').capitalize()}.** {_plain(status['reason'])}",
+        f"**{screen.state_words(status['state']).capitalize()}.** {_plain(status['reason'])}",
         _list([*facts, *screen.caution_lines(status)]),
     ]
     for outcome in status["outcomes"]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from turnkeep.core.context.document import Document
-from turnkeep.core.text import counted, excerpt
+from turnkeep.core.text import counted, excerpt, one_line
 
 _ROWS = 10
 
@@ -12,8 +12,8 @@ def status_screen(status: Document, show_time: Callable[[float], str]) -> str:
     until = f" Until {show_time(status['until'])}." if status["until"] else ""
     reason = "" if status["state"] == "needs_person" and status["gates"] else status["reason"]
     lines = [
-        f"{_one_line(status['objective'])}  ({status['goal']})",
-        f"{status['state'].replace('_', ' ').capitalize()}. {reason}{until}".rstrip(),
+        f"{one_line(status['objective'])}  ({status['goal']})",
+        f"{state_words(status['state']).capitalize()}. {reason}{until}".rstrip(),
         "",
         *_section("Outcomes", [_outcome(each) for each in status["outcomes"]]),
         *_section("Todos", [todos_line(status["todos"])] if status["todos"]["total"] else []),
@@ -25,6 +25,10 @@ def status_screen(status: Document, show_time: Callable[[float], str]) -> str:
     if status["state"] == "out_of_budget":
         lines.append("Raise the limit in the goal file. All progress is kept.")
     return "\n".join([*lines, f"Next: {status['then']}"])
+
+
+def state_words(state: str) -> str:
+    return "needs a person" if state == "needs_person" else state.replace("_", " ")
 
 
 def todos_line(todos: Document) -> str:
@@ -56,7 +60,7 @@ def spending_lines(status: Document, show_time: Callable[[float], str]) -> Itera
 def stuck_lines(status: Document, show_time: Callable[[float], str]) -> Iterator[str]:
     for gate in status["gates"]:
         work = gate["todo"].removesuffix(":")
-        yield f"{gate['id']} on {work} asks: {_one_line(gate['question'], 600)}"
+        yield f"{gate['id']} on {work} asks: {one_line(gate['question'], 600)}"
     for wait in status["waits"]:
         until = f"until {show_time(wait['until'])}"
         yield f"{wait['todo']} waits {f'for `{_probe(wait)}`' if wait['probe'] else until}"
@@ -83,7 +87,7 @@ def measure(outcome: Document) -> str:
 
 
 def _probe(wait: Document) -> str:
-    return _one_line(wait["probe"])
+    return one_line(wait["probe"])
 
 
 def _meter(name: str, meter: Document) -> str:
@@ -102,7 +106,7 @@ def _meter(name: str, meter: Document) -> str:
 def _outcome(outcome: Document) -> str:
     evidence = outcome["evidence"]
     why = evidence["summary"] if outcome["state"] == "failing" and not outcome["metric"] else ""
-    about = (_one_line(outcome["title"] or outcome["check"], 60), measure(outcome), why)
+    about = (one_line(outcome["title"] or outcome["check"], 60), measure(outcome), why)
     return f"{outcome['state']:<10}{outcome['id']}  {'  '.join(filter(None, about))}"
 
 
@@ -110,7 +114,3 @@ def _section(title: str, rows: list[str]) -> list[str]:
     if len(rows) > _ROWS + 1:
         rows = [*rows[:_ROWS], f"and {len(rows) - _ROWS:,} more, which --json lists"]
     return [f"{'' if number else title:<10}{row}" for number, row in enumerate(rows)]
-
-
-def _one_line(text: str, characters: int = 200) -> str:
-    return excerpt(" ".join(text.split()), characters)

@@ -12,7 +12,7 @@ import click
 
 from turnkeep.cli.discovery import Discovery
 from turnkeep.cli.output import json_line, text_lines, warn, write
-from turnkeep.cli.wiring import Wiring
+from turnkeep.cli.wiring import LOCAL_STORES, Wiring
 from turnkeep.core.problem import Problem
 from turnkeep.core.program import Program, expect
 from turnkeep.interpreter.live import Interpreter
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from turnkeep.core.context.document import Document
 
 T = TypeVar("T")
+
+FILE = click.Path(readable=False)
+"""It only lets a shell complete the name. What is wrong with a file is said where it is read."""
 
 
 class Session:
@@ -62,7 +65,7 @@ class Session:
             dry = {"dry_run": True, "effects": self._effects} if self.dry_run else {}
             return json_line(document | dry)
         shown = text if isinstance(text, str) else text()
-        return text_lines(f"{shown}\n\n{self._effects_text()}" if self.dry_run else shown)
+        return text_lines(self._preview(shown) if self.dry_run else shown)
 
     def emit(self, document: Document, text: str | Callable[[], str]) -> None:
         self.write(self.render(document, text))
@@ -72,15 +75,21 @@ class Session:
 
         return show_time(epoch, self.wiring.clock.zone())
 
-    def _effects_text(self) -> str:
-        lines = [
-            f"  {effect['effect']} "
-            + " ".join(f"{name}={value}" for name, value in effect.items() if name != "effect")
-            for effect in self._effects
-        ]
-        return "\n".join(
-            ["Dry run: nothing was changed. Its effects would be:", *(lines or ["  none"])]
-        )
+    def _preview(self, shown: str) -> str:
+        """It says so first, since what follows is worded as if it had happened."""
+        effects = "\n".join(map(_effect_line, self._effects)) or "  none"
+        said = shown.lstrip("\n")
+        return f"Dry run: nothing was changed.\n\n{said}\n\nIts effects would be:\n{effects}"
+
+
+def _effect_line(effect: Document) -> str:
+    words = [effect["effect"]]
+    for name, value in effect.items():
+        if isinstance(value, dict):
+            words.append(f"{name}={','.join(f'{table}:{rows}' for table, rows in value.items())}")
+        elif name != "effect":
+            words.append(f"{name}={value}")
+    return f"  {' '.join(words)}"
 
 
 def command(
@@ -117,12 +126,24 @@ def command(
     return decorate
 
 
+def offering(*words: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    """Shell completion for a value that is checked elsewhere."""
+    return lambda _context, _parameter, typed: [word for word in words if word.startswith(typed)]
+
+
 def _common_options(writes: bool) -> list[click.Parameter]:
     preview = click.Option(["--dry-run"], is_flag=True, help="List the effects, and do none.")
     return [
         *([preview] if writes else []),
         click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."),
-        click.Option(["--goal"], metavar="ID|FILE", help="The goal, if not this folder's."),
+        click.Option(
+            ["--goal"], type=FILE, metavar="ID|FILE", help="The goal, if not this folder's."
+        ),
         click.Option(["--agent"], metavar="NAME", help="The worker, if not this working tree."),
-        click.Option(["--store"], metavar="STORE", help="sqlite, file or a postgresql:// URL."),
+        click.Option(
+            ["--store"],
+            metavar="STORE",
+            help="sqlite, file or a postgresql:// URL.",
+            shell_complete=offering(*LOCAL_STORES),
+        ),
     ]

@@ -25,8 +25,11 @@ class Caller(NamedTuple):
 
     def command(self, *words: str) -> str:
         """A command for a person, who needs no agent's name."""
+        return self.goalless_command(*words, "--goal", self.moved_file or self.goal)
+
+    def goalless_command(self, *words: str) -> str:
         store = () if self.store is None else ("--store", self.store)
-        return join((*self.program, *words, "--goal", self.moved_file or self.goal, *store))
+        return join((*self.program, *words, *store))
 
     def agent_command(self, *words: str) -> str:
         return self.command(*words, f"--agent={self.agent}")

@@ -13,7 +13,7 @@ _FAULTS_SHOWN = 50
 
 @command("doctor", "turnkeep doctor")
 def doctor(session: Session) -> int:
-    """Audit the ledger, the captures and the hooks; say how to finish open turns."""
+    """Audit the ledger, captures and hooks; say how to finish open turns."""
     found = session.perform(audit.doctor(session.caller))
     lines = [f"damage: {fault}" for fault in found.damage[:_FAULTS_SHOWN]]
     if found.damage:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from turnkeep.cli.session import Session, command
+from turnkeep.cli.session import Session, command, offering
 from turnkeep.core.budget.meters import reported
 from turnkeep.core.context.prose import failure_text
 from turnkeep.core.problem import Exit
@@ -35,7 +35,11 @@ def claim_options(function: F) -> F:
         click.option("--question", metavar="TEXT", help="With blocked: what a person must say."),
         click.option("--note", metavar="TEXT", default="", help="What later turns should know."),
         click.option(
-            "--result", metavar="|".join(RESULTS), default="done", help="What is claimed."
+            "--result",
+            metavar="|".join(RESULTS),
+            default="done",
+            help="What is claimed.",
+            shell_complete=offering(*RESULTS),
         ),
     ):
         function = option(function)

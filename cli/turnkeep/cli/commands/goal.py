@@ -10,6 +10,8 @@ from turnkeep.core.caller import Caller
 from turnkeep.core.context.document import Document
 from turnkeep.core.goal.approval import Approval, apply_file, init_goal
 from turnkeep.core.goal.records import current_revision
+from turnkeep.core.goal.spec import Budget
+from turnkeep.core.problem import BadInput
 from turnkeep.core.work.tree import GOAL_FILE
 
 _CHANGES_SHOWN = 60
@@ -30,9 +32,16 @@ _CHANGES_SHOWN = 60
 )
 def init(session: Session, objective: str, checks: list[str], protect: list[str]) -> None:
     """Start a goal in this folder: write turnkeep.toml and approve it."""
+    if click.get_current_context().params["goal"] is not None:
+        raise BadInput(
+            "bad_usage",
+            "init starts a new goal in this folder, and takes no --goal.",
+            f"Leave it out. To choose the goal's id, write {GOAL_FILE} yourself and apply it.",
+        )
     caller = session.discovery.newcomer(session.discovery.folder)
     approval = session.perform(init_goal(caller, objective, checks, protect))
-    lines = [f"Wrote {GOAL_FILE} and approved goal {approval.goal}, with a budget of 25 turns."]
+    budget = f"a budget of {Budget().turns} turns"
+    lines = [f"Wrote {GOAL_FILE} and approved goal {approval.goal}, with {budget}."]
     session.emit(approval_document(approval), "\n".join(lines + approval_lines(caller, approval)))
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 import click
 
 from turnkeep.cli.commands.goal import approval_lines, goal_file_of
-from turnkeep.cli.session import Session, command
+from turnkeep.cli.session import FILE, Session, command
 from turnkeep.core.caller import Caller
 from turnkeep.core.context.document import Document
 from turnkeep.core.plan.importing import Imported, import_plan
@@ -17,7 +17,7 @@ _COMMANDS_SHOWN = 50
 
 
 @command("import", 'turnkeep import prd.json --check "make test"', writes=True)
-@click.argument("file")
+@click.argument("file", type=FILE)
 @click.option(
     "--check",
     "checks",
@@ -45,7 +45,6 @@ def import_(
 
 def _document(imported: Imported) -> Document:
     plan, merged, approval, warnings = imported
-    found = [*(each.check for each in plan.outcomes), *(item.check for item in plan.items)]
     return {
         "format": plan.format,
         "items": len(plan.items),
@@ -53,7 +52,7 @@ def _document(imported: Imported) -> Document:
         "edges": merged.edges,
         "warnings": warnings,
         "left_out": plan.left_out,
-        "commands": list(dict.fromkeys(filter(None, found))),
+        "commands": plan.commands,
         "added": len(merged.todos),
         "outcomes_added": len(merged.outcomes),
         "goal": approval.goal,

@@ -61,7 +61,7 @@ def _story_text(session: Session, story: Document) -> str:
     if writeback := story["writeback"]:
         commit = f"\nCommit {writeback['commit']}" if writeback["commit"] else ""
         blocks.append(f"# Result: {writeback['result']}{commit}\n{writeback['note']}".rstrip())
-    usage = ", ".join(f"{amount:,} {meter}" for meter, amount in story["usage"].items())
+    usage = ", ".join(f"{round(amount, 4):,} {meter}" for meter, amount in story["usage"].items())
     receipts = [each["id"] for each in (story["writeback_receipt"], story["spend_receipt"]) if each]
     blocks.append(
         f"Usage: {usage or 'none reported'}\nReceipts: {', '.join(receipts) or 'none yet'}"

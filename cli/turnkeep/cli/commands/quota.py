@@ -4,7 +4,8 @@ import click
 import orjson
 
 from turnkeep.cli.commands.done import emit_settlement, turn_options
-from turnkeep.cli.session import Session, command
+from turnkeep.cli.screen import state_words
+from turnkeep.cli.session import FILE, Session, command
 from turnkeep.core.budget.meters import reported
 from turnkeep.core.budget.outlook import plan_quota
 from turnkeep.core.context import envelope, sharing
@@ -17,7 +18,9 @@ from turnkeep.core.work.machine import WritePrivateCopy
 
 @command("should-run", "turnkeep quota should-run --admit --json", writes=True)
 @click.option("--admit", is_flag=True, help="Open the turn, if one may run.")
-@click.option("--capture-dir", metavar="DIR", help="Also save the decision there, privately.")
+@click.option(
+    "--capture-dir", type=FILE, metavar="DIR", help="Also save the decision there, privately."
+)
 @click.option("--expand", is_flag=True, help="Write the acceptance out in every section.")
 @click.option("--envelope", "signed", is_flag=True, help="Add a signature of the values.")
 def should_run(
@@ -60,13 +63,15 @@ def plan(session: Session) -> None:
 
 def _outlook_text(session: Session, goal: Document) -> str:
     until = f" Until {session.show_time(goal['until'])}." if goal["until"] else ""
-    lines = [f"{goal['goal']}: {goal['state'].replace('_', ' ')}. {goal['reason']}{until}"]
+    lines = [f"{goal['goal']}: {state_words(goal['state'])}. {goal['reason']}{until}"]
     if goal["could_run"]:
         lines.append(f"  could run now: {', '.join(goal['could_run'])}")
     for wait in goal["waiting"]:
         cause = f"gate {wait['gate']}" if wait["gate"] else wait["probe"]
         when = f"for {cause}" if cause else f"until {session.show_time(wait['until'])}"
         lines.append(f"  {wait['todo']} waits {when}")
+    if goal["state"] == "proved":
+        return "\n".join(lines)
     likely = goal["likely"]
     buys = f"  the budget is likely to buy {counted(likely['turns'], 'turn')}"
     if likely["todos"] is not None and likely["open"]:

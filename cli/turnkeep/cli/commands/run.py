@@ -1,5 +1,6 @@
 """`run`."""
 
+import shlex
 import sys
 from contextlib import suppress
 from functools import partial
@@ -11,14 +12,14 @@ from attrs import evolve
 from turnkeep.adapters.hosts.installed import installed_hosts
 from turnkeep.cli import delivery
 from turnkeep.cli.interruption import Interrupted, interruptible
+from turnkeep.cli.output import OutputLost
 from turnkeep.cli.screen import status_screen
 from turnkeep.cli.session import Session, command
 from turnkeep.cli.watching import watching
-from turnkeep.core.goal.records import current_revision
+from turnkeep.core.goal.hosting import chosen_host, only_host
 from turnkeep.core.goal.spec import HostChoice
 from turnkeep.core.goal.status import status
-from turnkeep.core.ledger.books import read_head
-from turnkeep.core.problem import BadInput, HostUnavailable
+from turnkeep.core.problem import BadInput
 from turnkeep.core.run.driving import RunOptions
 from turnkeep.core.run.loop import RunEnd, run_goal, wind_up
 from turnkeep.core.workers.enrolment import MAX_WORKERS, Crew
@@ -76,11 +77,13 @@ def run(
                 end = run_workers(session, crew, options)
     except Interrupted as interruption:
         session.perform(wind_up(caller))
-        with suppress(OSError):  # The terminal may be gone.
+        with suppress(OSError, OutputLost):  # The terminal may be gone.
             text = "Interrupted. Run the same command to carry on."
             session.emit({"event": "interrupted", "text": text}, text)
         return 128 + interruption.number
-    _emit_end(session, end)
+    named = {"--host": host, "--model": model, "--host-command": host_command}
+    words = [word for flag, value in named.items() if value for word in (flag, value)]
+    _emit_end(session, end, [*words, *(f"--host-arg={arg}" for arg in args)])
     return end.exit
 
 
@@ -106,38 +109,26 @@ def _wire_host(session: Session, host_command: str | None, asked: HostChoice) ->
 
 
 def _choose_host(session: Session, asked: HostChoice) -> HostChoice:
-    """The command line, then the goal file, then the one that is installed."""
-    reader = Interpreter(session.wiring, session.caller.goal)
-    stated = reader.run(current_revision(reader.run(read_head()))).terms.host
-    if stated.name and asked.name and stated.name != asked.name:
-        stated = HostChoice()  # Its model and arguments are for the other host.
-    choice = HostChoice(
-        asked.name or stated.name, asked.model or stated.model, stated.args + asked.args
-    )
+    choice = Interpreter(session.wiring, session.caller.goal).run(chosen_host(asked))
     if choice.name is not None:
         return choice
     installed = installed_hosts(session.wiring.environment)
-    if not installed:
-        raise HostUnavailable(
-            "no_host",
-            "Neither codex nor claude is on the PATH.",
-            "Install one, or name any program with --host-command.",
-        )
-    name = installed[0]
-    if len(installed) > 1:
-        if session.as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
-            raise BadInput(
-                "choose_host",
-                "Both codex and claude are installed.",
-                "Choose with --host codex or --host claude, or set `name` under [host].",
-            )
+    if len(installed) > 1 and not session.as_json and sys.stdin.isatty() and sys.stdout.isatty():
         name = click.prompt("Which host?", type=click.Choice(installed))
+    else:
+        name = only_host(installed)
     return evolve(choice, name="codex" if name == "codex" else "claude")
 
 
-def _emit_end(session: Session, end: RunEnd) -> None:
-    standing = session.perform(status(session.caller))
-    document = {"event": "end", "exit": int(end.exit), "text": end.verdict.reason}
+def _emit_end(session: Session, end: RunEnd, host_words: list[str]) -> None:
+    standing, caller = session.perform(status(session.caller)), session.caller
+    # A `run` that did not name this host would start whichever is installed.
+    run = shlex.join((*caller.program, "run"))
+    if standing["then"].startswith(f"{run} "):
+        again = shlex.join((*caller.program, "run", *host_words))
+        standing["then"] = again + standing["then"].removeprefix(run)
+    text = standing["reason"] if end.verdict.decision == "run" else end.verdict.reason
+    document = {"event": "end", "exit": int(end.exit), "text": text}
     document |= {name: standing[name] for name in ("state", "reason", "until", "budget", "then")}
     if end.last is not None:
         document["last"] = end.last.document

@@ -22,7 +22,7 @@ from turnkeep.core.setup.installation import Installation, Pin
 @click.option("--remove", is_flag=True, help="Take out all that setup put in.")
 @click.option("--yes", is_flag=True, help="Do not ask, even in a terminal.")
 def setup(session: Session, host: str, mcp: bool, remove: bool, yes: bool) -> None:
-    """Let an agent work on this project's goal from inside Codex or Claude Code.
+    """Let an agent work on the goal from inside Codex or Claude Code.
 
     It shows its changes, then installs hooks, short instructions and the permissions that they
     need. It can be repeated. It never trusts a hook: that is your step.

@@ -2,7 +2,7 @@
 
 import click
 
-from turnkeep.cli.session import Session, command
+from turnkeep.cli.session import FILE, Session, command
 from turnkeep.core.care.collecting import collect
 from turnkeep.core.care.exporting import export_goal
 from turnkeep.core.care.port import STANDARD_STREAM
@@ -24,7 +24,7 @@ def store() -> None:
 
 
 @command("export", "turnkeep store export backup.jsonl", writes=True)
-@click.argument("file", default=STANDARD_STREAM)
+@click.argument("file", type=FILE, default=STANDARD_STREAM)
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def export(session: Session, file: str, force: bool) -> None:
     """Write the whole goal, captures included, to FILE or standard output."""
@@ -36,7 +36,7 @@ def export(session: Session, file: str, force: bool) -> None:
 
 
 @command("import", "turnkeep store import backup.jsonl --store file", writes=True)
-@click.argument("file", default=STANDARD_STREAM)
+@click.argument("file", type=FILE, default=STANDARD_STREAM)
 def import_(session: Session, file: str) -> None:
     """Put an exported goal into a store that lacks it, from FILE or standard input."""
     caller = session.discovery.newcomer(session.discovery.folder)

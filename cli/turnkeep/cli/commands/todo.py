@@ -6,7 +6,7 @@ import click
 
 from turnkeep.cli.session import Session, command
 from turnkeep.core.context.document import Document
-from turnkeep.core.text import excerpt
+from turnkeep.core.text import excerpt, one_line
 from turnkeep.core.todo import commands
 
 
@@ -30,6 +30,10 @@ def list_(session: Session, everything: bool) -> None:
     todos, total = session.on_goal(commands.list_todos(everything=everything))
     for entry in todos:
         session.emit(entry, _line(entry))
+    aside = next((each["id"] for each in todos if each["held"] in ("person", "deferred")), None)
+    if aside and not session.as_json:
+        close, retry = (session.caller.command("todo", verb, aside) for verb in ("close", "retry"))
+        session.warn(f"No agent gets {aside}. Once it is done: {close}\nTo hand it over: {retry}")
     if len(todos) < total:
         whole = session.caller.command("todo", "list", "--all")
         session.warn(f"{len(todos)} of {total:,} todos are shown. For all of them: {whole}")
@@ -64,7 +68,7 @@ def _line(entry: Document) -> str:
         state = "proved" if entry["proved"] else "claimed"
     held = f"  (held: {entry['held']})" if entry["held"] else ""
     after = f"  after {', '.join(entry['after'])}" if entry["after"] else ""
-    title = excerpt(" ".join(entry["title"].split()), 100)
+    title = one_line(entry["title"], 100)
     return f"{state:<8}{entry['id']}  {title}{excerpt(after, 100)}{held}"
 
 

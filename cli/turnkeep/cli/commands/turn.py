@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from turnkeep.cli.commands.done import claim_options, finish, turn_options
-from turnkeep.cli.session import Session, command
+from turnkeep.cli.session import FILE, Session, command
 from turnkeep.core.context.envelope import verify_file
 
 
@@ -18,7 +18,7 @@ def writeback(session: Session, **options: Any) -> int:
 
 
 @command("verify", "turnkeep turn verify envelope.json")
-@click.argument("file")
+@click.argument("file", type=FILE)
 def verify(session: Session, file: str) -> None:
     """Check that a signed envelope is whole and unchanged."""
     signed = session.perform(verify_file("/dev/stdin" if file == "-" else file))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from turnkeep.core.care.port import STANDARD_STREAM
 from turnkeep.core.care.shelves import SHELVES
 from turnkeep.core.goal.names import require_goal_id
 from turnkeep.core.ledger.port import FileId
@@ -133,9 +134,10 @@ class Decoder:
                 raise self._bad(f"line {self._number} is not an export's header")
 
     def _bad(self, cause: str) -> BadInput:
+        source = "Standard input" if self._path == STANDARD_STREAM else self._path
         return BadInput(
             "bad_export",
-            f"{self._path} is not a whole export: {cause}.",
+            f"{source} is not a whole export: {cause}.",
             "Nothing was imported. Use a file just as `turnkeep store export` wrote it.",
         )
 

@@ -8,11 +8,11 @@ from turnkeep.core.context.document import digest, encode
 from turnkeep.core.context.editions import Edition, edition, edition_named
 from turnkeep.core.context.printing import Outlet, json_line, page_record, page_text, text_lines
 from turnkeep.core.ledger.effects import Read
-from turnkeep.core.problem import BadInput, Refused
+from turnkeep.core.problem import BadInput, Damaged, Refused
 from turnkeep.core.program import Steps, program
 from turnkeep.core.turn.capture import load_capture
 from turnkeep.core.turn.identity import turn_key
-from turnkeep.core.turn.records import Seat, Turn
+from turnkeep.core.turn.records import Seat, SpendReceipt, Turn
 
 
 class Reading(NamedTuple):
@@ -82,7 +82,16 @@ def _own_turn(caller: Caller, name: str | None) -> Steps[Turn]:
 
 
 def _document(caller: Caller, turn: Turn, name: str | None, outlet: Outlet) -> Steps[Edition]:
-    capture = (yield from load_capture(caller, turn)).document
+    try:
+        capture = (yield from load_capture(caller, turn)).document
+    except Damaged as fault:
+        if fault.code != "capture_missing" or not (yield from Read(SpendReceipt, turn.key)):
+            raise
+        raise Damaged(
+            fault.code,
+            f"Turn {turn.turn} is settled, and its capture is gone, as after `store gc`.",
+            f"For what is still known of it: {caller.command('log', '--turn', turn.turn)}",
+        ) from None
     if name is None:
         return edition(capture, progressive=False, form="json")
     if found := edition_named(capture, name.strip().lower()):

@@ -79,7 +79,8 @@ def init_goal(
         raise BadInput(
             "goal_file_exists",
             f"{path} exists already, and init never overwrites it.",
-            "Edit it and run `turnkeep apply`, or remove it to start another goal.",
+            "Remove it to start another goal, or edit it and run: "
+            + caller.goalless_command("apply", path),
         )
     return (yield from approve(caller, GoalFile(path, content, proposal), write))
 

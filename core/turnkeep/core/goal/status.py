@@ -81,7 +81,9 @@ def state_of(summary: Summary) -> tuple[str, Verdict]:
     verdict = decide(summary._replace(agent="", unmerged=False))
     if verdict.decision in ("paused", "proved"):
         return verdict.decision, verdict
-    if working := [each for each in summary.live_turns if (each.retry_at or 0) <= summary.now]:
+    # A run that was interrupted has stopped its turn's clock, and set no time to go on.
+    attended = [each for each in summary.live_turns if each.awake is not None or each.retry_at]
+    if working := [each for each in attended if (each.retry_at or 0) <= summary.now]:
         lease = working[0]
         return "working", Verdict("run", f"{lease.agent} has turn {lease.turn}, on {lease.todo}.")
     if retries := [each.retry_at for each in summary.live_turns if each.retry_at]:

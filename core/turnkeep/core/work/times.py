@@ -47,7 +47,7 @@ def parse_until(text: str, now: float, zone: tzinfo) -> float:
     try:
         instant = _time(text.strip(), datetime.fromtimestamp(now, zone)).timestamp()
     except (ValueError, ArithmeticError):
-        raise _unreadable(text, "it is no time that exists") from None
+        raise _unreadable(text, "there is no such date or time") from None
     if abs(instant - now) > LONGEST:
         raise _unreadable(text, "it is more than 100 years away")
     return instant
