@@ -88,3 +88,9 @@ def test_a_transcript_whose_session_is_no_text_still_counts(tmp_path):
     path = transcript_path(tmp_path, "codex")
     path.write_bytes(as_lines([head, *samples.TRANSCRIPTS["codex"][1:]]))
     assert read_usage("codex", path) == (7, 2, 3)
+
+
+@pytest.mark.parametrize("host", samples.TRANSCRIPTS)
+@pytest.mark.parametrize("path", ["a\0.jsonl", "x" * 5000], ids=["nul", "long"])
+def test_a_path_that_no_file_could_have_has_no_usage(host, path):
+    assert read_usage(host, path) is None
