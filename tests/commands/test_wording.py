@@ -7,6 +7,7 @@ import pytest
 
 from support.goals import HONEST_HOST, goal, todo
 from turnkeep.cli.discovery import Discovery
+from turnkeep.cli.screen import until_words
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.problem import BadInput
 
@@ -44,6 +45,11 @@ def test_a_capture_that_gc_removed_is_not_taken_for_an_open_turns_damage(project
     error = project.json("context", "read", exit=5)
     assert "store gc" in error["message"]
     assert "# Result: done" in project.shell(error["fix"].partition(": ")[2])
+
+
+def test_a_probes_next_run_is_not_shown_as_the_end_of_its_wait():
+    assert until_words(9, [{"probe": "test -f go"}], str) == " Next look at 9."
+    assert until_words(9, [{"probe": None}], str) == " Until 9."
 
 
 def test_a_dry_run_says_so_before_anything_else(project):

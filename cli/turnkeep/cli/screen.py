@@ -9,7 +9,7 @@ _ROWS = 10
 
 
 def status_screen(status: Document, show_time: Callable[[float], str]) -> str:
-    until = f" Until {show_time(status['until'])}." if status["until"] else ""
+    until = until_words(status["until"], status["waits"], show_time)
     reason = "" if status["state"] == "needs_person" and status["gates"] else status["reason"]
     lines = [
         f"{one_line(status['objective'])}  ({status['goal']})",
@@ -25,6 +25,14 @@ def status_screen(status: Document, show_time: Callable[[float], str]) -> str:
     if status["state"] == "out_of_budget":
         lines.append("Raise the limit in the goal file. All progress is kept.")
     return "\n".join([*lines, f"Next: {status['then']}"])
+
+
+def until_words(
+    until: float | None, waits: list[Document], show_time: Callable[[float], str]
+) -> str:
+    """A probe's next run is no promise that its wait ends then."""
+    lead = "Next look at" if any(wait["probe"] for wait in waits) else "Until"
+    return f" {lead} {show_time(until)}." if until else ""
 
 
 def state_words(state: str) -> str:

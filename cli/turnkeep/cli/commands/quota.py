@@ -4,7 +4,7 @@ import click
 import orjson
 
 from turnkeep.cli.commands.done import emit_settlement, turn_options
-from turnkeep.cli.screen import state_words
+from turnkeep.cli.screen import state_words, until_words
 from turnkeep.cli.session import FILE, Session, command
 from turnkeep.core.budget.meters import reported
 from turnkeep.core.budget.outlook import plan_quota
@@ -62,7 +62,7 @@ def plan(session: Session) -> None:
 
 
 def _outlook_text(session: Session, goal: Document) -> str:
-    until = f" Until {session.show_time(goal['until'])}." if goal["until"] else ""
+    until = until_words(goal["until"], goal["waiting"], session.show_time)
     lines = [f"{goal['goal']}: {state_words(goal['state'])}. {goal['reason']}{until}"]
     if goal["could_run"]:
         lines.append(f"  could run now: {', '.join(goal['could_run'])}")
