@@ -94,3 +94,10 @@ def test_a_transcript_whose_session_is_no_text_still_counts(tmp_path):
 @pytest.mark.parametrize("path", ["a\0.jsonl", "x" * 5000], ids=["nul", "long"])
 def test_a_path_that_no_file_could_have_has_no_usage(host, path):
     assert read_usage(host, path) is None
+
+
+def test_a_quote_keeps_its_unmarked_line_and_many_quotes_lose_no_item():
+    quoted = b"> - [ ] One\nnote\n>   - [ ] Inner\n\n- [ ] Two\n"
+    content = quoted + b"  > # Quote\n  text\n" * 1500 + b"- [ ] Last"
+    one, inner, _, last = read_plan(content, "plan", None, None).items
+    assert (one.description, inner.parent, last.title) == ("note", 0, "Last")

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.rules_block import StateBlock, blockquote, html_block
 from markdown_it.token import Token
 
 from turnkeep.core.context.document import MAX_DEPTH
@@ -14,6 +15,7 @@ STRETCH_LINES = 2_000
 MAX_BLOCK_LINES = 256_000
 MAX_LINES = 2_000_000
 
+_MAX_UNMARKED_LINES = 16
 _MAX_LEVEL = 2 * MAX_DEPTH  # A list and its item are a level each.
 
 
@@ -43,13 +45,25 @@ def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": _MAX_LEVEL + 4})
     parser.disable(["inline", "text_join", "code", "reference"])
     parser.block.ruler.at("html_block", _comment, {"alt": ["paragraph", "blockquote"]})
+    parser.block.ruler.at("blockquote", _quote, {"alt": ["paragraph", "blockquote", "list"]})
     return parser
 
 
 def _comment(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """Other HTML, such as `<details>`, would swallow the list below it."""
-    opens = state.src.startswith("<!--", state.bMarks[line] + state.tShift[line])
-    return opens and html_block(state, line, end, silent)
+    return _starts(state, line, "<!--") and html_block(state, line, end, silent)
+
+
+def _quote(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """A quote may go on without its mark, so each of many would search all the lines below it."""
+    if not silent and _starts(state, line, ">"):
+        unmarked = (each for each in range(line, end) if not _starts(state, each, ">"))
+        end = next(islice(unmarked, _MAX_UNMARKED_LINES, None), end)
+    return blockquote(state, line, end, silent)
+
+
+def _starts(state: StateBlock, line: int, mark: str) -> bool:
+    return state.src.startswith(mark, state.bMarks[line] + state.tShift[line])
 
 
 def _last_boundary(tokens: list[Token], length: int) -> tuple[int, int]:
