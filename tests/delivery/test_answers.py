@@ -215,3 +215,12 @@ def test_the_brief_does_not_grow_with_todos_turns_or_notes():
         return size(desk.ask())
 
     assert size_after(10_000, 1000) <= size_after(20, 10) + 30  # Numbers gain digits.
+
+
+def test_a_tiny_spend_does_not_spoil_the_digest_that_a_client_works_out():
+    desk = Desk()
+    desk.next()
+    desk.advance(0.05)
+    desk.done("progress", usd=0.00002)
+    budget = received(desk.answer_to(progressive="off"))["budget"]
+    assert (budget["usd"]["spent"], budget["hours"]["spent"]) == (0.0001, 0.0001)

@@ -24,6 +24,7 @@ from turnkeep.core.turn.summary import HORIZON, Summary
 FORMAT = 1
 
 _NEW_NOTES_IN_A_TURN = 50
+_SMALLEST_SPEND = 0.0001
 _OLD_NOTES = 10
 
 
@@ -59,13 +60,22 @@ def build_decision(goal: str, summary: Summary, verdict: Verdict) -> Steps[Docum
         "at": round(summary.now, 3),
         "turn": None,
         "todo": verdict.work,
-        "budget": statement(terms.budget, head, len(summary.leases)),
+        "budget": _budget(summary),
         "work": work,
         "todos": {"acceptance": acceptance} | (yield from _todos(summary, verdict.work)),
         "history": (yield from _history(summary)),
         "notes": notes,
     }
     return share(decision | plan)
+
+
+def _budget(summary: Summary) -> Document:
+    """JSON writers spell a tiny number in different ways, which would spoil a client's digest."""
+    meters = statement(summary.terms.budget, summary.head, len(summary.leases))
+    return {
+        name: meter | {"spent": meter["spent"] and max(meter["spent"], _SMALLEST_SPEND)}
+        for name, meter in meters.items()
+    }
 
 
 def _acceptance(summary: Summary) -> Document:
