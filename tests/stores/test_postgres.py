@@ -260,4 +260,4 @@ def test_a_missing_extra_says_how_to_install_it():
     script = "import sys; sys.modules['psycopg'] = None; import turnkeep.adapters.stores.postgres"
     failed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "BadInput" in failed.stderr
-    assert "pip install 'turnkeep[postgres]'" in failed.stderr
+    assert "pip install './turnkeep[postgres]'" in failed.stderr

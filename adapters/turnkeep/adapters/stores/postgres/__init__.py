@@ -11,7 +11,7 @@ except ImportError as error:
     raise BadInput(
         "missing_extra",
         "A PostgreSQL store needs turnkeep's `postgres` extra, which is not installed.",
-        "Install it where turnkeep is, as in `pip install 'turnkeep[postgres]'`.",
+        "Install turnkeep again with its extra, as in `pip install './turnkeep[postgres]'`.",
     ) from error
 
 from turnkeep.adapters.stores.postgres.archive import PostgresArchive
