@@ -105,7 +105,7 @@ def test_paging_reaches_every_todo_and_every_turn_once():
     turns, page = [], None
     while page is None or page.more_before:
         page = rig.perform(timeline(5, page and page.more_before))
-        turns += [(each["todo"], each["result"]) for each in page.entries if each["turn"]]
+        turns += [(it["todo"], it["result"]) for it in page.entries if it["event"] == "turn"]
     assert turns == [(f"n{number}", "done") for number in reversed(range(12))]
 
 
