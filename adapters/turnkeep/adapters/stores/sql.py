@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import orjson
@@ -31,6 +32,25 @@ def goals_query(tables: Iterable[str]) -> str:
     )
 
 
+@cache
+def _selection(table: str, columns: tuple[str, ...]) -> str:
+    # SQLite would take the bare quoted name of a missing column for a string.
+    names = ", ".join(f"t.{quoted(name)}" for name in ("key", *columns))
+    return f"SELECT {names} FROM {quoted(table)} AS t"
+
+
+@cache
+def _insertion(table: str, columns: tuple[str, ...], append_only: bool) -> str:
+    names = [quoted(name) for name in ("key", *columns)]
+    values = f"(?{', ?' * len(names)})"
+    statement = f"INSERT INTO {quoted(table)} (goal, {', '.join(names)}) VALUES {values}"
+    if append_only:
+        return statement
+    updates = ", ".join(f"{name} = excluded.{name}" for name in names[1:])
+    action = f"UPDATE SET {updates}" if updates else "NOTHING"
+    return f'{statement} ON CONFLICT (goal, "key") DO {action}'
+
+
 class SqlRows(ABC):
     def __init__(self, where: object, goal: str) -> None:
         self._where = where
@@ -58,17 +78,8 @@ class SqlRows(ABC):
         return self._select(table, clause, [low] if high is None else [low, high])
 
     def put(self, table: Table, rows: Mapping[str, Row]) -> None:
-        names = [quoted(name) for name in ("key", *table.columns)]
-        statement = (
-            f"INSERT INTO {quoted(table.name)} (goal, {', '.join(names)}) "
-            f"VALUES (?{', ?' * len(names)})"
-        )
-        if not table.append_only:
-            updates = ", ".join(f"{name} = excluded.{name}" for name in names[1:])
-            action = f"UPDATE SET {updates}" if updates else "NOTHING"
-            statement += f' ON CONFLICT (goal, "key") DO {action}'
         batch = ([self._goal, *cells_of(table, key, row)] for key, row in rows.items())
-        self._write(table, statement, batch)
+        self._write(table, _insertion(table.name, tuple(table.columns), table.append_only), batch)
 
     def delete(self, table: Table, keys: Iterable[str]) -> None:
         statement = f'DELETE FROM {quoted(table.name)} WHERE goal = ? AND "key" = ?'
@@ -89,9 +100,7 @@ class SqlRows(ABC):
 
     def _select(self, table: Table, clause: str, keys: list[str]) -> list[tuple[str, Row]]:
         self.raise_any_failure()
-        # SQLite would take the bare quoted name of a missing column for a string.
-        names = ", ".join(f"t.{quoted(name)}" for name in ("key", *table.columns))
-        query = f"SELECT {names} FROM {quoted(table.name)} AS t WHERE goal = ? AND {clause}"
+        query = f"{_selection(table.name, tuple(table.columns))} WHERE goal = ? AND {clause}"
         try:
             found = self._fetch(query, [self._goal, *keys])
         except UnicodeEncodeError:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from turnkeep.adapters.stores.failures import busy, damaged, on_disk, unusable
+from turnkeep.core.problem import Damaged
 
 APPLICATION_ID = int.from_bytes(b"TKLG")
 CATALOGUE = "turnkeep_tables"
@@ -24,13 +25,16 @@ _UNUSABLE = {
 
 def connect(path: Path) -> sqlite3.Connection:
     """Open a database that exists. SQLite's own wait is short, as it is deaf to Ctrl-C."""
-    return sqlite3.connect(
+    connection = sqlite3.connect(
         f"{path.absolute().as_uri()}?mode=rw",
         uri=True,
         timeout=0.5,
         isolation_level=None,
         check_same_thread=False,
     )
+    # Once only: setting a flag makes SQLite compile every cached statement again.
+    connection.execute("PRAGMA fullfsync = ON")
+    return connection
 
 
 def begin(connection: sqlite3.Connection, *, writing: bool, patience: float) -> int:
@@ -40,7 +44,6 @@ def begin(connection: sqlite3.Connection, *, writing: bool, patience: float) -> 
         try:
             if writing:
                 connection.execute("PRAGMA synchronous = FULL")
-            connection.execute("PRAGMA fullfsync = ON")
             # A deferred transaction that turns to writing fails instead of waiting.
             connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
             return pragma(connection, "user_version")
@@ -75,9 +78,13 @@ def reported(path: Path) -> Iterator[None]:
         with on_disk(path):
             yield
     except sqlite3.DatabaseError as error:
-        if _primary_code(error) in _BUSY:
-            raise busy(path) from error
-        raise (unusable if _primary_code(error) in _UNUSABLE else damaged)(path, error) from error
+        raise problem(path, error) from error
+
+
+def problem(path: Path, error: sqlite3.DatabaseError) -> Damaged:
+    if _primary_code(error) in _BUSY:
+        return busy(path)
+    return (unusable if _primary_code(error) in _UNUSABLE else damaged)(path, error)
 
 
 def _primary_code(error: sqlite3.Error) -> int:

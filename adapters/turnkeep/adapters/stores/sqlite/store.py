@@ -32,15 +32,18 @@ class _Rows(SqlRows):
         self._path = path
 
     def _fetch(self, query: str, values: Sequence[Any]) -> Sequence[Sequence[Any]]:
-        with reported(self._path):
+        try:
             return self._connection.execute(query, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise database.problem(self._path, error) from error
 
     def _change(self, table: Table, statement: str, batch: Iterable[Sequence[Any]]) -> None:
-        with reported(self._path):
-            try:
-                self._connection.executemany(statement, batch)
-            except sqlite3.IntegrityError as error:
-                raise already_written(table.name) from error
+        try:
+            self._connection.executemany(statement, batch)
+        except sqlite3.IntegrityError as error:
+            raise already_written(table.name) from error
+        except sqlite3.DatabaseError as error:
+            raise database.problem(self._path, error) from error
 
 
 class SqliteStore:
@@ -55,12 +58,14 @@ class SqliteStore:
         patience: float = 600,
     ) -> None:
         self._path = path
+        self._log = Path(f"{path}-wal")
         self._tables = tables
         self._migrations = migrations
         self._format = len(migrations) + 1
         self._patience = patience
         self._idle: list[sqlite3.Connection] = []
         self._file: os.stat_result | None = None
+        self._tables_seen = False
 
     def goals(self) -> list[str]:
         if not self._exists():
@@ -110,11 +115,10 @@ class SqliteStore:
 
     def _exists(self) -> bool:
         """Looks without opening: closing any descriptor would drop this process's SQLite locks."""
-        log = Path(f"{self._path}-wal")
-        seen, has_log = self._file is not None, os.path.lexists(log)
+        seen, has_log = self._file is not None, os.path.lexists(self._log)
         if not exists(self._path):
             if has_log:
-                raise damaged(self._path, f"it is gone, but {log.name} remains")
+                raise damaged(self._path, f"it is gone, but {self._log.name} remains")
             if seen:
                 raise damaged(self._path, "it was removed while in use")
             return False
@@ -136,7 +140,9 @@ class SqliteStore:
                 while self._begin(connection, writing=writing) < self._format:
                     connection.rollback()
                     self._upgrade(connection)
-                database.refuse_missing_tables(connection, self._path)
+                if not self._tables_seen:  # One that goes later fails the statement that needs it.
+                    database.refuse_missing_tables(connection, self._path)
+                    self._tables_seen = True
             yield connection
 
     @contextmanager
