@@ -16,6 +16,7 @@ SOCKET = ".s.PGSQL.5432"
 class _Relay(socketserver.BaseRequestHandler):
     def handle(self):
         client, relay = self.request, self.server
+        relay.connections += 1
         with socket.socket(socket.AF_UNIX) as database, suppress(OSError):
             database.connect(str(shared_server().folder / SOCKET))
             while True:
@@ -43,6 +44,7 @@ def relay_to(url):
     ):
         relay.url = url.replace(quote(str(shared_server().folder)), quote(folder))
         relay.lose, relay.commits, relay.meanwhile = [], 0, lambda: None
+        relay.connections = 0
         relay.daemon_threads = True
         Thread(target=relay.serve_forever, args=[0.01]).start()
         try:

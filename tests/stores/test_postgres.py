@@ -73,6 +73,14 @@ def test_wall_time_comes_from_the_database_and_runs_on_inside_a_transaction(stor
     assert first.awake == 7
 
 
+def test_asking_the_time_in_a_transaction_opens_no_connection(relay):
+    with opened("postgres", relay.url) as relayed:
+        for transaction in (relayed.writing, relayed.reading):
+            with transaction(GOAL):
+                PostgresClock(relayed, STOPPED_CLOCK).now()
+    assert relay.connections == 1
+
+
 def test_a_commit_is_durable_even_where_the_default_is_not(place):
     with (
         opened("postgres", f"{place}&options=-csynchronous_commit%3Doff") as store,

@@ -24,8 +24,8 @@ class Database:
         self._migrations = migrations
         self._format = len(migrations) + 1
         self._existed = False
-        self._writers: dict[int, Transaction] = {}
-        """By thread."""
+        self._outermost: dict[int, Transaction] = {}
+        """The open transaction of each thread."""
 
     @contextmanager
     def reading(self, *, upgrade: bool = True) -> Iterator[Transaction | None]:
@@ -36,30 +36,34 @@ class Database:
             nonlocal exists
             exists = self._begin(connection, lock=None, upgrade=upgrade)
 
-        with closing(Transaction(self.server, begin)) as transaction:
-            transaction.start()
+        with self._transaction(begin) as transaction:
             yield transaction if exists else None
 
     @contextmanager
     def writing(self, lock: str) -> Iterator[Transaction]:
+        with self._transaction(partial(self._begin, lock=lock)) as transaction:
+            yield transaction
+            transaction.commit()
+
+    def now(self) -> float:
+        """Borrows this thread's transaction, which would else wait for a new connection."""
+        query = "SELECT date_part('epoch', clock_timestamp())"
+        if (borrowed := self._outermost.get(get_ident())) and borrowed.failure is None:
+            return float(borrowed.glance(query))
+        with closing(Transaction(self.server, lambda _: None)) as alone:
+            return float(alone.glance(query))
+
+    @contextmanager
+    def _transaction(self, begin: Callable[[Connection], object]) -> Iterator[Transaction]:
         thread = get_ident()
-        with closing(Transaction(self.server, partial(self._begin, lock=lock))) as transaction:
+        with closing(Transaction(self.server, begin)) as transaction:
             transaction.start()
-            outermost = self._writers.setdefault(thread, transaction) is transaction
+            outermost = self._outermost.setdefault(thread, transaction) is transaction
             try:
                 yield transaction
             finally:
                 if outermost:
-                    del self._writers[thread]
-            transaction.commit()
-
-    def now(self) -> float:
-        """Borrows this thread's write transaction, which would else wait for a new connection."""
-        query = "SELECT date_part('epoch', clock_timestamp())"
-        if (writer := self._writers.get(get_ident())) and writer.failure is None:
-            return float(writer.glance(query))
-        with closing(Transaction(self.server, lambda _: None)) as alone:
-            return float(alone.glance(query))
+                    del self._outermost[thread]
 
     def _begin(self, connection: Connection, *, lock: str | None, upgrade: bool = True) -> bool:
         while True:
