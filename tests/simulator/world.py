@@ -152,6 +152,10 @@ class _Branches(FakeBranches):
         if self._holders.get(witness.agent) is witness:
             del self._holders[witness.agent]
 
+    def catch_up(self, goal, root, tip, attempt):
+        self._auditor.acting.checks = {}  # What ran before a merge says nothing of its result.
+        return super().catch_up(goal, root, tip, attempt)
+
     def advance(self, goal, project, tip, commit):
         joined = super().advance(goal, project, tip, commit)
         if joined:
