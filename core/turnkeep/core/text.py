@@ -42,5 +42,13 @@ def ending(text: str, size: int) -> str:
     return text.encode()[-size:].decode(errors="ignore")
 
 
+def last_lines(text: str, size: int) -> str:
+    """The same, from the start of a line, unless that would leave nothing."""
+    if (end := ending(text, size)) == text:
+        return text
+    whole = ending(text, size + 1).partition("\n")[2]
+    return whole if whole.strip() else end
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,7 +1,7 @@
 """The progressive brief: all of a capture that this turn needs, with pointers to the rest."""
 
 from turnkeep.core.context.document import Document
-from turnkeep.core.text import ending, excerpt
+from turnkeep.core.text import excerpt, last_lines
 
 _NOTE_CHARACTERS = 240
 _TAIL_BYTES = 300
@@ -44,7 +44,8 @@ def brief_of(capture: Document) -> Document:
 def _turn(turn: Document, pointer: str) -> Document:
     shown = _shortened(turn, "note", pointer)
     if failure := turn.get("failure"):
-        shown["failure"] = f"{failure['summary']}\n{ending(failure['tail'], _TAIL_BYTES)}".strip()
+        tail = last_lines(failure["tail"], _TAIL_BYTES)
+        shown["failure"] = f"{failure['summary']}\n{tail}".strip()
     return shown
 
 

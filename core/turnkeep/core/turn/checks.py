@@ -9,7 +9,7 @@ from turnkeep.core.goal.seals import breaches_of
 from turnkeep.core.goal.spec import Metric, Outcome
 from turnkeep.core.ledger.books import Books
 from turnkeep.core.program import Steps
-from turnkeep.core.text import counted, ending, excerpt
+from turnkeep.core.text import counted, ending, excerpt, last_lines
 from turnkeep.core.todo.records import outcome_work
 from turnkeep.core.work.shell import Finished, RunCheck
 from turnkeep.core.work.times import show_duration
@@ -136,7 +136,7 @@ class Examination:
             what = f"failed: {miss}"
         else:
             finding["status"], what = "passed", "passed"
-            finding["tail"] = ending(run.tail, _PASSED_TAIL_BYTES)
+            finding["tail"] = last_lines(run.tail, _PASSED_TAIL_BYTES)
         finding["summary"] = f"The check of {of} {what}."
         return finding
 
