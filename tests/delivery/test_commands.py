@@ -146,6 +146,23 @@ def test_codex_holds_only_what_its_transcript_shows(tmp_path, transcript, delive
     assert project.delivery() == delivery
 
 
+@pytest.mark.parametrize(
+    ("host", "members"),
+    [
+        ("claude", {"tool_response": {"stdout": "OUTPUT", "interrupted": False}}),
+        ("codex", {"tool_response": "OUTPUT", "turn_id": "1"}),
+    ],
+)
+def test_a_hook_without_options_tells_the_host_from_the_payload(tmp_path, host, members):
+    project = Conversation(tmp_path, host)
+    output = project.run("next", "--json").stdout
+    project.transcribe(*([seen_by_codex(output)] if host == "codex" else []))
+    common = {"session_id": SESSION, "transcript_path": str(project.transcript)}
+    payload = json.dumps(common | {"hook_event_name": "PostToolUse"} | members)
+    project.run("hook", input=payload.replace('"OUTPUT"', json.dumps(output)))
+    assert project.delivery() == "delta"
+
+
 def test_the_brief_comes_back_once_after_a_compaction(tmp_path):
     project = Conversation(tmp_path)
     project.run("next")

@@ -1,9 +1,10 @@
 """Where things are in the state directory. Naming a path creates nothing."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
+
+from turnkeep.adapters.state_directory import state_directory
 
 
 class Home(NamedTuple):
@@ -11,11 +12,7 @@ class Home(NamedTuple):
 
     @classmethod
     def of(cls, environment: Mapping[str, str]) -> "Home":
-        if chosen := environment.get("TURNKEEP_HOME"):
-            return cls(Path(os.path.abspath(os.path.expanduser(chosen))))
-        import platformdirs
-
-        return cls(platformdirs.user_state_path("turnkeep"))
+        return cls(Path(state_directory(environment.get("TURNKEEP_HOME"))))
 
     @property
     def sqlite_ledger(self) -> Path:

@@ -25,12 +25,19 @@ HANDLERS: Mapping[str, Sequence[Callable[[HookEvent], Document | None]]] = {
 }
 
 
-def dispatch(host: str, home: str, store: str | None, content: bytes) -> None:
+def dispatch(host: str | None, home: str, store: str | None, content: bytes) -> None:
     match payload := orjson.loads(content):
         case {"hook_event_name": str(name), "session_id": str(conversation)}:
+            host = host or _sender(payload)
             answer: Document = {}
             with closing(Wiring({**os.environ, "TURNKEEP_HOME": home}, store)) as wiring:
                 for handle in HANDLERS.get(name, ()):
                     answer |= handle(HookEvent(host, name, conversation, payload, wiring)) or {}
             if answer:
                 write(json_line(answer))
+
+
+def _sender(payload: Document) -> str:
+    """Outside a turn, only the name of its transcript marks a payload as Codex's."""
+    transcript = os.path.basename(str(payload.get("transcript_path")))
+    return "codex" if "turn_id" in payload or transcript.startswith("rollout-") else "claude"

@@ -21,16 +21,19 @@ def run(arguments: "list[str]") -> int:
         case ["hook", "--host", host, "--home", home, "--store", store] if host in HOSTS:
             receive(host, home, store)
             return 0
+        case ["hook"]:
+            receive(None, None, None)
+            return 0
     from turnkeep.cli.app import run as run_command
 
     code = run_command(arguments)
     return 1 if code == _BLOCKS_THE_HOST else code
 
 
-def receive(host: str, home: str, store: str | None) -> None:
+def receive(host: str | None, home: str | None, store: str | None) -> None:
     """Never fails: whatever goes wrong here must not stop the host."""
     try:
-        payload = _read_payload()
+        payload, home = _read_payload(), home or _usual_home()
         _note_switch(payload, home)
         if _is_ours(payload, home):
             from turnkeep.cli.hook.dispatch import dispatch
@@ -38,6 +41,12 @@ def receive(host: str, home: str, store: str | None) -> None:
             dispatch(host, home, store, payload)
     except Exception as error:
         print(f"turnkeep's hook did nothing: {str(error)[:500]!r}", file=sys.stderr)
+
+
+def _usual_home() -> str:
+    from turnkeep.adapters.state_directory import state_directory
+
+    return state_directory(os.environ.get("TURNKEEP_HOME"))
 
 
 def _read_payload() -> bytes:
