@@ -66,12 +66,13 @@ def _entry(words, command):
     context = click.Context(command)
     usage = " ".join(["turnkeep", words, *command.collect_usage_pieces(context)[1:]])
     options = [each for each in command.params if isinstance(each, click.Option)]
+    help_text = command.help.replace("\b\n", "").strip()
     records = [each.get_help_record(context) for each in options if each.opts[0] not in COMMON]
     rows = [_row(f"`{flag}`", text) for flag, text in filter(None, records)]
     lacking = [flag for flag in COMMON if all(flag not in each.opts for each in options)]
     blocks = [
         f"### `{usage}`",
-        "\n".join(line.strip() for line in command.help.replace("\b\n", "").splitlines()),
+        "\n".join(line.strip() for line in help_text.splitlines()),
         f"It takes no {' or '.join(f'`{flag}`' for flag in lacking)}." if lacking else "",
         "\n".join(["| option | meaning |", "| --- | --- |", *rows]) if rows else "",
         f"```sh\n{command.epilog.splitlines()[-1].strip()}\n```",
