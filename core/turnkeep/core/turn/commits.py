@@ -5,7 +5,7 @@ from attrs import evolve
 from turnkeep.core.ledger.effects import Write, require
 from turnkeep.core.problem import BadInput
 from turnkeep.core.program import Steps
-from turnkeep.core.text import excerpt
+from turnkeep.core.text import one_line
 from turnkeep.core.todo.records import Todo, outcome_of
 from turnkeep.core.turn.claim import Claim
 from turnkeep.core.turn.records import Seat, Turn
@@ -21,7 +21,7 @@ def persons_changes(seat: Seat | None, root: str) -> Steps[tuple[str, ...]]:
 
 def message_for(turn: Turn, todo: Todo | None, claim: Claim) -> str:
     title = todo.plan.title if todo else f"Work towards outcome {outcome_of(turn.todo)}"
-    return f"{excerpt(' '.join(title.split()), 72)}\n\n{claim.note}".strip()
+    return f"{one_line(title, 72)}\n\n{claim.note}".strip()
 
 
 def commit_turn(turn: Turn, todo: Todo | None, claim: Claim, root: str) -> Steps[str | None]:
