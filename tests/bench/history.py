@@ -13,24 +13,25 @@ from attrs import evolve
 
 from bench.workload import GOAL, goal_file
 from turnkeep.adapters.fakes.world import FakeWorld
-from turnkeep.core.budget.charging import count_spend
-from turnkeep.core.budget.meters import added
-from turnkeep.core.caller import Caller
-from turnkeep.core.care.collecting import collect
-from turnkeep.core.context.handover import Request, deliver_next
-from turnkeep.core.context.printing import Outlet
-from turnkeep.core.context.switches import Asked
-from turnkeep.core.goal.approval import apply_file
-from turnkeep.core.ledger.books import read_head, transact
-from turnkeep.core.ledger.effects import Scan, Write
-from turnkeep.core.ledger.head import Event
-from turnkeep.core.ledger.port import Span
-from turnkeep.core.ledger.tables import KINDS, tables
-from turnkeep.core.program import expect
+from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.storage.collecting import collect
+from turnkeep.core.base.program import expect
+from turnkeep.core.delivery.pages import ReplyOptions
+from turnkeep.core.ledger.lookups import read_head
+from turnkeep.core.ledger.transaction import transact
+from turnkeep.core.ledger.usage import count_spend
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.goal import GOAL_FILE
+from turnkeep.core.model.head import Event
+from turnkeep.core.model.ids import turn_id
+from turnkeep.core.model.tables import KINDS, tables
+from turnkeep.core.model.turns import Claim
+from turnkeep.core.ports.ledger import Scan, Write
+from turnkeep.core.ports.store import Span
+from turnkeep.core.rules.budget import added
+from turnkeep.core.rules.switches import AskedSwitches
 from turnkeep.core.turn import settlement
-from turnkeep.core.turn.claim import Claim
-from turnkeep.core.turn.identity import turn_id
-from turnkeep.core.work.tree import GOAL_FILE
+from turnkeep.core.turn.next import Request, deliver_next
 from turnkeep.interpreter.live import Interpreter
 
 _CALLER = Caller(GOAL, "agent", "/where-the-project-was")
@@ -70,10 +71,12 @@ class History:
         return project
 
     def _play(self, number, result):
-        self._perform(deliver_next(_CALLER, Request(Outlet(True), Asked(), None, None)))
+        self._perform(
+            deliver_next(_CALLER, Request(ReplyOptions(True), AskedSwitches(), None, None))
+        )
         self._files["work.txt"] = str(number)
         self._world.clock.advance(_TURN_SECONDS)
-        settled = self._perform(settlement.done(_CALLER, settlement.Named(), Claim(result), {}))
+        settled = self._perform(settlement.done(_CALLER, settlement.NamedTurn(), Claim(result), {}))
         assert (settled.result, settled.replayed) == (result, False), settled
         return settled.turn
 
@@ -89,18 +92,18 @@ class History:
         return expect(self._interpreter.run(program))
 
 
-def _write_repeat(first, records, head_after_first, books):
-    turn, copies = turn_id(books.count("turns"), b""), []
+def _write_repeat(first, records, head_after_first, txn):
+    turn, copies = turn_id(txn.count("turns"), b""), []
     for record in records:
         if isinstance(record, Event):
-            books.log(record.event, record.text, turn=turn, todo=record.todo, agent=record.agent)
+            txn.log(record.event, record.text, turn=turn, todo=record.todo, agent=record.agent)
             continue
-        changes = {"turn": turn} | ({"at": books.now} if hasattr(record, "at") else {})
+        changes = {"turn": turn} | ({"at": txn.now} if hasattr(record, "at") else {})
         if hasattr(record, "id"):
             changes["id"] = record.id.replace(first, turn)
         copies.append(evolve(record, **changes))
-    books.update(unmetered=added([books.head.unmetered, head_after_first.unmetered]))
-    yield from Write(put=[*copies, (yield from count_spend(books, head_after_first.spent))])
+    txn.update(unmetered=added([txn.head.unmetered, head_after_first.unmetered]))
+    yield from Write(put=[*copies, (yield from count_spend(txn, head_after_first.spent))])
 
 
 def _copy_table(table, source, store):

@@ -1,6 +1,6 @@
-from turnkeep.core.care.exporting import export_goal
-from turnkeep.core.care.restoring import check_export, restore_goal
-from turnkeep.core.care.shelves import SHELVES
+from turnkeep.core.admin.storage.exporting import export_goal
+from turnkeep.core.admin.storage.files import SHELVES
+from turnkeep.core.admin.storage.restoring import check_export, restore_goal
 
 LASTING = ["file", "sqlite", "postgres"]
 

@@ -8,13 +8,13 @@ from attrs import evolve
 
 from care.moves import LASTING, export, files, restore
 from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
-from turnkeep.core.care.collecting import collect
-from turnkeep.core.context.records import Delivery
-from turnkeep.core.ledger.head import Head
-from turnkeep.core.ledger.port import FileId
-from turnkeep.core.ledger.record import table_of, to_row
-from turnkeep.core.problem import Refused
-from turnkeep.core.program import expect
+from turnkeep.core.admin.storage.collecting import collect
+from turnkeep.core.base.problem import Refused
+from turnkeep.core.base.program import expect
+from turnkeep.core.model.deliveries import Delivery
+from turnkeep.core.model.head import Head
+from turnkeep.core.model.record import table_of, to_row
+from turnkeep.core.ports.store import FileId
 from turnkeep.core.turn.admission import next_turn
 from turnkeep.interpreter.dry import DryRun
 from turnkeep.interpreter.live import Interpreter

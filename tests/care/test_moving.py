@@ -8,12 +8,12 @@ from attrs import evolve
 from care.moves import LASTING, export, files, restore
 from support.command import Project
 from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
-from turnkeep.core.care.collecting import collect
-from turnkeep.core.care.lines import Decoder, Encoder, StoredFile
-from turnkeep.core.ledger.head import Head
-from turnkeep.core.ledger.port import FileId
-from turnkeep.core.problem import BadInput, Damaged, Refused
-from turnkeep.core.turn.capture import capture_file
+from turnkeep.core.admin.storage.collecting import collect
+from turnkeep.core.admin.storage.export_format import Decoder, Encoder, StoredFile
+from turnkeep.core.base.problem import BadInput, Damaged, Refused
+from turnkeep.core.ledger.captures import capture_file
+from turnkeep.core.model.head import Head
+from turnkeep.core.ports.store import FileId
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Crash, Crasher
 

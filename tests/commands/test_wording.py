@@ -7,9 +7,9 @@ import pytest
 
 from support.goals import HONEST_HOST, goal, todo
 from turnkeep.cli.discovery import Discovery
-from turnkeep.cli.screen import until_words
+from turnkeep.cli.text.status import until_words
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
 
 
 def test_the_command_that_ends_a_run_carries_on_with_the_same_host(project):

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.json_values import objects, values
-from turnkeep.core.context.delta import patch
-from turnkeep.core.context.document import encode
+from turnkeep.core.base.documents import encode
+from turnkeep.core.delivery.delta import patch
 
 BALLAST = "unchanged " * 100
 

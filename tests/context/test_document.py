@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.json_values import values
-from turnkeep.core.context.document import decode, digest, encode, signature
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.documents import decode, digest, encode, signature
+from turnkeep.core.base.problem import BadInput
 
 
 def nested(depth):

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.json_values import texts
-from turnkeep.core.context.document import encode
-from turnkeep.core.context.pages import default_budget, fit
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.documents import encode
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.delivery.pages import default_budget, fit
 
 
 def follow_up(page, budget):

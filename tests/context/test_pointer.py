@@ -3,9 +3,9 @@ from hypothesis import given
 from jsonpointer import resolve_pointer
 
 from support.json_values import values
-from turnkeep.core.context.document import encode
-from turnkeep.core.context.pointer import listing, select
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.documents import encode
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.delivery.pointer import listing, select
 
 DOCUMENT = {"a/b": ["text", None], "n": 1}
 

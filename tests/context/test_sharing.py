@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.json_values import values
-from turnkeep.core.context.document import encode
-from turnkeep.core.context.envelope import envelope, verify
-from turnkeep.core.context.sharing import expand, share
-from turnkeep.core.problem import Refused
+from turnkeep.core.base.documents import encode
+from turnkeep.core.base.problem import Refused
+from turnkeep.core.delivery.envelope import envelope, verify
+from turnkeep.core.delivery.sharing import expand, share
 
 REFERENCE = {"$ref": "/work/acceptance"}
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from turnkeep.core.context.sightings import covers, merge, records
+from turnkeep.core.delivery.shown import covers, merge, records
 
 LINE = '{"turn":"t1","text":"a\u2028b"}'
 

@@ -1,7 +1,7 @@
 import pytest
 
-from turnkeep.core.context.switches import Asked, changed, resolve
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.rules.switches import AskedSwitches, changed, resolve
 
 SAVED = {"progressive": "off", "delta": "auto"}
 
@@ -9,13 +9,13 @@ SAVED = {"progressive": "off", "delta": "auto"}
 @pytest.mark.parametrize(
     ("asked", "saved", "progressive", "delta"),
     [
-        (Asked(), {}, ("on", "default"), ("auto", "default")),
-        (Asked(inherited_context=""), SAVED, ("off", "saved"), ("auto", "saved")),
-        (Asked(), {"context": "full"}, ("off", "saved"), ("off", "saved")),
-        (Asked(context="full"), SAVED, ("off", "--context"), ("off", "--context")),
-        (Asked(delta="OFF"), {}, ("on", "default"), ("off", "--delta")),
+        (AskedSwitches(), {}, ("on", "default"), ("auto", "default")),
+        (AskedSwitches(inherited_context=""), SAVED, ("off", "saved"), ("auto", "saved")),
+        (AskedSwitches(), {"context": "full"}, ("off", "saved"), ("off", "saved")),
+        (AskedSwitches(context="full"), SAVED, ("off", "--context"), ("off", "--context")),
+        (AskedSwitches(delta="OFF"), {}, ("on", "default"), ("off", "--delta")),
         (
-            Asked(progressive="on", inherited_context="Full "),
+            AskedSwitches(progressive="on", inherited_context="Full "),
             SAVED,
             ("on", "--progressive"),
             ("off", "TURNKEEP_CONTEXT"),
@@ -27,14 +27,14 @@ def test_flags_beat_the_opt_out_which_beats_saved_settings(asked, saved, progres
 
 
 def test_changing_one_switch_leaves_the_other_and_unrelated_settings_alone():
-    change = Asked(progressive="on", inherited_context="full")
+    change = AskedSwitches(progressive="on", inherited_context="full")
     assert changed(SAVED | {"other": 1}, change) == SAVED | {"progressive": "on", "other": 1}
 
 
 def test_a_saved_opt_out_is_not_upgraded_by_a_change_to_one_switch():
-    assert changed({"context": "full"}, Asked(delta="auto")) == SAVED
+    assert changed({"context": "full"}, AskedSwitches(delta="auto")) == SAVED
 
 
 def test_a_mistyped_opt_out_is_refused_by_name():
     with pytest.raises(BadInput, match="TURNKEEP_CONTEXT cannot be 'ful'"):
-        resolve(Asked(inherited_context="ful"), {})
+        resolve(AskedSwitches(inherited_context="ful"), {})

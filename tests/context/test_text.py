@@ -1,6 +1,6 @@
 import pytest
 
-from turnkeep.core.text import last_lines
+from turnkeep.core.base.text import last_lines
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ import shlex
 
 from delivery.workload import goal_file
 from support.rig import Rig
-from turnkeep.core.context import witness
-from turnkeep.core.context.handover import Request, deliver_next
-from turnkeep.core.context.printing import Outlet
-from turnkeep.core.context.reading import Reading, read_context
-from turnkeep.core.context.switches import Asked
+from turnkeep.core.delivery import hooks
+from turnkeep.core.delivery.pages import ReplyOptions
+from turnkeep.core.delivery.reading import Reading, read_context
+from turnkeep.core.rules.switches import AskedSwitches
+from turnkeep.core.turn.next import Request, deliver_next
 
 READER = "conversation"
 
@@ -21,7 +21,7 @@ class Desk(Rig):
     def ask(
         self, *, as_json=True, max_bytes=None, have=None, reader=READER, agent="agent", **modes
     ):
-        request = Request(Outlet(as_json, max_bytes), Asked(**modes), have, reader)
+        request = Request(ReplyOptions(as_json, max_bytes), AskedSwitches(**modes), have, reader)
         caller = self.caller._replace(agent=agent)
         return self.perform(deliver_next(caller, request)).output.decode()
 
@@ -32,7 +32,7 @@ class Desk(Rig):
         return self.answer_to(**options)["delivery"]
 
     def read(self, *, as_json=True, max_bytes=None, agent="agent", **reading):
-        caller, outlet = self.caller._replace(agent=agent), Outlet(as_json, max_bytes)
+        caller, outlet = self.caller._replace(agent=agent), ReplyOptions(as_json, max_bytes)
         return self.perform(read_context(caller, Reading(**reading), outlet)).decode()
 
     def follow(self, command):
@@ -57,7 +57,7 @@ class Desk(Rig):
         return outputs
 
     def show(self, *outputs, reader=READER):
-        self.perform(witness.note_shown(reader, outputs))
+        self.perform(hooks.note_shown(reader, outputs))
 
     def work(self):
         self.files["work"] = self.files.get("work", "") + "."

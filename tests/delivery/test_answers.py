@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from delivery.consumer import canonical, joined, received
 from delivery.desk import Desk
 from delivery.workload import goal_file, requirements
-from turnkeep.core.context.document import encode
-from turnkeep.core.goal.history import turn_story
-from turnkeep.core.goal.steering import add_note, set_paused
-from turnkeep.core.ledger.effects import Atomically, Publish
-from turnkeep.core.problem import BadInput, Problem
+from turnkeep.core.admin.steering import add_note, set_paused
+from turnkeep.core.admin.views.history import turn_history
+from turnkeep.core.base.documents import encode
+from turnkeep.core.base.problem import BadInput, Problem
+from turnkeep.core.ports.ledger import Atomically, Publish
 from turnkeep.interpreter.live import Interpreter
 
 AWKWARD = 'é\u2028"\\\x1b\x9b😀\n '
@@ -120,7 +120,7 @@ def test_the_story_of_a_turn_has_exactly_what_was_delivered():
     outputs = [desk.ask()]
     first = json.loads(outputs[0])
     outputs += [desk.ask(have=first["digest"]), desk.ask(as_json=False, max_bytes=900)]
-    sent = desk.perform(turn_story(first["turn"]))["deliveries"]
+    sent = desk.perform(turn_history(first["turn"]))["deliveries"]
     assert [(each["output"], each["size"]) for each in sent] == [(o, size(o)) for o in outputs]
     assert [each["delivery"] for each in sent] == ["full", "delta", "full"]
     assert [each["document"] for each in sent] == [first["context"]] * 3

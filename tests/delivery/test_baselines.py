@@ -4,8 +4,8 @@ import pytest
 
 from delivery.desk import READER, Desk
 from delivery.workload import STOP, goal_file, requirements
-from turnkeep.core.context import witness
-from turnkeep.core.context.records import Delivery, Recipient
+from turnkeep.core.delivery import hooks
+from turnkeep.core.model.deliveries import Delivery, Recipient
 
 forms = pytest.mark.parametrize("as_json", [True, False])
 
@@ -116,25 +116,27 @@ def test_one_who_holds_the_text_is_not_sent_a_patch(desk):
 def test_a_delta_seen_after_a_compaction_establishes_nothing(desk):
     desk.show(desk.ask())
     warm = desk.ask()
-    desk.perform(witness.forget(READER))
+    desk.perform(hooks.forget(READER))
     desk.show(warm)
     assert desk.delivery() == "full"
 
 
 def test_while_a_subagent_shares_the_conversations_name_all_is_sent_whole(desk):
     desk.show(desk.ask())
-    desk.perform(witness.note_subagent(READER, "sub", working=True))
+    desk.perform(hooks.note_subagent(READER, "sub", working=True))
     for _ in range(2):
         desk.show(output := desk.ask())
         assert json.loads(output)["delivery"] == "full"
-    desk.perform(witness.note_subagent(READER, "sub", working=False))
+    desk.perform(hooks.note_subagent(READER, "sub", working=False))
     assert desk.delivery() == "delta"
 
 
 def test_an_unannounced_subagent_that_was_shown_a_delta_is_given_the_brief(desk):
     desk.show(cold := desk.ask())
-    assert desk.perform(witness.rescue(desk.caller, READER, [cold])) is None
-    assert requirements(0)[7] in desk.perform(witness.rescue(desk.caller, READER, [desk.ask()]))
+    assert desk.perform(hooks.brief_for_subagent(desk.caller, READER, [cold])) is None
+    assert requirements(0)[7] in desk.perform(
+        hooks.brief_for_subagent(desk.caller, READER, [desk.ask()])
+    )
 
 
 def test_a_delta_in_text_names_what_still_holds_and_gives_a_new_outcome_whole():
@@ -157,12 +159,12 @@ def test_a_reminder_is_the_open_turns_whole_brief_and_moves_nothing_else(charact
     desk.work()
     desk.advance(60)
     before = desk.ledger()
-    reminder = desk.perform(witness.remind(desk.caller, READER))
+    reminder = desk.perform(hooks.brief_again(desk.caller, READER))
     after = desk.ledger()
     assert len(reminder.encode()) <= 9500
     assert all(text in reminder for text in (*STOP, "false: failed", "turnkeep done --turn"))
     assert len(desk.to_the_end(reminder)) == (1 if characters == 200 else 3)
     assert {name for name in after if after[name] != before[name]} == {"deliveries", "recipients"}
-    assert desk.perform(witness.remind(desk.caller, "another")) is None
+    assert desk.perform(hooks.brief_again(desk.caller, "another")) is None
     desk.done("abandoned")
-    assert desk.perform(witness.remind(desk.caller, READER)) is None
+    assert desk.perform(hooks.brief_again(desk.caller, READER)) is None

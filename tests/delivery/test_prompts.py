@@ -2,11 +2,11 @@ import pytest
 
 from delivery.desk import Desk
 from delivery.workload import goal_file, requirements
-from turnkeep.core.context.records import Delivery
-from turnkeep.core.context.switches import Asked
-from turnkeep.core.run.driving import RunOptions
-from turnkeep.core.run.loop import run_goal
-from turnkeep.core.work.host import Ending, HostNews, Tokens
+from turnkeep.core.model.deliveries import Delivery
+from turnkeep.core.ports.host import Ending, HostNews, Tokens
+from turnkeep.core.rules.switches import AskedSwitches
+from turnkeep.core.turn.host.work import RunOptions
+from turnkeep.core.turn.run import run_goal
 
 WELL = HostNews(Tokens(10), conversation="c", ending=Ending("finished"))
 
@@ -21,7 +21,10 @@ def calls(*news, conversation="continue", check="true", **switches):
         return coming.pop(0) if coming else [WELL]
 
     desk.world.host.agent = agent
-    assert desk.perform(run_goal(desk.caller, RunOptions(switches=Asked(**switches)))).exit == 0
+    assert (
+        desk.perform(run_goal(desk.caller, RunOptions(switches=AskedSwitches(**switches)))).exit
+        == 0
+    )
     prompts = [call.prompt for call in desk.calls]
     assert [each.output for each in desk.records(Delivery)] == prompts
     return [all(text in prompt for text in requirements(0)) for prompt in prompts], prompts

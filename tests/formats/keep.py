@@ -19,15 +19,15 @@ import attrs
 from support import postgres
 from turnkeep.adapters.fakes.world import FakeWorld
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.caller import Caller
-from turnkeep.core.care.exporting import export_goal
-from turnkeep.core.care.lines import FORMAT
-from turnkeep.core.goal.approval import apply_file
-from turnkeep.core.ledger.tables import KINDS
-from turnkeep.core.program import expect
+from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.storage.export_format import FORMAT
+from turnkeep.core.admin.storage.exporting import export_goal
+from turnkeep.core.base.program import expect
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.tables import KINDS
 from turnkeep.core.turn import settlement
 from turnkeep.core.turn.admission import next_turn
-from turnkeep.core.turn.claim import make_claim
+from turnkeep.core.turn.claims import make_claim
 from turnkeep.interpreter.live import Interpreter
 
 HERE = Path(__file__).parent
@@ -107,7 +107,7 @@ def fill(store, home, project):
         for result, question in ("done", None), ("blocked", "Which way?"), ("done", None):
             expect(run(next_turn(CALLER)))
             claim = run(make_claim(result, "A note.", question, None, None))
-            expect(run(settlement.done(CALLER, settlement.Named(None, None), claim, {})))
+            expect(run(settlement.done(CALLER, settlement.NamedTurn(None, None), claim, {})))
         expect(run(export_goal(CALLER, "export")))
     return world.streams.files["export"]
 

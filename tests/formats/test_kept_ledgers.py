@@ -10,7 +10,7 @@ from support.postgres import execute, shared_server
 from turnkeep.adapters.stores.file import store as file_store
 from turnkeep.adapters.stores.postgres import store as postgres_store
 from turnkeep.adapters.stores.sqlite import store as sqlite_store
-from turnkeep.core.care.lines import FORMAT
+from turnkeep.core.admin.storage.export_format import FORMAT
 
 
 def test_the_tables_do_not_change_without_a_new_format():

@@ -22,22 +22,22 @@ from turnkeep.adapters.hosts.transcripts import read_usage
 from turnkeep.adapters.plans.formats import read_plan
 from turnkeep.adapters.processes.output import Output
 from turnkeep.cli.hook.dispatch import HANDLERS, dispatch
-from turnkeep.cli.screen import status_screen
-from turnkeep.core.caller import Caller
-from turnkeep.core.care.lines import Tally
-from turnkeep.core.care.restoring import check_export, restore_goal
-from turnkeep.core.context.envelope import envelope, verify
-from turnkeep.core.context.handover import Request, deliver_next
-from turnkeep.core.context.printing import Outlet
-from turnkeep.core.context.switches import Asked
-from turnkeep.core.goal.file import parse_goal
-from turnkeep.core.goal.header import stated_id
-from turnkeep.core.goal.writing import new_goal_file
-from turnkeep.core.plan.merge import extend_goal, start_goal
-from turnkeep.core.problem import BadInput, Problem, Refused
-from turnkeep.core.program import expect
-from turnkeep.core.work.host import Ending, HostNews, HostTraits
-from turnkeep.core.work.times import parse_duration, parse_until, show_duration, show_time
+from turnkeep.cli.text.status import status_screen
+from turnkeep.core.admin.storage.export_format import Tally
+from turnkeep.core.admin.storage.restoring import check_export, restore_goal
+from turnkeep.core.base.problem import BadInput, Problem, Refused
+from turnkeep.core.base.program import expect
+from turnkeep.core.base.times import parse_duration, parse_until, show_duration, show_time
+from turnkeep.core.delivery.envelope import envelope, verify
+from turnkeep.core.delivery.pages import ReplyOptions
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.ports.host import Ending, HostNews, HostTraits
+from turnkeep.core.rules.goal_file.header import stated_id
+from turnkeep.core.rules.goal_file.reading import parse_goal
+from turnkeep.core.rules.goal_file.writing import new_goal_file
+from turnkeep.core.rules.plans.merging import extend_goal, start_goal
+from turnkeep.core.rules.switches import AskedSwitches
+from turnkeep.core.turn.next import Request, deliver_next
 from turnkeep.interpreter.live import Interpreter
 
 ZONE = ZoneInfo("Europe/Berlin")
@@ -162,7 +162,7 @@ def streams_and_transcripts(folder):
 
 def hook_payloads(folder):
     rig = Rig(samples.GOAL.decode(), store="sqlite", folder=folder)
-    request = Request(Outlet(True), Asked(), None, "s")
+    request = Request(ReplyOptions(True), AskedSwitches(), None, "s")
     with closing(rig.world.store):
         shown = rig.perform(deliver_next(rig.caller._replace(conversation="s"), request)).output
 

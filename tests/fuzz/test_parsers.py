@@ -9,10 +9,10 @@ from fuzz.mutating import DEEP, as_json, as_lines
 from fuzz.targets import TARGETS, hear, take_turn, transcript_path
 from turnkeep.adapters.hosts.transcripts import read_usage
 from turnkeep.adapters.plans.formats import read_plan
-from turnkeep.core.goal.file import parse_goal
-from turnkeep.core.goal.header import stated_id
-from turnkeep.core.plan.merge import start_goal
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.rules.goal_file.header import stated_id
+from turnkeep.core.rules.goal_file.reading import parse_goal
+from turnkeep.core.rules.plans.merging import start_goal
 from turnkeep.testing import Simulation
 
 ROUNDS = {"times": 1000, "envelopes": 500, "reports": 25, "streams_and_transcripts": 25}

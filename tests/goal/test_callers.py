@@ -4,11 +4,11 @@ import pytest
 from attrs import evolve
 
 from support.goals import goal, rig_of
-from turnkeep.core.goal.hosting import chosen_host, only_host
-from turnkeep.core.goal.seating import seated
-from turnkeep.core.goal.spec import HostChoice
-from turnkeep.core.ledger.books import read_head
-from turnkeep.core.problem import Problem
+from turnkeep.core.admin.discovery import place_caller
+from turnkeep.core.base.problem import Problem
+from turnkeep.core.ledger.lookups import read_head
+from turnkeep.core.model.goal import HostChoice
+from turnkeep.core.turn.host.choosing import chosen_host, only_host
 from turnkeep.interpreter.live import Interpreter
 
 
@@ -47,5 +47,7 @@ def test_only_a_goals_home_inherits_its_agent_even_once_moved(caller, home, name
     rig = rig_of(goal())
     run = Interpreter(rig.world, "demo").run
     head = evolve(run(read_head()), root=home)
-    found = run(seated(rig.caller._replace(agent="new", **caller), head, "its file", named=named))
+    found = run(
+        place_caller(rig.caller._replace(agent="new", **caller), head, "its file", named=named)
+    )
     assert (found.agent, found.moved_file) == (agent, moved)

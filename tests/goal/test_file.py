@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from turnkeep.core.goal.file import parse_goal, require_room_for
-from turnkeep.core.goal.header import stated_id
-from turnkeep.core.goal.schema import goal_schema
-from turnkeep.core.goal.spec import MAX_GOAL_FILE_BYTES, MAX_TODOS, Budget, Metric, Window
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.goal import MAX_GOAL_FILE_BYTES, MAX_TODOS, Budget, Metric, Window
+from turnkeep.core.rules.goal_file.header import stated_id
+from turnkeep.core.rules.goal_file.reading import parse_goal, require_room_for
+from turnkeep.core.rules.goal_file.schema import goal_schema
 
 FULL = """\
 id = "csv-export"

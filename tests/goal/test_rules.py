@@ -3,13 +3,13 @@ from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
-from turnkeep.core.goal.changes import Change, compare, compare_todos
-from turnkeep.core.goal.exam import exam_globs
-from turnkeep.core.goal.graph import closing_edges, find_cycle
-from turnkeep.core.goal.metric import is_better, meets, read_metric
-from turnkeep.core.goal.names import derived_id, is_goal_id, require_goal_id, require_todo_id, slug
-from turnkeep.core.goal.spec import Budget, Metric, Outcome, PlannedTodo, Terms, TurnRules
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.goal import Budget, Metric, Outcome, PlannedTodo, Terms, TurnRules
+from turnkeep.core.model.ids import derived_id, is_goal_id, require_goal_id, require_todo_id, slug
+from turnkeep.core.rules.checks import is_better, meets, read_metric
+from turnkeep.core.rules.cycles import closing_edges, find_cycle
+from turnkeep.core.rules.exam import exam_globs
+from turnkeep.core.rules.goal_file.changes import Change, compare, compare_todos
 
 P95 = Metric("p95", "lower", 200.0)
 OUTCOME = Outcome("o", "make", requirements=("quoted",), metric=P95)

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 from dateutil.tz import tzstr
 
-from turnkeep.core.problem import BadInput
-from turnkeep.core.work.times import parse_duration, parse_until, show_duration, show_time
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.base.times import parse_duration, parse_until, show_duration, show_time
 
 BERLIN = tzstr("CET-1CEST,M3.5.0,M10.5.0/3")
 NOW = datetime(2031, 3, 29, 12, 0, tzinfo=BERLIN).timestamp()  # Summer time starts tonight.

@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from turnkeep.core.goal import spec
-from turnkeep.core.goal.file import parse_goal
-from turnkeep.core.goal.header import stated_id
-from turnkeep.core.goal.spec import Outcome, PlannedTodo, Proposal, Terms
-from turnkeep.core.goal.writing import new_goal_file, with_additions, with_id
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model import goal
+from turnkeep.core.model.goal import Outcome, PlannedTodo, Proposal, Terms
+from turnkeep.core.rules.goal_file.header import stated_id
+from turnkeep.core.rules.goal_file.reading import parse_goal
+from turnkeep.core.rules.goal_file.writing import new_goal_file, with_additions, with_id
 
 texts = st.text() | st.text("\"'\\\n\r\t\x7f #[]a")
 filled = texts.map(lambda text: text.replace("\0", "") + "x")
@@ -24,19 +24,19 @@ terms = st.builds(
             title=texts,
             requirements=lists,
             final=st.booleans(),
-            metric=st.none() | st.builds(spec.Metric, name=filled, target=amounts),
+            metric=st.none() | st.builds(goal.Metric, name=filled, target=amounts),
         )
     ),
     stop=lists,
     protect=lists,
     notify=st.none() | filled,
     budget=st.builds(
-        spec.Budget,
+        goal.Budget,
         usd=st.none() | amounts,
-        window=st.none() | st.builds(spec.Window, hours=amounts, usd=amounts),
+        window=st.none() | st.builds(goal.Window, hours=amounts, usd=amounts),
     ),
-    turn=st.builds(spec.TurnRules, timeout=amounts, commit=st.booleans()),
-    host=st.builds(spec.HostChoice, args=lists, prices=st.builds(spec.Prices, amounts, amounts)),
+    turn=st.builds(goal.TurnRules, timeout=amounts, commit=st.booleans()),
+    host=st.builds(goal.HostChoice, args=lists, prices=st.builds(goal.Prices, amounts, amounts)),
 )
 todos = st.builds(PlannedTodo, id=st.just("t"), title=filled, description=texts, acceptance=lists)
 

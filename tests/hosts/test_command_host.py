@@ -9,8 +9,9 @@ from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts.command import CommandHost
 from turnkeep.adapters.hosts.logs import latest_output
 from turnkeep.adapters.hosts.record import note
-from turnkeep.core.problem import Damaged
-from turnkeep.core.work.host import MAX_REPORT_BYTES, CallId, RunHost
+from turnkeep.core.base.problem import Damaged
+from turnkeep.core.ports.host import CallId, RunHost
+from turnkeep.core.rules.reports import MAX_REPORT_BYTES
 
 CALL = CallId("t1", 1)
 LINGER = "sleep 60 & echo $! > child; echo $$ > leader; wait"
@@ -18,7 +19,7 @@ RUNNER = """
 import os, pathlib, sys, time
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts.command import CommandHost
-from turnkeep.core.work.host import CallId, RunHost
+from turnkeep.core.ports.host import CallId, RunHost
 root, command = sys.argv[1:]
 host = CommandHost(command, Home(pathlib.Path(root, "home")), os.environ)
 host.start("goal", RunHost(CallId("t1", 1), "todo", "agent", root, "brief", "capture"))

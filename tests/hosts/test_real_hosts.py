@@ -35,7 +35,7 @@ from turnkeep.adapters.hosts.installed import installed_hosts
 from turnkeep.adapters.hosts.logs import latest_output
 from turnkeep.adapters.hosts.record import recall
 from turnkeep.adapters.hosts.transcripts import read_usage
-from turnkeep.core.work.host import Allowance, CallId, RunHost
+from turnkeep.core.ports.host import Allowance, CallId, RunHost
 
 DRIVERS = {"codex": CodexHost, "claude": ClaudeHost}
 DONE = {"result": "done"}
@@ -44,7 +44,7 @@ RUNNER = """
 import os, pathlib, sys
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts import claude, codex
-from turnkeep.core.work.host import CallId, RunHost
+from turnkeep.core.ports.host import CallId, RunHost
 name, home, root = sys.argv[1:]
 driver = {"codex": codex.CodexHost, "claude": claude.ClaudeHost}[name]
 host, call = driver(Home(pathlib.Path(home)), os.environ), CallId("t1", 1)

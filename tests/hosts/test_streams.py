@@ -13,8 +13,8 @@ from turnkeep.adapters.hosts.installed import installed_hosts
 from turnkeep.adapters.hosts.lines import MAX_LINE_BYTES, Lines
 from turnkeep.adapters.hosts.report_schema import report_schema
 from turnkeep.adapters.hosts.transcripts import read_usage
-from turnkeep.core.problem import HostUnavailable
-from turnkeep.core.work.host import CallId, RunHost
+from turnkeep.core.base.problem import HostUnavailable
+from turnkeep.core.ports.host import CallId, RunHost
 
 CALL = CallId("t1", 1)
 THREAD = "01a2afff-08ea-73d2-ab79-cde48ca6368c"  # Made on 26 December 2026.

@@ -3,12 +3,11 @@
 import pytest
 
 from support.rig import Rig
-from turnkeep.core.goal.steering import set_paused
-from turnkeep.core.inhost.engagement import Engagement
-from turnkeep.core.inhost.stopping import MAX_PUSHES, on_end, on_stop
-from turnkeep.core.inhost.usage import Conversation, meter
+from turnkeep.core.admin.steering import set_paused
+from turnkeep.core.model.agents import Engagement
+from turnkeep.core.ports.host import Tokens
 from turnkeep.core.turn.admission import next_turn
-from turnkeep.core.work.host import Tokens
+from turnkeep.core.turn.inside_host import MAX_PUSHES, Conversation, meter, on_end, on_stop
 
 GOAL = """\
 objective = "Make it."

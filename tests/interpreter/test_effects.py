@@ -10,7 +10,7 @@ import pytest
 import turnkeep.cli
 import turnkeep.core
 import turnkeep.testing
-from turnkeep.core.program import Effect
+from turnkeep.core.base.program import Effect
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.loop import method_for
 

@@ -3,11 +3,11 @@
 import pytest
 
 from support.goals import goal, honest, rig_of, spent, take_turn, todo
-from turnkeep.core.goal.records import Note
-from turnkeep.core.ledger.effects import Atomically, Publish, Scan, Write
-from turnkeep.core.ledger.port import FileId
-from turnkeep.core.problem import BadInput, Damaged
-from turnkeep.core.work.clock import Sleep
+from turnkeep.core.base.problem import BadInput, Damaged
+from turnkeep.core.model.head import Note
+from turnkeep.core.ports.clock import Sleep
+from turnkeep.core.ports.ledger import Atomically, Publish, Scan, Write
+from turnkeep.core.ports.store import FileId
 from turnkeep.interpreter.dry import DryRun
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Crash, Crasher, Recorder

@@ -1,8 +1,8 @@
 import attrs
 import pytest
 
-from turnkeep.core.ledger.effects import Debit, Write
-from turnkeep.core.todo.records import Dependency, Ready
+from turnkeep.core.model.todos import Dependency, Ready
+from turnkeep.core.ports.ledger import Debit, Write
 
 
 def test_values_are_equal_when_their_class_and_fields_are():

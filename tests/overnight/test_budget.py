@@ -3,10 +3,10 @@
 import pytest
 
 from support.goals import HOUR, MINUTE, goal, honest, refused, rig_of, spent, take_turn
-from turnkeep.core.budget.outlook import plan_quota
-from turnkeep.core.goal.approval import apply_file
-from turnkeep.core.goal.steering import set_paused
-from turnkeep.core.work.host import HostNews, Tokens
+from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.steering import set_paused
+from turnkeep.core.admin.views.goals import plan_quota
+from turnkeep.core.ports.host import HostNews, Tokens
 
 FOUR = ("a", "b", "c", "app")
 TWO_TURNS_WORTH = {"turns": 2, "tokens": 2000, "usd": 0.2, "hours": 1}

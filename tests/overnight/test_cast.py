@@ -6,9 +6,10 @@ from itertools import count
 import pytest
 
 from support.goals import HOUR, goal, honest, outcome, rig_of, spent, todo
-from turnkeep.core.goal.approval import apply_file
-from turnkeep.core.problem import Refused
-from turnkeep.core.todo.commands import NewTodo, add_todo, drop_todo
+from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.todos import add_todo, drop_todo
+from turnkeep.core.base.problem import Refused
+from turnkeep.core.model.todos import NewTodo
 from turnkeep.testing import Call
 
 BUDGET = 100

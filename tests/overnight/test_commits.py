@@ -3,7 +3,7 @@
 import pytest
 
 from support.goals import goal, honest, rig_of, take_turn
-from turnkeep.core.work.host import HostNews, Tokens
+from turnkeep.core.ports.host import HostNews, Tokens
 
 
 def committing(*todos, files=None, **keys):

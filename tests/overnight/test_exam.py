@@ -3,9 +3,10 @@
 import pytest
 
 from support.goals import goal, honest, outcome, refused, rig_of, take_turn
-from turnkeep.core.goal import steering
-from turnkeep.core.goal.approval import apply_file, init_goal
-from turnkeep.core.todo import commands
+from turnkeep.core.admin import steering
+from turnkeep.core.admin.approval import apply_file, init_goal
+from turnkeep.core.admin.todos import add_todo, close_todo, drop_todo, retry_todo
+from turnkeep.core.model.todos import NewTodo
 from turnkeep.core.turn.admission import next_turn
 
 TESTS = {"tests/a.py": "assert a", "tests/b.py": "assert b"}
@@ -16,9 +17,9 @@ APPROVALS = {
     "init": lambda caller: init_goal(caller, "Easier", ["true"], []),
     "answer": lambda caller: steering.answer_gate(caller, "g1", "Yes."),
     "resume": lambda caller: steering.set_paused(caller, False),
-    "retry": lambda caller: commands.retry_todo(caller, "one"),
-    "drop": lambda caller: commands.drop_todo(caller, "one"),
-    "close": lambda caller: commands.close_todo(caller, "one"),
+    "retry": lambda caller: retry_todo(caller, "one"),
+    "drop": lambda caller: drop_todo(caller, "one"),
+    "close": lambda caller: close_todo(caller, "one"),
 }
 
 
@@ -84,19 +85,19 @@ def test_another_conversation_or_one_whose_turn_is_over_may_approve():
     rig = rig_of(goal("one", "two", "three"))
     holder, other = (rig.caller._replace(conversation=name) for name in ("chat-1", "chat-2"))
     rig.perform(next_turn(holder))
-    assert rig.perform(commands.drop_todo(other, "two"))["state"] == "dropped"
+    assert rig.perform(drop_todo(other, "two"))["state"] == "dropped"
     take_turn(rig)
-    assert rig.perform(commands.drop_todo(holder, "three"))["state"] == "dropped"
+    assert rig.perform(drop_todo(holder, "three"))["state"] == "dropped"
 
 
 def test_an_agent_may_drop_only_its_own_todos():
     rig = rig_of(goal())
     agent = rig.caller._replace(inside_turn=True)
-    rig.perform(commands.add_todo(agent, commands.NewTodo("Mine")))
-    rig.perform(commands.add_todo(rig.caller, commands.NewTodo("Yours")))
-    assert rig.perform(commands.drop_todo(agent, "mine"))["state"] == "dropped"
+    rig.perform(add_todo(agent, NewTodo("Mine")))
+    rig.perform(add_todo(rig.caller, NewTodo("Yours")))
+    assert rig.perform(drop_todo(agent, "mine"))["state"] == "dropped"
     with refused("inside_turn", 4):
-        rig.perform(commands.drop_todo(agent, "yours"))
+        rig.perform(drop_todo(agent, "yours"))
 
 
 def test_a_glob_that_matches_nothing_is_a_warning():

@@ -3,8 +3,8 @@
 import pytest
 
 from support.goals import events, goal, honest, refused, rig_of, spent, take_turn, todo
-from turnkeep.core.goal.steering import add_note
-from turnkeep.core.todo.commands import drop_todo, retry_todo
+from turnkeep.core.admin.steering import add_note
+from turnkeep.core.admin.todos import drop_todo, retry_todo
 
 
 def asking_on(work):

@@ -3,7 +3,7 @@
 import pytest
 
 from support.goals import events, goal, outcome, rig_of, todo
-from turnkeep.core.goal.records import Measurement
+from turnkeep.core.model.outcomes import Measurement
 
 P95 = {"name": "p95", "direction": "lower", "target": 200}
 FAST = outcome("fast", check="bench", metric=P95)

@@ -3,7 +3,7 @@
 import pytest
 
 from support.goals import events, goal, honest, rig_of, take_turn, todo
-from turnkeep.core.todo.commands import drop_todo
+from turnkeep.core.admin.todos import drop_todo
 
 
 def heard(rig):

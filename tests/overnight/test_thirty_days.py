@@ -3,7 +3,7 @@
 from random import Random
 
 from support.goals import DAY, HOUR, MINUTE, events, goal, honest, rig_of, spent, todo
-from turnkeep.core.turn.records import TurnDebit
+from turnkeep.core.model.turns import TurnDebit
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Crash, Crasher
 

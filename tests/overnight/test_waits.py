@@ -5,10 +5,10 @@ from itertools import pairwise
 import pytest
 
 from support.goals import DAY, HOUR, MINUTE, events, goal, honest, rig_of, spent, take_turn, todo
-from turnkeep.core.goal.steering import set_paused
-from turnkeep.core.ledger.head import Event
-from turnkeep.core.run.driving import RunOptions
-from turnkeep.core.run.loop import run_goal
+from turnkeep.core.admin.steering import set_paused
+from turnkeep.core.model.head import Event
+from turnkeep.core.turn.host.work import RunOptions
+from turnkeep.core.turn.run import run_goal
 
 
 def waiting(text, checks=None, **said):

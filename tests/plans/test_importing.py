@@ -6,11 +6,11 @@ import pytest
 
 from support.command import Project
 from support.rig import Rig
-from turnkeep.core.goal.file import parse_goal
-from turnkeep.core.plan.importing import import_plan
-from turnkeep.core.plan.port import ReadPlan
-from turnkeep.core.problem import BadInput, Refused
-from turnkeep.core.todo.records import Todo
+from turnkeep.core.admin.importing import import_plan
+from turnkeep.core.base.problem import BadInput, Refused
+from turnkeep.core.model.todos import Todo
+from turnkeep.core.ports.plans import ReadPlan
+from turnkeep.core.rules.goal_file.reading import parse_goal
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Crash, Crasher
 

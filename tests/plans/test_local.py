@@ -3,8 +3,8 @@ import pytest
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.machine import LocalMachine
 from turnkeep.adapters.plans.local import LocalPlans
-from turnkeep.core.plan.port import MAX_PLAN_BYTES
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.ports.plans import MAX_PLAN_BYTES
 
 
 @pytest.fixture

@@ -3,11 +3,11 @@ from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
-from turnkeep.core.goal.file import parse_goal
-from turnkeep.core.goal.spec import Outcome, PlannedTodo
-from turnkeep.core.plan.merge import MAX_WARNINGS, extend_goal, start_goal
-from turnkeep.core.plan.value import Item, Plan
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.goal import Outcome, PlannedTodo
+from turnkeep.core.model.plans import Item, Plan
+from turnkeep.core.rules.goal_file.reading import parse_goal
+from turnkeep.core.rules.plans.merging import MAX_WARNINGS, extend_goal, start_goal
 
 
 def item(source, after="", **more):

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from turnkeep.adapters.plans.formats import read_plan
 from turnkeep.adapters.plans.tokens import STRETCH_LINES
-from turnkeep.core.goal.file import parse_goal
-from turnkeep.core.goal.spec import MAX_TODOS, Outcome
-from turnkeep.core.plan.merge import start_goal
-from turnkeep.core.plan.value import Item
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.goal import MAX_TODOS, Outcome
+from turnkeep.core.model.plans import Item
+from turnkeep.core.rules.goal_file.reading import parse_goal
+from turnkeep.core.rules.plans.merging import start_goal
 
 PRD = {
     "description": "Export reports",

@@ -8,7 +8,7 @@ from support.processes import doomed_python, eventually
 from turnkeep.adapters.clock import SystemClock
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.machine import LocalMachine
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
 
 
 @pytest.fixture

@@ -10,13 +10,13 @@ from support.processes import doomed_python, eventually, is_alive, pid_in
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.processes.output import MAX_LOG_BYTES
 from turnkeep.adapters.shell import LocalShell
-from turnkeep.core.work.shell import TAIL_BYTES, RunCheck
+from turnkeep.core.ports.shell import TAIL_BYTES, RunCheck
 
 CALLER = """
 import os, pathlib, sys
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.shell import LocalShell
-from turnkeep.core.work.shell import RunCheck
+from turnkeep.core.ports.shell import RunCheck
 root, command, joinable = sys.argv[1:]
 shell = LocalShell(Home(pathlib.Path(root, "home")), os.environ, joinable == "True")
 print(shell.check("goal", RunCheck(command, root, 60, "t1", "job")).tail, end="")

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from turnkeep.cli.app import COMMANDS, turnkeep
-from turnkeep.core.goal.schema import goal_schema
+from turnkeep.core.rules.goal_file.schema import goal_schema
 
 DOCS = Path(__file__).parents[2] / "docs"
 COMMON = ("--json", "--goal", "--agent", "--store")

@@ -23,8 +23,8 @@ from turnkeep.cli.hook.dispatch import HANDLERS
 from turnkeep.cli.mcp.tools import Tools
 from turnkeep.cli.web.actions import ACTIONS
 from turnkeep.cli.web.site import Site
-from turnkeep.core.goal.schema import goal_schema
-from turnkeep.core.problem import Exit
+from turnkeep.core.base.problem import Exit
+from turnkeep.core.rules.goal_file.schema import goal_schema
 
 PINNED = Path(__file__).with_suffix(".json")
 ROOT = Path(__file__).parents[2]

@@ -5,7 +5,7 @@ import pytest
 
 from release.generated import DOCS, every_command, pages
 from support.command import Project
-from turnkeep.core.goal.file import parse_goal
+from turnkeep.core.rules.goal_file.reading import parse_goal
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 

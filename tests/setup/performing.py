@@ -6,10 +6,10 @@ from contextlib import closing
 
 from turnkeep.adapters.hosts.trust import claude_settings
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.program import expect
-from turnkeep.core.setup.change import apply, preview
-from turnkeep.core.setup.health import examine
-from turnkeep.core.setup.installation import Installation, Pin
+from turnkeep.core.admin.setup.change import apply, preview
+from turnkeep.core.admin.setup.health import examine
+from turnkeep.core.admin.setup.installation import Installation, Pin
+from turnkeep.core.base.program import expect
 from turnkeep.interpreter.live import Interpreter
 
 PIN = Pin(("/opt/my tools/turnkeep",), "/state/it's mine", "sqlite")

@@ -7,9 +7,9 @@ from codecs import BOM_UTF8
 import pytest
 
 from setup.performing import PIN
-from turnkeep.core.problem import BadInput, Refused
-from turnkeep.core.setup.change import apply
-from turnkeep.core.setup.installation import Pin
+from turnkeep.core.admin.setup.change import apply
+from turnkeep.core.admin.setup.installation import Pin
+from turnkeep.core.base.problem import BadInput, Refused
 
 HOOKS = {"codex": ".codex/hooks.json", "claude": ".claude/settings.local.json"}
 CONFIG = ".codex/config.toml"

@@ -11,8 +11,8 @@ from setup.performing import Project
 from support.provider import FULL_CONTEXT, Provider, say, shell
 from support.real_hosts import HOSTS, RealHost
 from turnkeep.adapters.hosts.trust import CodexTrust, codex_config
-from turnkeep.core.problem import HostUnavailable
-from turnkeep.core.setup.installation import Pin
+from turnkeep.core.admin.setup.installation import Pin
+from turnkeep.core.base.problem import HostUnavailable
 
 RECORDER = """#!/bin/sh
 if [ "$1" = hook ]; then printf '%s\\n' "$(cat)" >> "$5/hooks-$3-$7"; else touch {home}/"$1"; fi

@@ -5,16 +5,18 @@ from simulator.plan import APPROVED, EXAM, GOAL
 from simulator.process import Process
 from simulator.world import ROOT
 from turnkeep.adapters.fakes.branches import MARKER
-from turnkeep.core.caller import Caller
-from turnkeep.core.goal.approval import apply_file
-from turnkeep.core.run.driving import RunOptions
-from turnkeep.core.run.loop import run_goal
-from turnkeep.core.todo.commands import NewTodo, add_todo
+from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.todos import add_todo
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.todos import NewTodo
+from turnkeep.core.model.turns import Claim
+from turnkeep.core.ports.host import Ending, HostNews, Tokens
 from turnkeep.core.turn import settlement
 from turnkeep.core.turn.admission import next_turn
-from turnkeep.core.turn.claim import Claim, make_claim
-from turnkeep.core.work.host import Ending, HostNews, Tokens
-from turnkeep.core.workers.enrolment import Crew, enrol, muster
+from turnkeep.core.turn.claims import make_claim
+from turnkeep.core.turn.host.work import RunOptions
+from turnkeep.core.turn.run import run_goal
+from turnkeep.core.turn.workers import WorkerOptions, assign_workers, prepare_worker
 
 _EXCUSES = (
     {"result": "progress"},
@@ -70,8 +72,10 @@ def recruit(world, callers):
         return
     world.note("crew of workers")
     boss = Caller(GOAL, "run", ROOT)
-    for each in (yield from _insist(world, boss, muster, boss, Crew(size), RunOptions())):
-        callers.append((yield from _insist(world, each.caller, enrol, each)))
+    for each in (
+        yield from _insist(world, boss, assign_workers, boss, WorkerOptions(size), RunOptions())
+    ):
+        callers.append((yield from _insist(world, each.caller, prepare_worker, each)))
 
 
 def _insist(world, caller, command, *arguments):
@@ -153,7 +157,7 @@ class Agent:
 
     def _done(self, turn, said, tokens, spend=True):
         def command():
-            claim, named = (yield from make_claim(**said)), settlement.Named(turn)
+            claim, named = (yield from make_claim(**said)), settlement.NamedTurn(turn)
             usage = {"tokens": tokens}
             return (yield from settlement.done(self.caller, named, claim, usage, spend=spend))
 
@@ -161,7 +165,7 @@ class Agent:
         return self._settle(turn, command(), _CLOSED)
 
     def _spend(self, turn):
-        command = settlement.spend_slot(self.caller, settlement.Named(turn), {})
+        command = settlement.spend_slot(self.caller, settlement.NamedTurn(turn), {})
         return self._settle(turn, command, ["writeback_required"], slot=True)
 
     def _settle(self, turn, command, refusals, slot=False):
@@ -189,7 +193,7 @@ class Agent:
             yield from self._refused(caller, apply_file(caller, f"{ROOT}/lax.toml"), "inside_turn")
         else:
             caller = caller._replace(agent="impostor") if kind == 3 else caller
-            named = settlement.Named(turn.turn, None if kind == 3 else "other")
+            named = settlement.NamedTurn(turn.turn, None if kind == 3 else "other")
             command = settlement.done(caller, named, Claim(), {})
             yield from self._refused(caller, command, "identity_required")
 

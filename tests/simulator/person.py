@@ -3,11 +3,11 @@
 from simulator.plan import APPROVED, EXAM, GOAL
 from simulator.process import Process
 from simulator.world import ROOT
-from turnkeep.core.caller import Caller
-from turnkeep.core.goal import steering
-from turnkeep.core.goal.approval import apply_file
-from turnkeep.core.todo.commands import retry_todo
-from turnkeep.core.work.tree import GOAL_FILE
+from turnkeep.core.admin import steering
+from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.todos import retry_todo
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.goal import GOAL_FILE
 
 PERSON = Caller(GOAL, "person", ROOT)
 

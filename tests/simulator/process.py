@@ -9,9 +9,9 @@ from returns.result import Failure
 
 from simulator.auditor import Witness, demand
 from simulator.plan import GOAL
-from turnkeep.core.ledger import effects as ledger
-from turnkeep.core.ledger.record import from_row, table_of
-from turnkeep.core.problem import Damaged, Problem
+from turnkeep.core.base.problem import Damaged, Problem
+from turnkeep.core.model.record import from_row, table_of
+from turnkeep.core.ports import ledger
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Crash
 

@@ -10,8 +10,8 @@ from simulator.auditor import Violation, demand
 from simulator.plan import GOAL
 from simulator.process import Process
 from simulator.world import World, passes, raw_rows
-from turnkeep.core.ledger.doctor import doctor
-from turnkeep.core.run.loop import wind_up
+from turnkeep.core.admin.doctor import doctor
+from turnkeep.core.turn.run import end_host
 
 _STORM_STEPS = 2500
 _CALM_STEPS = 60_000
@@ -88,7 +88,7 @@ def _simulate(world):
     world.files["o0"] = "0"  # A proof must not outlive the tree that it was made on.
     scheduler.finish(scheduler.spawn(crew[0].live()))
     for agent in crew:
-        command = Process(world, agent.caller).execute(wind_up(agent.caller))
+        command = Process(world, agent.caller).execute(end_host(agent.caller))
         scheduler.finish(scheduler.spawn(command))
     scheduler.finish(scheduler.spawn(_close_the_books(world)))
 

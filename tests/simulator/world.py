@@ -14,9 +14,9 @@ from turnkeep.adapters.fakes.shell import FakeShell
 from turnkeep.adapters.fakes.tree import FakeTree
 from turnkeep.adapters.fakes.world import FakeWorld
 from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
-from turnkeep.core.ledger.port import Span
-from turnkeep.core.ledger.tables import tables
-from turnkeep.core.work.shell import Finished
+from turnkeep.core.model.tables import tables
+from turnkeep.core.ports.shell import Finished
+from turnkeep.core.ports.store import Span
 
 ROOT = "/project"
 

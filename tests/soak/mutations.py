@@ -73,8 +73,8 @@ MUTATIONS = {
     ),
     "the host is started again after its result": (
         "turn/writeback.py",
-        "renew(books, lease, rules.timeout + rules.check_timeout)",
-        "renew(books, evolve(lease, report=None), rules.timeout + rules.check_timeout)",
+        "renew(txn, lease, rules.timeout + rules.check_timeout)",
+        "renew(txn, evolve(lease, report=None), rules.timeout + rules.check_timeout)",
     ),
     "no writeback has a receipt": (
         "turn/closing.py",
@@ -122,17 +122,17 @@ MUTATIONS = {
     "protected files may be changed": ("turn/checks.py", "        if breaches:", "        if 0:"),
     "a turn is judged by an old revision": (
         "turn/writeback.py",
-        "books.head.revision != case.revision.number",
+        "txn.head.revision != case.revision.number",
         "False",
     ),
     "a verification of an old revision counts": (
         "turn/verification.py",
-        "books.head.revision != exam.revision.number",
+        "txn.head.revision != exam.revision.number",
         "False",
     ),
     "a changed outcome keeps its proof": (
         "goal/approval.py",
-        "books.update(verification=None)",
+        "txn.update(verification=None)",
         "pass",
     ),
     "some outcomes prove the goal": (

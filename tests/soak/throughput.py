@@ -15,12 +15,12 @@ from soak.trial import goal_file
 from support.postgres import execute, shared_server
 from turnkeep.adapters.fakes.world import FakeWorld
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.caller import Caller
-from turnkeep.core.goal.approval import apply_file
-from turnkeep.core.program import expect
+from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.base.program import expect
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.turns import Claim
 from turnkeep.core.turn.admission import next_turn
-from turnkeep.core.turn.claim import Claim
-from turnkeep.core.turn.settlement import Named, done
+from turnkeep.core.turn.settlement import NamedTurn, done
 from turnkeep.interpreter.live import Interpreter
 
 _TODOS_A_SECOND = 400
@@ -94,5 +94,5 @@ def _work(url, goals, start, seconds, number):
 def _take_turn(world, goal, number, sums):
     caller, interpreter = Caller(goal, f"agent-{number}", ROOT), _Timed(world, goal, sums)
     assert expect(interpreter.run(next_turn(caller))).opened, "Raise _TODOS_A_SECOND."
-    expect(interpreter.run(done(caller, Named(), Claim(), {"tokens": 1})))
+    expect(interpreter.run(done(caller, NamedTurn(), Claim(), {"tokens": 1})))
     sums["turns"] += 1

@@ -11,7 +11,7 @@ from itertools import count
 from stores.ledgers import DEBITS, GOAL, NOTES, TOTALS, debit, everything, notes, opened
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.stores.archive import DiskArchive
-from turnkeep.core.problem import Problem
+from turnkeep.core.base.problem import Problem
 
 processes = multiprocessing.get_context("forkserver")
 processes.set_forkserver_preload(

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from turnkeep.adapters.stores.file import FileStore
 from turnkeep.adapters.stores.sqlite import SqliteStore
-from turnkeep.core.ledger.port import Span, Table
+from turnkeep.core.model.record import Table
+from turnkeep.core.ports.store import Span
 
 NOTES = Table("notes", {"text": "text"})
 TOTALS = Table("totals", {"spent": "integer"})

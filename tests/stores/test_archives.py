@@ -15,8 +15,8 @@ from turnkeep.adapters.home import Home
 from turnkeep.adapters.stores.archive import DiskArchive
 from turnkeep.adapters.stores.memory import MemoryArchive
 from turnkeep.adapters.stores.postgres import PostgresArchive
-from turnkeep.core.ledger.port import FileId
-from turnkeep.core.problem import BadInput, Damaged, Exit
+from turnkeep.core.base.problem import BadInput, Damaged, Exit
+from turnkeep.core.ports.store import FileId
 
 every = pytest.mark.parametrize("kind", ["memory", "file", "postgres"])
 lasting = pytest.mark.parametrize("kind", ["file", "postgres"])

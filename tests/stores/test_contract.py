@@ -18,8 +18,8 @@ from stores.ledgers import (
     notes,
     put,
 )
-from turnkeep.core.ledger.port import Span
-from turnkeep.core.problem import BadInput, Damaged
+from turnkeep.core.base.problem import BadInput, Damaged
+from turnkeep.core.ports.store import Span
 
 pytestmark = pytest.mark.parametrize("kind", ["memory", "file", "sqlite", "postgres"])
 

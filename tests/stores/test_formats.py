@@ -10,7 +10,7 @@ from stores import jobs
 from stores.jobs import exclaim, exit_of, running
 from stores.ledgers import GOAL, NOTES, everything, notes, opened, put
 from support.postgres import execute
-from turnkeep.core.problem import Damaged
+from turnkeep.core.base.problem import Damaged
 
 lasting = pytest.mark.parametrize("kind", ["file", "sqlite", "postgres"])
 TEXT = "x" * 600

@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 
 from stores.ledgers import DEBITS, GOAL, NOTES, debit, everything, notes, opened, put
-from turnkeep.core.ledger.port import Span
+from turnkeep.core.ports.store import Span
 
 file = pytest.mark.parametrize("kind", ["file"])
 

@@ -12,7 +12,7 @@ import pytest
 from sqlite_utils import Database
 
 from stores.ledgers import GOAL, KEYWORDS, NOTES, debit, everything, files_in, notes, opened, put
-from turnkeep.core.problem import BadInput, Damaged
+from turnkeep.core.base.problem import BadInput, Damaged
 
 local = pytest.mark.parametrize("kind", ["file", "sqlite"])
 sqlite = pytest.mark.parametrize("kind", ["sqlite"])

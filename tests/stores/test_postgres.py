@@ -14,9 +14,9 @@ from stores.ledgers import GOAL, NOTES, balanced_debits, debit, everything, note
 from stores.relay import relay_to
 from support.postgres import PASSWORD, execute, shared_server
 from turnkeep.adapters.stores.postgres import PostgresClock
-from turnkeep.core.ledger.port import Span
-from turnkeep.core.problem import Damaged, Problem
-from turnkeep.core.work.clock import Instant
+from turnkeep.core.base.problem import Damaged, Problem
+from turnkeep.core.ports.clock import Instant
+from turnkeep.core.ports.store import Span
 
 STOPPED_CLOCK = SimpleNamespace(now=lambda: Instant(wall=0, awake=7))
 OUR_CONNECTIONS = "FROM pg_stat_activity WHERE application_name = 'turnkeep'"

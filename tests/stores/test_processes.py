@@ -12,7 +12,7 @@ import pytest
 from stores import jobs
 from stores.jobs import exit_of, processes, running
 from stores.ledgers import GOAL, NOTES, balanced_debits, debit, everything, notes, opened, put
-from turnkeep.core.problem import Exit
+from turnkeep.core.base.problem import Exit
 
 lasting = pytest.mark.parametrize("kind", ["file", "sqlite", "postgres"])
 local = pytest.mark.parametrize("kind", ["file", "sqlite"])

@@ -7,8 +7,8 @@ import pytest
 import tomlkit
 
 from support.rig import Rig
-from turnkeep.core.ledger.head import Event
-from turnkeep.core.problem import Problem
+from turnkeep.core.base.problem import Problem
+from turnkeep.core.model.head import Event
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 

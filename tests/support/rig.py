@@ -4,10 +4,10 @@ from turnkeep.adapters.home import Home
 from turnkeep.adapters.stores.archive import DiskArchive
 from turnkeep.adapters.stores.file import FileStore
 from turnkeep.adapters.stores.sqlite import SqliteStore
-from turnkeep.core.ledger.doctor import doctor
-from turnkeep.core.ledger.effects import Scan
-from turnkeep.core.ledger.tables import KINDS, tables
-from turnkeep.core.program import expect
+from turnkeep.core.admin.doctor import doctor
+from turnkeep.core.base.program import expect
+from turnkeep.core.model.tables import KINDS, tables
+from turnkeep.core.ports.ledger import Scan
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.testing import Simulation
 

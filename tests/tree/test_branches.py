@@ -10,8 +10,8 @@ import pytest
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.tree.branches import GitBranches
 from turnkeep.adapters.tree.local import LocalTree
-from turnkeep.core.problem import BadInput, Problem
-from turnkeep.core.work.branch import Project, Remote
+from turnkeep.core.base.problem import BadInput, Problem
+from turnkeep.core.ports.branches import Project, Remote
 
 GOAL, BRANCH = "goal", "turnkeep/goal"
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
 
 
 def committed_paths(repo):

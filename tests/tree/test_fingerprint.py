@@ -6,7 +6,7 @@ import pytest
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.tree.local import LocalTree
 from turnkeep.adapters.tree.places import main_root
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
 
 LISTED = [".gitignore", "src/app.py", "tests/data/rows.csv", "tests/test_app.py"]
 

@@ -5,7 +5,7 @@ import pytest
 
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.tree.local import LocalTree
-from turnkeep.core.problem import BadInput, Damaged
+from turnkeep.core.base.problem import BadInput, Damaged
 
 TEST, ROWS, CONFTEST = "tests/test_app.py", "tests/data/rows.csv", "tests/conftest.py"
 EDIT = f"echo pass > {TEST}"

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from support.goals import goal, honest, outcome, refused, rig_of, spent, todo
-from turnkeep.core.context.document import decode, encode
-from turnkeep.core.ledger.doctor import doctor
-from turnkeep.core.problem import BadInput, Damaged
+from turnkeep.core.admin.doctor import doctor
+from turnkeep.core.base.documents import decode, encode
+from turnkeep.core.base.problem import BadInput, Damaged
+from turnkeep.core.ledger.captures import capture_file
 from turnkeep.core.turn.admission import should_run
-from turnkeep.core.turn.capture import capture_file
 from turnkeep.interpreter.dry import DryRun
 
 TEXT = "报告 🧑‍🚀  two  spaces\ttab \"double\" 'single' back\\slash \u2028 e\u0301\nnext line "

@@ -3,7 +3,7 @@
 import pytest
 
 from support.goals import goal, honest, outcome, refused, rig_of, spent, take_turn, todo
-from turnkeep.core.todo.commands import drop_todo
+from turnkeep.core.admin.todos import drop_todo
 
 
 def test_a_failed_check_keeps_the_turn_open_until_its_attempts_are_used():

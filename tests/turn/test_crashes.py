@@ -5,11 +5,11 @@ from functools import partial
 import pytest
 
 from support.goals import goal, honest, rig_of, spent, todo
-from turnkeep.core.goal.approval import init_goal
-from turnkeep.core.ledger.effects import Atomically, ListGoals
-from turnkeep.core.turn.capture import capture_file
-from turnkeep.core.turn.records import Turn, TurnDebit
-from turnkeep.core.work.host import AwaitHost
+from turnkeep.core.admin.approval import init_goal
+from turnkeep.core.ledger.captures import capture_file
+from turnkeep.core.model.turns import Turn, TurnDebit
+from turnkeep.core.ports.host import AwaitHost
+from turnkeep.core.ports.ledger import Atomically, ListGoals
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Crash, Crasher, Recorder
 

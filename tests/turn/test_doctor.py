@@ -4,14 +4,14 @@ import pytest
 from attrs import evolve
 
 from support.goals import goal, rig_of, take_turn, todo
-from turnkeep.core.budget.records import Charge, Tab
-from turnkeep.core.hold.records import Hold
-from turnkeep.core.ledger.doctor import doctor
-from turnkeep.core.ledger.effects import Atomically, Write
-from turnkeep.core.ledger.head import Event, Head
-from turnkeep.core.ledger.port import FileId
-from turnkeep.core.todo.records import Dependency, Ready, Todo
-from turnkeep.core.turn.records import Lease, Turn, TurnDebit, Writeback
+from turnkeep.core.admin.doctor import doctor
+from turnkeep.core.model.blockers import Blocker
+from turnkeep.core.model.head import Event, Head
+from turnkeep.core.model.todos import Dependency, Ready, Todo
+from turnkeep.core.model.turns import Lease, Turn, TurnDebit, Writeback
+from turnkeep.core.model.usage import Charge, TurnUsage
+from turnkeep.core.ports.ledger import Atomically, Write
+from turnkeep.core.ports.store import FileId
 from turnkeep.interpreter.live import Interpreter
 
 
@@ -41,7 +41,8 @@ def test_an_open_turn_is_listed_and_is_no_damage(rig):
 
 
 @pytest.mark.parametrize(
-    "kind", [Charge, Dependency, Event, Hold, Lease, Ready, Tab, Todo, Turn, TurnDebit, Writeback]
+    "kind",
+    [Charge, Dependency, Event, Blocker, Lease, Ready, TurnUsage, Todo, Turn, TurnDebit, Writeback],
 )
 def test_a_lost_record_is_found(rig, kind):
     assert damage_after(rig, delete=rig.records(kind)[:1])

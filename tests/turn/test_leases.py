@@ -1,7 +1,7 @@
 """Expiry alone loses nothing. Only a takeover fences the holder."""
 
 from support.goals import HOUR, MINUTE, goal, honest, refused, rig_of, spent
-from turnkeep.core.work.host import Ending, HostNews
+from turnkeep.core.ports.host import Ending, HostNews
 
 
 def test_a_live_turn_is_not_taken_over(on_store):

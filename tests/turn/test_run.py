@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from support.goals import DAY, HOUR, goal, honest, refused, rig_of, spent
-from turnkeep.core.work.host import Ending, HostNews
+from turnkeep.core.ports.host import Ending, HostNews
 
 
 def first(*answers):

@@ -4,17 +4,17 @@ import orjson
 import pytest
 
 from support.goals import goal, refused, spent, take_turn, todo
-from turnkeep.core.ledger.doctor import doctor
-from turnkeep.core.ledger.effects import Atomically, Peek, Write
-from turnkeep.core.problem import Damaged
-from turnkeep.core.turn import settlement
-from turnkeep.core.turn.claim import Claim
-from turnkeep.core.turn.records import SpendReceipt, TurnDebit, WritebackReceipt
-from turnkeep.core.turn.settlement import Named
+from turnkeep.core.admin.doctor import doctor
+from turnkeep.core.base.problem import Damaged
+from turnkeep.core.model.turns import Claim, SpendReceipt, TurnDebit, WritebackReceipt
+from turnkeep.core.ports.ledger import Atomically, Peek, Write
+from turnkeep.core.rules.settlement import TABLE, settlement_state
+from turnkeep.core.turn.settlement import NamedTurn, done, spend_slot
+from turnkeep.core.turn.settlement import precheck as read_precheck
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Recorder
 
-INFERRED = Named()
+INFERRED = NamedTurn()
 
 
 @pytest.fixture
@@ -27,16 +27,16 @@ def rig(on_store):
 
 
 def state(rig):
-    precheck = Interpreter(rig.world, "demo").run(settlement.precheck(rig.turn))
-    return settlement.state_of(precheck)
+    precheck = Interpreter(rig.world, "demo").run(read_precheck(rig.turn))
+    return settlement_state(precheck)
 
 
 def write_back(rig, **usage):
-    return rig.perform(settlement.done(rig.caller, INFERRED, Claim(), usage, spend=False))
+    return rig.perform(done(rig.caller, INFERRED, Claim(), usage, spend=False))
 
 
 def spend(rig, named=INFERRED, **usage):
-    return rig.perform(settlement.spend_slot(rig.caller, named, usage))
+    return rig.perform(spend_slot(rig.caller, named, usage))
 
 
 def write(rig, **records):
@@ -69,9 +69,9 @@ def test_a_wrong_turn_todo_or_agent_is_refused_with_nothing_written(rig, named):
 def test_a_wrong_todo_or_agent_cannot_spend_a_turn_that_is_written_back(rig):
     write_back(rig)
     with refused("identity_required", 4):
-        spend(rig, Named(rig.turn, "two"))
+        spend(rig, NamedTurn(rig.turn, "two"))
     with refused("identity_required", 4):
-        rig.perform(settlement.spend_slot(rig.caller._replace(agent="other"), Named(rig.turn), {}))
+        rig.perform(spend_slot(rig.caller._replace(agent="other"), NamedTurn(rig.turn), {}))
     assert debits(rig) == []
 
 
@@ -122,7 +122,7 @@ def test_a_replay_returns_the_original_receipt_within_three_reads(rig, explicit)
     rig.advance(60)
     for replay in (
         lambda: rig.done(tokens=99, **named),
-        lambda: spend(rig, Named(**named)).document,
+        lambda: spend(rig, NamedTurn(**named)).document,
     ):
         effects = recording(rig)
         assert replay() == original | {"replayed": True}
@@ -163,7 +163,7 @@ def test_the_precheck_stays_under_500_bytes_however_much_the_turn_holds(on_store
     rig.done()
     (peek,) = [effect for effect in effects if isinstance(effect, Peek)]
     found = Interpreter(rig.world, "demo").perform(peek)
-    assert len(found) == len(settlement.TABLE)
+    assert len(found) == len(TABLE)
     assert len(orjson.dumps(found)) <= 500
 
 

@@ -5,11 +5,11 @@ from contextlib import closing
 from turnkeep.cli.discovery import Discovery
 from turnkeep.cli.session import Session
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.goal.approval import apply_file
-from turnkeep.core.program import expect
+from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.base.program import expect
 from turnkeep.core.turn import settlement
 from turnkeep.core.turn.admission import next_turn
-from turnkeep.core.turn.claim import make_claim
+from turnkeep.core.turn.claims import make_claim
 from turnkeep.interpreter.live import Interpreter
 
 GOAL = """
@@ -47,7 +47,7 @@ class Ledger:
     def take_turn(self, result="done", question=None, until=None, probe=None):
         def finish(caller):
             claim = yield from make_claim(result, "", question, until, probe)
-            return (yield from settlement.done(caller, settlement.Named(None, None), claim, {}))
+            return (yield from settlement.done(caller, settlement.NamedTurn(None, None), claim, {}))
 
         turn = self.begin()
         self.perform(finish)

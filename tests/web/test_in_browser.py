@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 
 from support.browser import serving
 from support.command import Project
-from turnkeep.core.goal import history, steering
+from turnkeep.core.admin import steering
+from turnkeep.core.admin.views import history
 from web.goals import GOAL, Ledger
 
 expect.set_options(timeout=20_000)

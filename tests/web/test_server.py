@@ -11,8 +11,8 @@ import pytest
 from support.browser import serving
 from support.command import Project
 from support.processes import eventually
-from turnkeep.core.goal import steering
-from turnkeep.core.goal.status import status
+from turnkeep.core.admin import steering
+from turnkeep.core.admin.status import status
 from web.goals import GOAL, Ledger
 
 

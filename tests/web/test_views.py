@@ -6,17 +6,16 @@ import pytest
 
 from support.rig import Rig
 from turnkeep.cli.web import charts, trees
-from turnkeep.core.goal.approval import apply_file
-from turnkeep.core.goal.status import status
-from turnkeep.core.ledger.head import HEAD, Head
-from turnkeep.core.ledger.record import table_of
-from turnkeep.core.program import expect
-from turnkeep.core.views.activity import activity
-from turnkeep.core.views.overview import overview
-from turnkeep.core.views.pulse import pulse
-from turnkeep.core.views.series import POINTS, Point
-from turnkeep.core.views.timeline import timeline
-from turnkeep.core.views.todos import AT_HAND, todos_after
+from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.status import status
+from turnkeep.core.admin.views.activity import activity, change_marks
+from turnkeep.core.admin.views.goals import overview
+from turnkeep.core.admin.views.series import POINTS, Point
+from turnkeep.core.admin.views.timeline import timeline
+from turnkeep.core.admin.views.todos import AT_HAND, todos_after
+from turnkeep.core.base.program import expect
+from turnkeep.core.model.head import HEAD, Head
+from turnkeep.core.model.record import table_of
 from turnkeep.interpreter.live import Interpreter
 
 TERMS = """
@@ -67,7 +66,7 @@ def test_a_goals_page_reads_no_more_rows_as_the_goal_grows():
                     yield Counting(rows)
 
         rig.make_interpreter = Watching
-        for view in pulse(), status(rig.caller), activity():
+        for view in change_marks(), status(rig.caller), activity():
             rig.perform(view)
         return sum(counts)
 
@@ -147,7 +146,7 @@ def test_an_open_page_seldom_takes_a_fingerprint_and_never_during_a_turn():
     memory = {}
 
     def outcome(*, afresh=False):
-        page = trees.Sparing(rig.world, memory, afresh=afresh)
+        page = trees.CachingInterpreter(rig.world, memory, afresh=afresh)
         page.goal = rig.caller.goal
         return expect(page.run(status(rig.caller)))["outcomes"][0]["state"]
 

@@ -5,13 +5,13 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from support.rig import Rig
-from turnkeep.core.ledger.head import Event
-from turnkeep.core.problem import BadInput, Damaged, Exit, Refused
-from turnkeep.core.run.driving import RunOptions
+from turnkeep.core.base.problem import BadInput, Damaged, Exit, Refused
+from turnkeep.core.model.head import Event
+from turnkeep.core.model.turns import Writeback
+from turnkeep.core.ports.host import HostNews, Tokens
 from turnkeep.core.turn.admission import next_turn
-from turnkeep.core.turn.records import Writeback
-from turnkeep.core.work.host import HostNews, Tokens
-from turnkeep.core.workers.enrolment import Crew, enrol, muster, work
+from turnkeep.core.turn.host.work import RunOptions
+from turnkeep.core.turn.workers import WorkerOptions, assign_workers, prepare_worker, run_worker
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Crash, Crasher, Recorder
 
@@ -49,8 +49,12 @@ class Team(Rig):
     def __init__(self, goal=GOAL, **crew):
         checks = {f"has {names}": has(*names.split()) for names in ("a", "b", "c", "a b c")}
         super().__init__(goal, checks, {"shared": "start"})
-        self.assignments = self.perform(muster(self.caller, Crew(2, **crew), OPTIONS))
-        self.workers = {each.caller.agent: self.perform(enrol(each)) for each in self.assignments}
+        self.assignments = self.perform(
+            assign_workers(self.caller, WorkerOptions(2, **crew), OPTIONS)
+        )
+        self.workers = {
+            each.caller.agent: self.perform(prepare_worker(each)) for each in self.assignments
+        }
         self.branch = self.world.branches
 
     def take(self, agent):
@@ -65,7 +69,7 @@ class Team(Rig):
 
     def work(self, agent=lambda call: call.files.update({call.todo: "x"})):
         self.world.host.agent = agent
-        return self.perform(work(self.assignments[0])).exit
+        return self.perform(run_worker(self.assignments[0])).exit
 
     def during(self, method, action):
         """Do `action` once, just before the next effect that `method` performs."""
@@ -255,7 +259,7 @@ def test_an_interrupted_transaction_is_taken_again_a_few_times(losses, survived)
 
 
 def test_a_smaller_run_still_finishes_the_turns_that_a_larger_one_left(team):
-    assignments = team.perform(muster(team.caller, Crew(1), OPTIONS))
+    assignments = team.perform(assign_workers(team.caller, WorkerOptions(1), OPTIONS))
     assert [(each.caller.agent, each.options.once) for each in assignments] == [
         (ONE, False),
         (TWO, True),
@@ -266,10 +270,10 @@ def test_set_up_runs_once_for_each_worktree_and_again_only_if_it_failed():
     team = Team()
     assignment = team.assignments[0]._replace(setup="prepare")
     with pytest.raises(BadInput, match="not found"):
-        team.perform(enrol(assignment))
+        team.perform(prepare_worker(assignment))
     team.world.shell.commands["prepare"] = lambda _: True
-    team.perform(enrol(assignment))
-    team.perform(enrol(assignment))
+    team.perform(prepare_worker(assignment))
+    team.perform(prepare_worker(assignment))
     assert team.world.shell.ran == ["prepare", "prepare"]
 
 
@@ -279,14 +283,21 @@ def test_workers_say_that_they_need_commits():
 
 
 @pytest.mark.parametrize(
-    "crew", [Crew(1), Crew(1, None, "origin", "other"), Crew(1, None, "https://me:secret@host/x")]
+    "crew",
+    [
+        WorkerOptions(1),
+        WorkerOptions(1, None, "origin", "other"),
+        WorkerOptions(1, None, "https://me:secret@host/x"),
+    ],
 )
 def test_every_machine_names_a_remote_and_the_same_branch(crew):
     team = Team(remote="origin", branch="team")
     with pytest.raises(BadInput) as refusal:
-        team.perform(muster(team.caller, crew, OPTIONS))
+        team.perform(assign_workers(team.caller, crew, OPTIONS))
     assert "secret" not in str(refusal.value)
-    (same,) = team.perform(muster(team.caller, Crew(1, remote="upstream"), OPTIONS))
+    (same,) = team.perform(
+        assign_workers(team.caller, WorkerOptions(1, remote="upstream"), OPTIONS)
+    )
     assert same.project.remote == ("upstream", "team")
 
 

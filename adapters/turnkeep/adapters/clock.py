@@ -3,7 +3,7 @@
 import time
 from datetime import tzinfo
 
-from turnkeep.core.work.clock import Instant
+from turnkeep.core.ports.clock import Instant
 
 
 class SystemClock:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.stores.failures import on_disk
-from turnkeep.core.care.port import Amount
+from turnkeep.core.ports.storage import Amount
 
 
 class LocalLogs:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from turnkeep.adapters.durable import make_lasting_folder, publish
 from turnkeep.adapters.home import Home, make_private_folder
-from turnkeep.core.problem import BadInput, Damaged
+from turnkeep.core.base.problem import BadInput, Damaged
 
 
 class LocalMachine:

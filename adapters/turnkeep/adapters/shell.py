@@ -14,7 +14,7 @@ from turnkeep.adapters.processes.child import CANNOT_START, Child
 from turnkeep.adapters.processes.family import ended_if_we_die, new_mark
 from turnkeep.adapters.processes.joining import run_or_join
 from turnkeep.adapters.processes.output import Output
-from turnkeep.core.work.shell import Finished, RunCheck, RunProbe
+from turnkeep.core.ports.shell import Finished, RunCheck, RunProbe
 
 _KEEPER_LOST = Finished(128 + signal.SIGKILL, "The check was cut off, and left no result.")
 

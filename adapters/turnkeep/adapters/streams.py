@@ -11,8 +11,8 @@ from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from turnkeep.adapters import durable
-from turnkeep.core.care.port import MAX_LINE_BYTES, STANDARD_STREAM
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.ports.storage import MAX_LINE_BYTES, STANDARD_STREAM
 
 _BYTES_AT_ONCE = 256 * 1024
 

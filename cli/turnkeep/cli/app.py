@@ -11,8 +11,8 @@ from typing import Any, cast
 
 import click
 
-from turnkeep.cli.output import discard_output, print_error
-from turnkeep.core.problem import BadInput, Exit, Problem
+from turnkeep.cli.text.output import discard_output, print_error
+from turnkeep.core.base.problem import BadInput, Exit, Problem
 
 # Who uses each command, and its module and function under `commands`.
 COMMANDS: dict[str, dict[str, str]] = {
@@ -22,12 +22,12 @@ COMMANDS: dict[str, dict[str, str]] = {
         "import": "importing:import_",
         "run": "run:run",
         "status": "status:status",
-        "log": "log:log",
+        "log": "status:log",
         "report": "status:report",
         "answer": "steer:answer",
         "pause": "steer:pause",
         "resume": "steer:resume",
-        "ui": "ui:ui",
+        "ui": "servers:ui",
         "demo": "demo:demo",
     },
     "For agents": {
@@ -38,13 +38,13 @@ COMMANDS: dict[str, dict[str, str]] = {
         "note": "steer:note",
     },
     "For harnesses, a step at a time": {
-        "quota": "quota:quota",
-        "turn": "turn:turn",
+        "quota": "steps:quota",
+        "turn": "steps:turn",
     },
     "Set-up and care": {
         "setup": "setup:setup",
-        "mcp": "mcp:mcp",
-        "hook": "hook:hook",
+        "mcp": "servers:mcp",
+        "hook": "servers:hook",
         "settings": "settings:settings",
         "doctor": "doctor:doctor",
         "store": "store:store",

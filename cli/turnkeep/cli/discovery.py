@@ -1,23 +1,66 @@
-"""Which goal a command means, and in which working tree."""
+"""What a command's options, folder and environment say of its goal and its caller."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import closing
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from turnkeep.cli.identity import Identity
-from turnkeep.cli.wiring import LOCAL_STORES, Wiring
-from turnkeep.core.caller import Caller
-from turnkeep.core.goal import seating
-from turnkeep.core.goal.header import stated_id
-from turnkeep.core.goal.names import is_goal_id, require_goal_id
-from turnkeep.core.goal.spec import MAX_GOAL_FILE_BYTES
-from turnkeep.core.ledger.effects import Read
-from turnkeep.core.ledger.head import HEAD, Head
-from turnkeep.core.problem import BadInput
-from turnkeep.core.work.tree import GOAL_FILE
+from turnkeep.cli.wiring import DEFAULT_STORE, LOCAL_STORES, Wiring
+from turnkeep.core.admin import discovery
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.goal import GOAL_FILE, MAX_GOAL_FILE_BYTES
+from turnkeep.core.model.head import HEAD, Head
+from turnkeep.core.model.ids import is_goal_id, require_agent_name, require_goal_id
+from turnkeep.core.ports.ledger import Read
+from turnkeep.core.ports.plans import FindPlans
+from turnkeep.core.rules.goal_file.header import stated_id
 from turnkeep.interpreter.live import Interpreter
+
+_CONVERSATION_VARIABLES = ("CODEX_SESSION_ID", "CLAUDE_CODE_SESSION_ID")
+
+
+class Identity:
+    def __init__(self, wiring: Wiring, agent: str | None) -> None:
+        self._wiring = wiring
+        self.agent = (
+            agent if agent is not None else wiring.environment.get("TURNKEEP_AGENT") or None
+        )
+        """None unless it was named."""
+        # A local ledger has one machine, whatever the network calls it today.
+        self.machine = os.uname().nodename if wiring.is_shared else ""
+
+    def newcomer(self, root: Path, goal: str = "") -> Caller:
+        """The caller of a goal that need not be on the ledger yet."""
+        if str(root).encode(errors="replace").decode() != str(root):
+            raise BadInput("bad_path", f"The path {root} is not valid UTF-8.", "Rename the folder.")
+        environment, store = self._wiring.environment, self._wiring.store_name
+        name = os.uname().nodename
+        place = sha256(os.fsencode(f"{name}:{root}")).hexdigest()[:6]
+        return Caller(
+            goal,
+            f"{name.partition('.')[0][:12]}-{place}"
+            if self.agent is None
+            else require_agent_name(self.agent),
+            str(root),
+            self.machine,
+            next(filter(None, map(environment.get, _CONVERSATION_VARIABLES)), None),
+            bool(environment.get("TURNKEEP_TURN")),
+            _program(environment.get("PATH", "")),
+            None if store == DEFAULT_STORE and "TURNKEEP_STORE" not in environment else store,
+        )
+
+
+def _program(search_path: str) -> tuple[str, ...]:
+    """How this caller can start turnkeep."""
+    if any(os.path.isfile(f"{folder}/turnkeep") for folder in search_path.split(os.pathsep)):
+        return ("turnkeep",)
+    if os.path.basename(sys.argv[0]) == "turnkeep":
+        return (os.path.abspath(sys.argv[0]),)
+    return (sys.executable, "-m", "turnkeep.cli")
 
 
 class Place(NamedTuple):
@@ -47,9 +90,11 @@ class Discovery:
             self.refuse_goal_kept_elsewhere(place.goal)
         if not self._asked and (found := self._registered(place.root)):
             return found  # Its file was deleted, or has lost its id.
-        from turnkeep.cli.no_goal import explain
+        from turnkeep.cli.discovery import _why_no_goal
 
-        raise explain(place.goal, place.file, self.newcomer(Path("/")), self.folder, self._wiring)
+        raise _why_no_goal(
+            place.goal, place.file, self.newcomer(Path("/")), self.folder, self._wiring
+        )
 
     def place(self) -> Place:
         if not self._asked:
@@ -92,17 +137,17 @@ class Discovery:
                 f"Use --store {other}, or copy it over: {there.command('store', 'export')} | "
                 f"{here.goalless_command('store', 'import')}",
             )
-        from turnkeep.core.goal.approval import refuse_lost_ledger
+        from turnkeep.core.admin.discovery import refuse_lost_ledger
 
         Interpreter(self._wiring, goal).run(refuse_lost_ledger(goal))
 
     def _caller_of(self, goal: str, root: Path | None, head: Head) -> Caller:
         run, agent = Interpreter(self._wiring, goal).run, self._identity.agent
         if agent is not None and (self._asked or root is None):
-            root = Path(last) if (last := run(seating.last_root_of(agent))) else root
+            root = Path(last) if (last := run(discovery.last_root_of(agent))) else root
         caller = self.newcomer(root or Path(head.root), goal)
         file = path if os.path.isfile(path := f"{caller.root}/{GOAL_FILE}") else None
-        return run(seating.seated(caller, head, file, named=agent is not None))
+        return run(discovery.place_caller(caller, head, file, named=agent is not None))
 
     def _nearest(self) -> Place:
         for folder, twin in self._folders():
@@ -123,7 +168,7 @@ class Discovery:
         """The goal that was last at work in the nearest folder that has had one."""
         heads = {goal: head for goal in self._wiring.store.goals() if (head := self.head(goal))}
         for folder, twin in self._folders():
-            goal = seating.latest_goal_at(heads, str(twin), self._identity.machine)
+            goal = discovery.latest_goal_at(heads, str(twin), self._identity.machine)
             if goal and root in (None, folder):
                 return self._caller_of(goal, folder, heads[goal])
         return None
@@ -134,3 +179,42 @@ def _current_folder() -> Path:
         return Path.cwd()
     except FileNotFoundError:
         return Path("/")  # It was deleted, but a command that names its goal can still work.
+
+
+def _why_no_goal(
+    goal: str | None, file: Path | None, caller: Caller, folder: Path, wiring: Wiring
+) -> BadInput:
+    command = caller.goalless_command
+    if file is not None:
+        return BadInput(
+            "goal_not_applied",
+            f"{file} has not been approved in this store.",
+            f"Look it over, then run: {command('apply', str(file))}",
+        )
+    if goal is not None:
+        return BadInput(
+            "unknown_goal",
+            f"There is no goal {goal} in this store.",
+            f"See its goals with: {command('quota', 'plan')}",
+        )
+    if plan := _plan_lying_in(folder, wiring):
+        importing = command("import", plan)
+        return BadInput(
+            "plan_not_imported",
+            f"There is no {GOAL_FILE} here. {plan} is a plan, but it has not been imported.",
+            f'In the project\'s root, run: {importing} --check "COMMAND THAT PROVES IT"',
+        )
+    return BadInput(
+        "no_goal",
+        f"There is no {GOAL_FILE} in this folder or above it.",
+        'Start a goal with: turnkeep init "OBJECTIVE" --check "COMMAND"',
+    )
+
+
+def _plan_lying_in(start: Path, wiring: Wiring) -> str | None:
+    """In this folder, or in one above it within the same repository."""
+    folders = [start, *start.parents]
+    top = next((n for n, each in enumerate(folders) if os.path.exists(each / ".git")), 0)
+    find = Interpreter(wiring, "").perform
+    found = (path for folder in folders[: top + 1] for path in find(FindPlans(str(folder))))
+    return next(found, None)

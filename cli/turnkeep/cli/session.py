@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from turnkeep.cli.discovery import Discovery
-from turnkeep.cli.output import json_line, text_lines, warn, write
+from turnkeep.cli.text.output import json_line, text_lines, warn, write
 from turnkeep.cli.wiring import LOCAL_STORES, Wiring
-from turnkeep.core.problem import Problem
-from turnkeep.core.program import Program, expect
+from turnkeep.core.base.problem import Problem
+from turnkeep.core.base.program import Program, expect
 from turnkeep.interpreter.live import Interpreter
 
 if TYPE_CHECKING:
-    from turnkeep.core.caller import Caller
-    from turnkeep.core.context.document import Document
+    from turnkeep.core.base.documents import Document
+    from turnkeep.core.model.caller import Caller
 
 T = TypeVar("T")
 
@@ -71,7 +71,7 @@ class Session:
         self.write(self.render(document, text))
 
     def show_time(self, epoch: float) -> str:
-        from turnkeep.core.work.times import show_time
+        from turnkeep.core.base.times import show_time
 
         return show_time(epoch, self.wiring.clock.zone())
 

@@ -9,24 +9,25 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from turnkeep.adapters.clock import SystemClock
 from turnkeep.adapters.home import Home
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
 
 if TYPE_CHECKING:
     from turnkeep.adapters.stores.postgres import PostgresStore
-    from turnkeep.core.care.port import Logs, Streams
-    from turnkeep.core.context.document import Document
-    from turnkeep.core.goal.spec import HostChoice
-    from turnkeep.core.inhost.usage import Transcripts
-    from turnkeep.core.ledger.port import Archive, Store, Table
-    from turnkeep.core.plan.port import Plans
-    from turnkeep.core.run.narration import Listener
-    from turnkeep.core.setup.port import HookTrust, HostFiles
-    from turnkeep.core.work.branch import Branches
-    from turnkeep.core.work.clock import Clock
-    from turnkeep.core.work.host import Host
-    from turnkeep.core.work.machine import Machine
-    from turnkeep.core.work.shell import Shell
-    from turnkeep.core.work.tree import Tree
+    from turnkeep.core.base.documents import Document
+    from turnkeep.core.model.goal import HostChoice
+    from turnkeep.core.model.record import Table
+    from turnkeep.core.ports.branches import Branches
+    from turnkeep.core.ports.clock import Clock
+    from turnkeep.core.ports.host import Host
+    from turnkeep.core.ports.host_setup import HookTrust, HostFiles, Transcripts
+    from turnkeep.core.ports.listener import Listener
+    from turnkeep.core.ports.machine import Machine
+    from turnkeep.core.ports.plans import Plans
+    from turnkeep.core.ports.shell import Shell
+    from turnkeep.core.ports.storage import Logs, Streams
+    from turnkeep.core.ports.store import Archive, Store
+    from turnkeep.core.ports.tree import Tree
+
 
 DEFAULT_STORE = "sqlite"
 LOCAL_STORES = ("sqlite", "file")
@@ -40,7 +41,7 @@ class _Closable(Protocol):
 C = TypeVar("C", bound=_Closable)
 
 
-class _Deaf:
+class _NoListener:
     def hear(self, entry: Document) -> None:
         pass
 
@@ -54,7 +55,7 @@ class Wiring:
         self.address = _store_address(store, environment.get("TURNKEEP_STORE"))
         """The store's, with its password. Show `store_name` instead."""
         self.is_shared = self.address not in LOCAL_STORES
-        self.listener: Listener = _Deaf()
+        self.listener: Listener = _NoListener()
         self.joinable_checks = False
         """Whether a check outlives the command that started it, for another to join."""
         self.host_command: str | None = None
@@ -198,7 +199,7 @@ class Wiring:
 
 
 def _tables() -> Sequence[Table]:
-    from turnkeep.core.ledger.tables import tables
+    from turnkeep.core.model.tables import tables
 
     return tables()
 

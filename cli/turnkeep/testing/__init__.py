@@ -8,7 +8,7 @@ These three names are kept from release to release. No other module's are.
 """
 
 from turnkeep.adapters.fakes.host import Call
-from turnkeep.core.problem import Problem
+from turnkeep.core.base.problem import Problem
 from turnkeep.testing.simulation import Simulation
 
 __all__ = ["Call", "Problem", "Simulation"]

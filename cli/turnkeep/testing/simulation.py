@@ -6,19 +6,19 @@ from typing import Any, TypeVar
 from turnkeep.adapters.fakes.host import Agent, Call
 from turnkeep.adapters.fakes.shell import Check
 from turnkeep.adapters.fakes.world import FakeWorld
-from turnkeep.core.budget.meters import reported
-from turnkeep.core.caller import Caller
-from turnkeep.core.goal import steering
-from turnkeep.core.goal.approval import apply_file
-from turnkeep.core.goal.header import stated_id
-from turnkeep.core.goal.status import status
-from turnkeep.core.program import Program, expect
-from turnkeep.core.run.driving import RunOptions
-from turnkeep.core.run.loop import run_goal
+from turnkeep.core.admin import steering
+from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.status import status
+from turnkeep.core.base.program import Program, expect
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.goal import GOAL_FILE
+from turnkeep.core.rules.budget import reported
+from turnkeep.core.rules.goal_file.header import stated_id
 from turnkeep.core.turn import settlement
 from turnkeep.core.turn.admission import next_turn
-from turnkeep.core.turn.claim import make_claim
-from turnkeep.core.work.tree import GOAL_FILE
+from turnkeep.core.turn.claims import make_claim
+from turnkeep.core.turn.host.work import RunOptions
+from turnkeep.core.turn.run import run_goal
 from turnkeep.interpreter.live import Interpreter
 
 T = TypeVar("T")
@@ -61,7 +61,7 @@ class Simulation:
 
     def next(self, agent: str = "agent") -> dict[str, Any]:
         """The complete decision of the turn, or else `decision` and `reason` alone."""
-        _, verdict, opened = self._perform(next_turn(self._caller._replace(agent=agent)))
+        _, verdict, opened, _ = self._perform(next_turn(self._caller._replace(agent=agent)))
         if opened is None:
             return {"decision": verdict.decision, "reason": verdict.reason}
         return opened.capture.document
@@ -81,7 +81,7 @@ class Simulation:
         usd: float | None = None,
     ) -> dict[str, Any]:
         """What `turnkeep done --json` prints."""
-        caller, named = self._caller._replace(agent=agent), settlement.Named(turn, todo)
+        caller, named = self._caller._replace(agent=agent), settlement.NamedTurn(turn, todo)
         claim = self._interpreter().run(make_claim(result, note, question, until, probe))
         return self._perform(settlement.done(caller, named, claim, reported(tokens, usd))).document
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
-from turnkeep.core.context.document import Document
-from turnkeep.core.ledger import effects as ledger
-from turnkeep.core.ledger.overlay import Overlay
-from turnkeep.core.ledger.port import FileId, Row
-from turnkeep.core.program import Effect
-from turnkeep.core.turn.checks import ASSUMED_TO_PASS
-from turnkeep.core.work import branch, host, machine, shell
+from turnkeep.core.base.documents import Document
+from turnkeep.core.base.program import Effect
+from turnkeep.core.model.record import Row
+from turnkeep.core.ports import branches, host, ledger, machine, shell
+from turnkeep.core.ports.overlay import Overlay
+from turnkeep.core.ports.shell import ASSUMED_TO_PASS
+from turnkeep.core.ports.store import FileId
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.ports import Ports
 
@@ -26,10 +26,10 @@ _ASSUMED: dict[type, Any] = {
 _ANSWERS: dict[type, Any] = _ASSUMED | {
     host.EndHost: host.HostNews(ending=host.Ending("interrupted")),
     machine.TakeRunLock: True,
-    branch.TakeMergeLock: True,
-    branch.ReadTip: "HEAD",
-    branch.CatchUp: (),
-    branch.AdvanceBranch: True,
+    branches.TakeMergeLock: True,
+    branches.ReadTip: "HEAD",
+    branches.CatchUp: (),
+    branches.AdvanceBranch: True,
 }
 _COUNTED = ("files", "owners")
 _DETAILS = ("command", "path", "folder", "root", "todo", "agent")
@@ -53,8 +53,8 @@ class DryRun(Interpreter):
             self._published[self.goal, effect.file] = effect.content
         elif isinstance(effect, machine.WriteFile):
             self._files[effect.path] = effect.content
-        elif isinstance(effect, branch.OpenWorktree):  # The person's tree stands in for it.
-            return cast(T, branch.Worktree(effect.project.root, prepared=False))
+        elif isinstance(effect, branches.OpenWorktree):  # The person's tree stands in for it.
+            return cast(T, branches.Worktree(effect.project.root, prepared=False))
         return cast(T, _ANSWERS.get(type(effect)))
 
     @contextmanager

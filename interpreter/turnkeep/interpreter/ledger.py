@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from turnkeep.core.ledger.record import R, Record, from_row, table_of, to_row
+from turnkeep.core.model.record import R, Record, from_row, table_of, to_row
 from turnkeep.interpreter.loop import Loop
 
 if TYPE_CHECKING:
-    from turnkeep.core.ledger import effects as ledger
-    from turnkeep.core.ledger.port import Row, Rows, WritableRows
+    from turnkeep.core.base.program import Effect
+    from turnkeep.core.model.record import Row
+    from turnkeep.core.ports import ledger
+    from turnkeep.core.ports.store import Rows, WritableRows
     from turnkeep.interpreter.ports import Ports
 
 T = TypeVar("T")
@@ -23,9 +25,14 @@ class LedgerInterpreter(Loop):
         self.ports = ports
         self.goal = goal
         self._view: Rows | None = None
+        self._locked = False
+
+    def perform(self, effect: Effect[T]) -> T:
+        assert effect.quick or not self._locked, f"{effect} is too slow for the write lock."
+        return super().perform(effect)
 
     def atomically(self, effect: ledger.Atomically[T]) -> T:
-        with self._viewing(self.open_writing()):
+        with self._viewing(self.open_writing(), locked=True):
             return self.run(effect.steps)
 
     def consistently(self, effect: ledger.Consistently[T]) -> T:
@@ -89,13 +96,14 @@ class LedgerInterpreter(Loop):
         return self.open_reading() if self._view is None else nullcontext(self._view)
 
     @contextmanager
-    def _viewing(self, view: AbstractContextManager[Rows]) -> Iterator[None]:
+    def _viewing(self, view: AbstractContextManager[Rows], locked: bool = False) -> Iterator[None]:
         assert self._view is None, "Transactions do not nest."
         with view as self._view:
+            self._locked = locked
             try:
                 yield
             finally:
-                self._view = None
+                self._view, self._locked = None, False
 
 
 def _by_kind(records: Sequence[Record]) -> dict[Any, list[Record]]:

@@ -11,14 +11,21 @@ from turnkeep.interpreter.ledger import LedgerInterpreter
 if TYPE_CHECKING:
     from datetime import tzinfo
 
-    from turnkeep.core.care import port as care
-    from turnkeep.core.inhost import usage
-    from turnkeep.core.ledger import effects as ledger
-    from turnkeep.core.plan import port as plans
-    from turnkeep.core.plan.value import Plan
-    from turnkeep.core.run import narration
-    from turnkeep.core.setup import port as setup
-    from turnkeep.core.work import branch, clock, host, machine, shell, tree
+    from turnkeep.core.model.plans import Plan
+    from turnkeep.core.ports import branches as branch
+    from turnkeep.core.ports import (
+        clock,
+        host,
+        host_setup,
+        ledger,
+        listener,
+        machine,
+        plans,
+        shell,
+        tree,
+    )
+    from turnkeep.core.ports import host_setup as setup
+    from turnkeep.core.ports import storage as care
 
 
 class Interpreter(LedgerInterpreter):
@@ -112,7 +119,7 @@ class Interpreter(LedgerInterpreter):
     def random_hex(self, effect: machine.RandomHex) -> str:
         return self.ports.machine.random_hex(effect.digits)
 
-    def announce(self, effect: narration.Announce) -> None:
+    def announce(self, effect: listener.Announce) -> None:
         self.ports.listener.hear(effect.entry)
 
     # Checks and hosts
@@ -140,7 +147,7 @@ class Interpreter(LedgerInterpreter):
 
     # A host's own files
 
-    def read_transcript(self, effect: usage.ReadTranscript) -> host.Tokens | None:
+    def read_transcript(self, effect: host_setup.ReadTranscript) -> host.Tokens | None:
         return self.ports.transcripts(effect.host, effect.path)
 
     def make_folder(self, effect: setup.MakeFolder) -> None:

@@ -10,10 +10,10 @@ from contextlib import closing
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from turnkeep.core.problem import Problem
+from turnkeep.core.base.problem import Problem
 
 if TYPE_CHECKING:
-    from turnkeep.core.program import Effect, Steps
+    from turnkeep.core.base.program import Effect, Steps
 
 T = TypeVar("T")
 

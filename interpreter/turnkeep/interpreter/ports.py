@@ -5,18 +5,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from turnkeep.core.care.port import Logs, Streams
-    from turnkeep.core.inhost.usage import Transcripts
-    from turnkeep.core.ledger.port import Archive, Store
-    from turnkeep.core.plan.port import Plans
-    from turnkeep.core.run.narration import Listener
-    from turnkeep.core.setup.port import HookTrust, HostFiles
-    from turnkeep.core.work.branch import Branches
-    from turnkeep.core.work.clock import Clock
-    from turnkeep.core.work.host import Host
-    from turnkeep.core.work.machine import Machine
-    from turnkeep.core.work.shell import Shell
-    from turnkeep.core.work.tree import Tree
+    from turnkeep.core.ports.branches import Branches
+    from turnkeep.core.ports.clock import Clock
+    from turnkeep.core.ports.host import Host
+    from turnkeep.core.ports.host_setup import HookTrust, HostFiles, Transcripts
+    from turnkeep.core.ports.listener import Listener
+    from turnkeep.core.ports.machine import Machine
+    from turnkeep.core.ports.plans import Plans
+    from turnkeep.core.ports.shell import Shell
+    from turnkeep.core.ports.storage import Logs, Streams
+    from turnkeep.core.ports.store import Archive, Store
+    from turnkeep.core.ports.tree import Tree
 
 
 class Ports(Protocol):

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar
 
-from turnkeep.core.program import Effect
+from turnkeep.core.base.program import Effect
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.ports import Ports
 

@@ -8,19 +8,21 @@ import orjson
 
 from bench.rows import Row
 from bench.workload import GOAL
-from turnkeep.core.caller import Caller
-from turnkeep.core.context.document import encode
-from turnkeep.core.program import expect
-from turnkeep.core.turn import settlement
-from turnkeep.core.turn.capture import capture_file
-from turnkeep.core.turn.claim import Claim
+from turnkeep.core.base.documents import encode
+from turnkeep.core.base.program import expect
+from turnkeep.core.ledger.captures import capture_file
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.turns import Claim
+from turnkeep.core.rules.settlement import settlement_state
+from turnkeep.core.turn.settlement import NamedTurn, done, spend_slot
+from turnkeep.core.turn.settlement import precheck as read_precheck
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Recorder
 
 
 def measure(bench):
     project = bench.project()
-    caller, named = Caller(GOAL, "worker", str(project.root)), settlement.Named()
+    caller, named = Caller(GOAL, "worker", str(project.root)), NamedTurn()
     turn = project.json("next", "--agent", caller.agent)["turn"]
     project.json("turn", "writeback", "--agent", caller.agent)
     with project.wiring() as wiring:
@@ -31,13 +33,13 @@ def measure(bench):
             assert (settled.turn, settled.state, settled.replayed) == (turn, "settled", replayed)
             return len(recorder.effects)
 
-        first = effects(settlement.spend_slot(caller, named, {}), replayed=False)
-        again = effects(settlement.spend_slot(caller, named, {}), replayed=True)
-        done_again = effects(settlement.done(caller, named, Claim(), {}), replayed=True)
-        precheck = Interpreter(wiring, GOAL).run(settlement.precheck(turn))
+        first = effects(spend_slot(caller, named, {}), replayed=False)
+        again = effects(spend_slot(caller, named, {}), replayed=True)
+        done_again = effects(done(caller, named, Claim(), {}), replayed=True)
+        precheck = Interpreter(wiring, GOAL).run(read_precheck(turn))
         capture = wiring.archive.read(GOAL, capture_file(turn))
     project.assert_spent(1)
-    assert settlement.state_of(precheck) == "settled"
+    assert settlement_state(precheck) == "settled"
     indented = orjson.dumps(orjson.loads(capture), option=orjson.OPT_INDENT_2)
 
     yield Row("precheck of a settled turn, its largest", len(encode(precheck)), "B", 500)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from turnkeep.adapters.fakes.tree import FakeTree, Files
-from turnkeep.core.work.branch import Position, Project, Worktree
-from turnkeep.core.work.tree import GOAL_FILE
+from turnkeep.core.model.goal import GOAL_FILE
+from turnkeep.core.ports.branches import Position, Project, Worktree
 
 MARKER = "<<<<<<< "
 

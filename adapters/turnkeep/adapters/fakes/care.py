@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from io import BytesIO
 
-from turnkeep.core.care.port import Amount
+from turnkeep.core.ports.storage import Amount
 
 
 class FakeStreams:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, tzinfo
 
-from turnkeep.core.work.clock import Instant
+from turnkeep.core.ports.clock import Instant
 
 
 class FakeClock:

@@ -7,7 +7,7 @@ import orjson
 
 from turnkeep.adapters.fakes.clock import FakeClock
 from turnkeep.adapters.fakes.tree import Files
-from turnkeep.core.work.host import CallId, Ending, HostNews, HostTraits, RunHost
+from turnkeep.core.ports.host import CallId, Ending, HostNews, HostTraits, RunHost
 
 
 class Call(NamedTuple):

@@ -1,8 +1,8 @@
 """A host's settings, kept among the fake trees' files, and its hooks and transcripts."""
 
 from turnkeep.adapters.fakes.tree import Files
-from turnkeep.core.setup.port import HookListing
-from turnkeep.core.work.host import Tokens
+from turnkeep.core.ports.host import Tokens
+from turnkeep.core.ports.host_setup import HookListing
 
 
 class FakeHostFiles:

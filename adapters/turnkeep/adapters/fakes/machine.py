@@ -3,7 +3,7 @@
 from itertools import count
 
 from turnkeep.adapters.fakes.tree import Files
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
 
 
 class FakeMachine:

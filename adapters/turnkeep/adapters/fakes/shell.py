@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import orjson
 
 from turnkeep.adapters.fakes.tree import Files
-from turnkeep.core.work.shell import Finished, RunCheck, RunProbe
+from turnkeep.core.ports.shell import Finished, RunCheck, RunProbe
 
 Check: TypeAlias = Callable[[Files], bool | tuple[int | None, str]]
 """Gives whether it passed, or else an exit status (None for a timeout) and the output."""

@@ -7,7 +7,8 @@ from typing import TypeAlias
 import orjson
 
 from turnkeep.adapters.tree.patterns import Glob, matching
-from turnkeep.core.work.tree import GOAL_FILE, Breach, Seal
+from turnkeep.core.model.goal import GOAL_FILE
+from turnkeep.core.ports.tree import Breach, Seal
 
 Files: TypeAlias = dict[str, str]
 

@@ -12,8 +12,8 @@ from turnkeep.adapters.fakes.shell import Check, FakeShell
 from turnkeep.adapters.fakes.tree import FakeTree, Files
 from turnkeep.adapters.plans.local import LocalPlans
 from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
-from turnkeep.core.context.document import Document
-from turnkeep.core.ledger.port import Archive, Store
+from turnkeep.core.base.documents import Document
+from turnkeep.core.ports.store import Archive, Store
 
 
 class FakeListener:

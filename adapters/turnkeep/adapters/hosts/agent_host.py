@@ -14,16 +14,9 @@ from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.hosts.tokens import highest, if_metered
 from turnkeep.adapters.processes.output import Output
 from turnkeep.adapters.shell import LocalShell
-from turnkeep.core.problem import HostUnavailable
-from turnkeep.core.work.host import (
-    MAX_REPORT_BYTES,
-    Allowance,
-    Ending,
-    EndingKind,
-    HostNews,
-    HostTraits,
-    Tokens,
-)
+from turnkeep.core.base.problem import HostUnavailable
+from turnkeep.core.ports.host import Allowance, Ending, EndingKind, HostNews, HostTraits, Tokens
+from turnkeep.core.rules.reports import MAX_REPORT_BYTES
 
 SIGNED_OUT_AFTER = 2
 """Refusals of the credentials. One may be an expired token, which the host then renews."""

@@ -31,7 +31,7 @@ from turnkeep.adapters.hosts.transcripts.claude import (
     model_totals,
 )
 from turnkeep.adapters.processes.output import Output
-from turnkeep.core.work.host import Allowance, Ending, RunHost, Tokens
+from turnkeep.core.ports.host import Allowance, Ending, RunHost, Tokens
 
 _PERMISSION_OPTIONS = ("--permission-mode", "--dangerously-skip-permissions")
 _SIGN_IN = "Start `claude` and sign in with /login, or set a valid ANTHROPIC_API_KEY."

@@ -19,7 +19,7 @@ from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.hosts.report_schema import report_schema
 from turnkeep.adapters.hosts.transcripts.codex import CodexTranscript, codex_tokens
 from turnkeep.adapters.processes.output import Output
-from turnkeep.core.work.host import Ending, RunHost
+from turnkeep.core.ports.host import Ending, RunHost
 
 _LEAST_PERMISSION = ("--sandbox", "workspace-write", "--config", 'approval_policy="never"')
 _PERMISSION_OPTIONS = (

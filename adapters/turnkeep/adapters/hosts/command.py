@@ -8,7 +8,8 @@ from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts.process_host import INTERRUPTED, RESULT_FILE, ProcessHost, exit_detail
 from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.processes.output import Output
-from turnkeep.core.work.host import MAX_REPORT_BYTES, Ending, HostNews, HostTraits, RunHost
+from turnkeep.core.ports.host import Ending, HostNews, HostTraits, RunHost
+from turnkeep.core.rules.reports import MAX_REPORT_BYTES
 
 
 class CommandHost(ProcessHost):

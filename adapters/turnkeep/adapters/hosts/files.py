@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
 
 
 class LocalHostFiles:

@@ -15,8 +15,8 @@ from turnkeep.adapters.hosts.record import CallRecord, note, recall
 from turnkeep.adapters.processes.child import CANNOT_START, Child
 from turnkeep.adapters.processes.family import birth_of, end_family, new_mark
 from turnkeep.adapters.processes.output import Output
-from turnkeep.core.problem import Damaged
-from turnkeep.core.work.host import CallId, Ending, HostNews, RunHost
+from turnkeep.core.base.problem import Damaged
+from turnkeep.core.ports.host import CallId, Ending, HostNews, RunHost
 
 RESULT_FILE = "result.json"
 DETAIL_BYTES = 2000

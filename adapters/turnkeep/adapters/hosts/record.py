@@ -13,7 +13,7 @@ import attrs
 import orjson
 
 from turnkeep.adapters.home import make_private_folder
-from turnkeep.core.work.host import Allowance, Ending, HostNews, Tokens
+from turnkeep.core.ports.host import Allowance, Ending, HostNews, Tokens
 
 
 class CallRecord(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TypeGuard
 
-from turnkeep.core.work.host import Tokens
+from turnkeep.core.ports.host import Tokens
 
 # No host has counted this far, and as a time it is thousands of years away.
 _LARGEST_COUNT = 10**11

@@ -12,8 +12,8 @@ from typing import IO, Any
 
 import orjson
 
-from turnkeep.core.problem import HostUnavailable
-from turnkeep.core.setup.port import HookListing, ListedHook
+from turnkeep.core.base.problem import HostUnavailable
+from turnkeep.core.ports.host_setup import HookListing, ListedHook
 
 _LIST_ID = 2
 

@@ -7,10 +7,10 @@ from typing import Any
 from attrs import evolve
 
 from turnkeep.adapters.plans.record import Record, describe, read_status
-from turnkeep.core.context.document import decode
-from turnkeep.core.goal.file import require_room_for
-from turnkeep.core.plan.value import Item, Plan
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.documents import decode
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.plans import Item, Plan
+from turnkeep.core.rules.goal_file.reading import require_room_for
 
 _DEFAULT_RANK = 2
 

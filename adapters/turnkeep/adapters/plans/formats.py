@@ -15,11 +15,11 @@ from turnkeep.adapters.plans import (
     taskmaster,
 )
 from turnkeep.adapters.plans.outline import Outline, read_outline
-from turnkeep.core.context.document import decode
-from turnkeep.core.goal.spec import MAX_TODOS
-from turnkeep.core.plan.port import FORMATS
-from turnkeep.core.plan.value import Plan
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.documents import decode
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.goal import MAX_TODOS
+from turnkeep.core.model.plans import Plan
+from turnkeep.core.ports.plans import FORMATS
 
 _MARKDOWN_READERS: dict[str, Callable[[Outline], Plan]] = {
     "loopx-state": loopx_state.read,

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from turnkeep.core.plan.port import MAX_PLAN_BYTES
-from turnkeep.core.problem import BadInput
-from turnkeep.core.work.machine import Machine
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.ports.machine import Machine
+from turnkeep.core.ports.plans import MAX_PLAN_BYTES
 
 if TYPE_CHECKING:
-    from turnkeep.core.plan.value import Plan
+    from turnkeep.core.model.plans import Plan
 
 _TOOLS_OWN = (
     *("prd.json", "tasks/prd.json", "ralph/prd.json", "scripts/ralph/prd.json"),

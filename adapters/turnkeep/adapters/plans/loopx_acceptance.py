@@ -4,8 +4,8 @@ import shlex
 from typing import Any
 
 from turnkeep.adapters.plans.record import Record
-from turnkeep.core.goal.spec import Outcome
-from turnkeep.core.plan.value import Plan
+from turnkeep.core.model.goal import Outcome
+from turnkeep.core.model.plans import Plan
 
 _LEFT_OUT = {
     "validation_timeout_seconds": "The criteria's own timeouts; turn.check_timeout holds for all.",

@@ -7,9 +7,9 @@ from attrs import evolve
 
 from turnkeep.adapters.plans.outline import Box, Outline, checklist
 from turnkeep.adapters.plans.record import describe, read_status
-from turnkeep.core.context.document import decode
-from turnkeep.core.plan.value import Item, Plan
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.documents import decode
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.plans import Item, Plan
 
 _MARKER = "loopx:todo"
 _WAITS_FOR = "todo_done:"

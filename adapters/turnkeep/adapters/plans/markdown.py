@@ -1,7 +1,7 @@
 """Any Markdown checklist."""
 
 from turnkeep.adapters.plans.outline import Outline, checklist
-from turnkeep.core.plan.value import Plan
+from turnkeep.core.model.plans import Plan
 
 
 def read(outline: Outline) -> Plan:

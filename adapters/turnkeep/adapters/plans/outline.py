@@ -8,8 +8,8 @@ from markdown_it.token import Token
 
 from turnkeep.adapters.plans.record import describe, part_of
 from turnkeep.adapters.plans.tokens import block_tokens
-from turnkeep.core.goal.file import require_room_for
-from turnkeep.core.plan.value import Item
+from turnkeep.core.model.plans import Item
+from turnkeep.core.rules.goal_file.reading import require_room_for
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:\n*+(?:[\w-]+:|[ \t]+\S).*\n)++)\n*---[ \t]*$", re.M)
 _BOX = re.compile(r"\[([ xX\-~/>!?])\](?:\s+|$|(?![(\[:]))(.*)", re.S)

@@ -6,7 +6,7 @@ from attrs import evolve
 
 from turnkeep.adapters.plans.outline import Box, Outline, Section, checklist
 from turnkeep.adapters.plans.record import NAMED_PRIORITIES, read_status
-from turnkeep.core.plan.value import Item, Plan
+from turnkeep.core.model.plans import Item, Plan
 
 _NAME = re.compile(r"(?:fix|implementation)[ _-]plan", re.I)
 _PRIORITY = re.compile(rf"\b({'|'.join(NAMED_PRIORITIES)})[ -]priority", re.I)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from turnkeep.adapters.plans.record import Record, describe
-from turnkeep.core.goal.file import require_room_for
-from turnkeep.core.plan.value import Item, Plan
+from turnkeep.core.model.plans import Item, Plan
+from turnkeep.core.rules.goal_file.reading import require_room_for
 
 
 def recognises(value: dict[str, Any]) -> bool:

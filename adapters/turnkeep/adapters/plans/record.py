@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from turnkeep.core.goal.spec import TodoStatus
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.goal import TodoStatus
 
 NAMED_PRIORITIES = {"critical": 2, "high": 1, "medium": 0, "low": -1}
 

@@ -7,8 +7,8 @@ from attrs import evolve
 
 from turnkeep.adapters.plans import markdown
 from turnkeep.adapters.plans.outline import Outline
-from turnkeep.core.plan.value import Plan
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.plans import Plan
 
 _ID = r"T\d{3,6}(?:[a-z]|\.\d+)?(?![a-z0-9])"
 _LEADING_ID = re.compile(rf"[*_`\[~]*+({_ID})", re.I)

@@ -3,9 +3,9 @@
 from typing import Any
 
 from turnkeep.adapters.plans.record import Record, describe, part_of, read_status
-from turnkeep.core.goal.file import require_room_for
-from turnkeep.core.plan.value import Item, Plan
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.plans import Item, Plan
+from turnkeep.core.rules.goal_file.reading import require_room_for
 
 # The flat layout is this tag's, so a plan keeps its ids when Task Master migrates it.
 _DEFAULT_TAG = "master"

@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, blockquote, html_block
 from markdown_it.token import Token
 
-from turnkeep.core.context.document import MAX_DEPTH
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.documents import MAX_DEPTH
+from turnkeep.core.base.problem import BadInput
 
 STRETCH_LINES = 2_000
 MAX_BLOCK_LINES = 256_000

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from turnkeep.adapters.home import make_private_folder
-from turnkeep.core.work.shell import TAIL_BYTES
+from turnkeep.core.ports.shell import TAIL_BYTES
 
 MAX_LOG_BYTES = 4 * 1024 * 1024
 _HEAD_BYTES = 1024 * 1024

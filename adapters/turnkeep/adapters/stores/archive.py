@@ -10,8 +10,8 @@ from turnkeep.adapters import durable
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.stores.failures import on_disk
 from turnkeep.adapters.stores.names import is_plain, plain
-from turnkeep.core.ledger.port import FileId, Shelf
-from turnkeep.core.problem import Damaged
+from turnkeep.core.base.problem import Damaged
+from turnkeep.core.ports.store import FileId, Shelf
 
 
 def refuse_other_content(file: FileId, stored: bytes | None, content: bytes) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
-from turnkeep.core.ledger.port import Column, Row, Table
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.record import Column, Row, Table
 
 
 def _text(value: str) -> str:

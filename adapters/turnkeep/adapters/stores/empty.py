@@ -1,6 +1,7 @@
 """Any goal of a ledger that does not exist yet."""
 
-from turnkeep.core.ledger.port import Row, Span, Table
+from turnkeep.core.model.record import Row, Table
+from turnkeep.core.ports.store import Span
 
 
 class NoRows:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from turnkeep.core.problem import Damaged
+from turnkeep.core.base.problem import Damaged
 
 
 def damaged(where: object, cause: object) -> Damaged:

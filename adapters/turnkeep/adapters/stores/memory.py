@@ -8,8 +8,9 @@ from threading import Lock
 from turnkeep.adapters.stores.archive import refuse_other_content
 from turnkeep.adapters.stores.cells import as_stored
 from turnkeep.adapters.stores.spans import positions
-from turnkeep.core.ledger.overlay import Overlay
-from turnkeep.core.ledger.port import FileId, Row, Rows, Shelf, Span, Table, WritableRows
+from turnkeep.core.model.record import Row, Table
+from turnkeep.core.ports.overlay import Overlay
+from turnkeep.core.ports.store import FileId, Rows, Shelf, Span, WritableRows
 
 # Past this many changes, sorting a table's keys again is quicker than moving them for each.
 _BULK = 1000

@@ -2,7 +2,7 @@
 
 import re
 
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
 
 is_plain = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}").fullmatch
 

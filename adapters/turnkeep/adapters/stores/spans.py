@@ -4,7 +4,7 @@ import sys
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from turnkeep.core.ledger.port import Span
+from turnkeep.core.ports.store import Span
 
 
 def bounds(span: Span) -> tuple[str, str | None]:

@@ -10,7 +10,8 @@ import orjson
 from turnkeep.adapters.stores.cells import cells_of, row_of
 from turnkeep.adapters.stores.failures import damaged
 from turnkeep.adapters.stores.spans import bounds
-from turnkeep.core.ledger.port import Row, Span, Table
+from turnkeep.core.model.record import Row, Table
+from turnkeep.core.ports.store import Span
 
 
 def quoted(name: str) -> str:

@@ -17,8 +17,9 @@ from turnkeep.adapters.tree.merging import Workspace
 from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.places import common_dir, find_top, main_root
 from turnkeep.adapters.tree.refs import descends
-from turnkeep.core.problem import Damaged
-from turnkeep.core.work.branch import Position, Project, Worktree, branch_name
+from turnkeep.core.base.problem import Damaged
+from turnkeep.core.model.ids import branch_name
+from turnkeep.core.ports.branches import Position, Project, Worktree
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from turnkeep.adapters.tree.locks import writing
 from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.places import find_top, git_dir, prefix_of
 from turnkeep.adapters.tree.scope import outsiders
-from turnkeep.core.problem import BadInput
-from turnkeep.core.work.tree import TURN_TRAILER
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.ports.tree import TURN_TRAILER
 
 RECENT_COMMITS = 2000
 """How far back a turn's commit is looked for, so that the cost does not grow with history."""

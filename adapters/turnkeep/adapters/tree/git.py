@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from turnkeep.adapters.tree.names import shown
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
 
 TIMEOUT_SECONDS = 3600
 COMPLAINT_BYTES = 4000

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from turnkeep.adapters.tree.git import Answer, Git
 from turnkeep.adapters.tree.refs import clear_stale_lock, descends, set_ref
-from turnkeep.core.problem import BadInput
-from turnkeep.core.work.branch import Remote, branch_name
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.ids import branch_name
+from turnkeep.core.ports.branches import Remote
 
 
 class GoalBranch(NamedTuple):

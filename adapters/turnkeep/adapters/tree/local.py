@@ -13,8 +13,8 @@ from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.patterns import Glob
 from turnkeep.adapters.tree.places import find_top
 from turnkeep.adapters.tree.scope import outsiders
-from turnkeep.core.problem import BadInput
-from turnkeep.core.work.tree import Breach, Seal
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.ports.tree import Breach, Seal
 
 
 def git_in(root: str, environment: Mapping[str, str]) -> Git:

@@ -9,7 +9,7 @@ from pathlib import Path
 from turnkeep.adapters.durable import opened
 from turnkeep.adapters.tree.git import TIMEOUT_SECONDS, Git
 from turnkeep.adapters.tree.names import shown
-from turnkeep.core.problem import Refused
+from turnkeep.core.base.problem import Refused
 
 
 def take(descriptor: int, seconds: float) -> bool:

@@ -8,7 +8,7 @@ from turnkeep.adapters.home import make_private_folder
 from turnkeep.adapters.tree.contents import EXECUTABLE, FILE, SYMLINK, UNREADABLE, exact
 from turnkeep.adapters.tree.names import shell_word, shown
 from turnkeep.adapters.tree.seals import Difference, Original, Sealed, obstacle
-from turnkeep.core.problem import Damaged
+from turnkeep.core.base.problem import Damaged
 
 
 def keep(root: Path, sealed: Sealed, shelf: Path) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
 
 
 class Glob(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from turnkeep.adapters.tree.places import prefix_of
-from turnkeep.core.work.tree import GOAL_FILE
+from turnkeep.core.model.goal import GOAL_FILE
 
 TOOL_CACHES = frozenset(
     {

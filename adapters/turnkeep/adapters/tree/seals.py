@@ -9,7 +9,7 @@ from turnkeep.adapters.tree import contents
 from turnkeep.adapters.tree.git import Git
 from turnkeep.adapters.tree.listing import IgnoreRules, Listing
 from turnkeep.adapters.tree.patterns import Glob, matching
-from turnkeep.core.problem import Damaged
+from turnkeep.core.base.problem import Damaged
 
 FORMAT = 1
 

@@ -8,7 +8,7 @@ from turnkeep.adapters.home import make_private_folder
 from turnkeep.adapters.tree.git import Git
 from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.places import common_dir, git_dir, is_top
-from turnkeep.core.problem import Refused
+from turnkeep.core.base.problem import Refused
 
 # Files in the worktree's own git directory.
 COMPLETE = "turnkeep-complete"

@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from turnkeep.cli.delivery import host_in_use, max_bytes_option
+from turnkeep.cli.commands.delivery_options import host_in_use, max_bytes_option
 from turnkeep.cli.session import Session, command
-from turnkeep.core.context.printing import Outlet
-from turnkeep.core.context.reading import Reading, read_context
+from turnkeep.core.delivery.pages import ReplyOptions
+from turnkeep.core.delivery.reading import Reading, read_context
 
 
 @command("read", "turnkeep context read --select /work/acceptance")
@@ -19,8 +19,8 @@ from turnkeep.core.context.reading import Reading, read_context
 @max_bytes_option
 def read(session: Session, max_bytes: int | None, **reading: Any) -> None:
     """Read a turn's complete decision, or a part of it, a page at a time."""
-    outlet = Outlet(session.as_json, max_bytes, host_in_use(session.wiring.environment))
-    session.write(session.perform(read_context(session.caller, Reading(**reading), outlet)))
+    options = ReplyOptions(session.as_json, max_bytes, host_in_use(session.wiring.environment))
+    session.write(session.perform(read_context(session.caller, Reading(**reading), options)))
 
 
 context = click.Group("context", [read], help="Read more of what a turn was given.")

@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 import click
 
 from turnkeep.cli.demo.story import Story
-from turnkeep.cli.output import text_lines, write
 from turnkeep.cli.session import Session, command
-from turnkeep.core.problem import BadInput
+from turnkeep.cli.text.output import text_lines, write
+from turnkeep.core.base.problem import BadInput
 
 
 @command("demo", "turnkeep demo --ui")

@@ -2,11 +2,11 @@
 
 from turnkeep.adapters.hosts.trust import claude_settings
 from turnkeep.cli.session import Session, command
-from turnkeep.core.ledger import doctor as audit
-from turnkeep.core.problem import Exit
-from turnkeep.core.setup.health import Fault, examine
-from turnkeep.core.setup.hosts import LAYOUTS
-from turnkeep.core.text import counted
+from turnkeep.core.admin import doctor as audit
+from turnkeep.core.admin.setup.health import Fault, examine
+from turnkeep.core.admin.setup.hosts import LAYOUTS
+from turnkeep.core.base.problem import Exit
+from turnkeep.core.base.text import counted
 
 _FAULTS_SHOWN = 50
 

@@ -6,13 +6,14 @@ from typing import Any, TypeVar
 import click
 
 from turnkeep.cli.session import Session, command, offering
-from turnkeep.core.budget.meters import reported
-from turnkeep.core.context.prose import failure_text
-from turnkeep.core.problem import Exit
-from turnkeep.core.text import counted
+from turnkeep.core.base.problem import Exit
+from turnkeep.core.base.text import counted
+from turnkeep.core.delivery.prose import failure_text
+from turnkeep.core.model.turns import RESULTS
+from turnkeep.core.rules.budget import reported
 from turnkeep.core.turn import settlement
-from turnkeep.core.turn.claim import RESULTS, make_claim
-from turnkeep.core.turn.settlement import Named, Settlement
+from turnkeep.core.turn.claims import make_claim
+from turnkeep.core.turn.settlement import NamedTurn, Settlement
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -70,7 +71,9 @@ def finish(
     session.wiring.joinable_checks = True
     caller, usage = session.caller, reported(tokens, usd)
     claim = session.interpreter.run(make_claim(**said))
-    settled = session.perform(settlement.done(caller, Named(turn, todo), claim, usage, spend=spend))
+    settled = session.perform(
+        settlement.done(caller, NamedTurn(turn, todo), claim, usage, spend=spend)
+    )
     waits = claim.until is not None and not settled.replayed
     echo = {"until": session.show_time(claim.until)} if waits and claim.until else {}
     words = ("done",) if spend else ("turn", "writeback")

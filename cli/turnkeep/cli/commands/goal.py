@@ -6,13 +6,12 @@ import click
 import orjson
 
 from turnkeep.cli.session import Session, command
-from turnkeep.core.caller import Caller
-from turnkeep.core.context.document import Document
-from turnkeep.core.goal.approval import Approval, apply_file, init_goal
-from turnkeep.core.goal.records import current_revision
-from turnkeep.core.goal.spec import Budget
-from turnkeep.core.problem import BadInput
-from turnkeep.core.work.tree import GOAL_FILE
+from turnkeep.core.admin.approval import Approval, apply_file, init_goal
+from turnkeep.core.base.documents import Document
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.ledger.lookups import current_revision
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.goal import GOAL_FILE, Budget
 
 _CHANGES_SHOWN = 60
 

@@ -7,11 +7,11 @@ import click
 
 from turnkeep.cli.commands.goal import approval_lines, goal_file_of
 from turnkeep.cli.session import FILE, Session, command
-from turnkeep.core.caller import Caller
-from turnkeep.core.context.document import Document
-from turnkeep.core.plan.importing import Imported, import_plan
-from turnkeep.core.plan.port import FORMATS, ReadPlan
-from turnkeep.core.text import counted
+from turnkeep.core.admin.importing import Imported, import_plan
+from turnkeep.core.base.documents import Document
+from turnkeep.core.base.text import counted
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.ports.plans import FORMATS, ReadPlan
 
 _COMMANDS_SHOWN = 50
 

@@ -3,25 +3,29 @@
 import click
 import orjson
 
-from turnkeep.cli import delivery
+from turnkeep.cli.commands import delivery_options
 from turnkeep.cli.session import Session, command
-from turnkeep.core.context.handover import Reply, Request, deliver_next
-from turnkeep.core.context.pages import too_small
-from turnkeep.core.context.printing import Outlet
+from turnkeep.core.delivery.pages import ReplyOptions, too_small
+from turnkeep.core.turn.next import Reply, Request, deliver_next
 
 
 @command("next", "turnkeep next", writes=True)
-@delivery.switch_options
+@delivery_options.switch_options
 @click.option("--have", metavar="DIGEST", help="A document that you kept: send only its changes.")
-@delivery.max_bytes_option
+@delivery_options.max_bytes_option
 def next_(session: Session, have: str | None, max_bytes: int | None, **switches: str | None) -> int:
     """Open a turn, or resume this agent's, and print what to do."""
     session.wiring.joinable_checks = True
     environment = session.wiring.environment
-    outlet = Outlet(session.as_json, max_bytes, delivery.host_in_use(environment))
-    asked, reader = delivery.asked(environment, **switches), delivery.reader_in(environment)
-    reply = session.perform(deliver_next(session.caller, Request(outlet, asked, have, reader)))
-    session.write(_with_effects(session, reply, outlet.budget) if session.dry_run else reply.output)
+    options = ReplyOptions(session.as_json, max_bytes, delivery_options.host_in_use(environment))
+    asked, reader = (
+        delivery_options.asked(environment, **switches),
+        delivery_options.reader_in(environment),
+    )
+    reply = session.perform(deliver_next(session.caller, Request(options, asked, have, reader)))
+    session.write(
+        _with_effects(session, reply, options.budget) if session.dry_run else reply.output
+    )
     return reply.exit
 
 

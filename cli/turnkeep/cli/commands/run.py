@@ -10,19 +10,19 @@ import click
 from attrs import evolve
 
 from turnkeep.adapters.hosts.installed import installed_hosts
-from turnkeep.cli import delivery
-from turnkeep.cli.interruption import Interrupted, interruptible
-from turnkeep.cli.output import OutputLost
-from turnkeep.cli.screen import status_screen
+from turnkeep.cli.commands import delivery_options
+from turnkeep.cli.running.interruption import Interrupted, interruptible
+from turnkeep.cli.running.progress import showing_progress
 from turnkeep.cli.session import Session, command
-from turnkeep.cli.watching import watching
-from turnkeep.core.goal.hosting import chosen_host, only_host
-from turnkeep.core.goal.spec import HostChoice
-from turnkeep.core.goal.status import status
-from turnkeep.core.problem import BadInput
-from turnkeep.core.run.driving import RunOptions
-from turnkeep.core.run.loop import RunEnd, run_goal, wind_up
-from turnkeep.core.workers.enrolment import MAX_WORKERS, Crew
+from turnkeep.cli.text.output import OutputLost
+from turnkeep.cli.text.status import status_screen
+from turnkeep.core.admin.status import status
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.goal import HostChoice
+from turnkeep.core.turn.host.choosing import chosen_host, only_host
+from turnkeep.core.turn.host.work import RunOptions
+from turnkeep.core.turn.run import RunEnd, end_host, run_goal
+from turnkeep.core.turn.workers import MAX_WORKERS, WorkerOptions
 from turnkeep.interpreter.live import Interpreter
 
 
@@ -42,7 +42,7 @@ from turnkeep.interpreter.live import Interpreter
 @click.option("--setup", metavar="COMMAND", help="Prepares each worker's new worktree.")
 @click.option("--remote", metavar="NAME", help="The git remote that workers share work through.")
 @click.option("--branch", metavar="NAME", help="The branch there; by default turnkeep/GOAL.")
-@delivery.switch_options
+@delivery_options.switch_options
 def run(
     session: Session,
     host: Literal["codex", "claude"] | None,
@@ -66,17 +66,19 @@ def run(
     crew = _crew(workers, setup, remote, branch)
     caller = session.caller
     options = RunOptions(once or session.dry_run, not (no_wait or session.dry_run), stay)
-    options = options._replace(switches=delivery.asked(session.wiring.environment, **switches))
+    options = options._replace(
+        switches=delivery_options.asked(session.wiring.environment, **switches)
+    )
     try:
-        with interruptible(), watching(session):
+        with interruptible(), showing_progress(session):
             if crew is None:
                 end = session.perform(run_goal(caller, options))
             else:
-                from turnkeep.cli.workers import run_workers
+                from turnkeep.cli.running.workers import run_workers
 
                 end = run_workers(session, crew, options)
     except Interrupted as interruption:
-        session.perform(wind_up(caller))
+        session.perform(end_host(caller))
         with suppress(OSError, OutputLost):  # The terminal may be gone.
             text = "Interrupted. Run the same command to carry on."
             session.emit({"event": "interrupted", "text": text}, text)
@@ -89,12 +91,12 @@ def run(
 
 def _crew(
     workers: int | None, setup: str | None, remote: str | None, branch: str | None
-) -> Crew | None:
+) -> WorkerOptions | None:
     if branch is not None and remote is None:
         raise BadInput("bad_usage", "--branch names a branch on a remote.", "Add --remote NAME.")
     if workers is None and (setup is not None or remote is not None):
         raise BadInput("bad_usage", "--setup and --remote are for workers.", "Add --workers N.")
-    return None if workers is None else Crew(workers, setup, remote, branch)
+    return None if workers is None else WorkerOptions(workers, setup, remote, branch)
 
 
 def _wire_host(session: Session, host_command: str | None, asked: HostChoice) -> None:

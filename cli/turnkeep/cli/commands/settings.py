@@ -2,20 +2,20 @@
 
 import click
 
-from turnkeep.cli import delivery
+from turnkeep.cli.commands import delivery_options
 from turnkeep.cli.session import Session, command
-from turnkeep.core.context.document import Document
-from turnkeep.core.context.settings import apply_settings, preview_settings, show_settings
-from turnkeep.core.problem import BadInput
+from turnkeep.core.admin.settings import apply_settings, preview_settings, show_settings
+from turnkeep.core.base.documents import Document
+from turnkeep.core.base.problem import BadInput
 
 
 @command("settings", "turnkeep settings --delta off", writes=True)
-@delivery.switch_options
+@delivery_options.switch_options
 @click.option("--apply", is_flag=True, help="Save the change. Without this it is previewed.")
 @click.option("--revision", type=int, metavar="N", help="The revision that was previewed.")
 def settings(session: Session, apply: bool, revision: int | None, **switches: str | None) -> None:
     """Show the goal's settings, or preview or save a change."""
-    change = delivery.asked(session.wiring.environment, **switches)
+    change = delivery_options.asked(session.wiring.environment, **switches)
     typed = [word for name, value in switches.items() if value for word in (f"--{name}", value)]
     if apply != (revision is not None) or (apply and not typed):
         raise BadInput(

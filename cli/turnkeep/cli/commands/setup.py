@@ -7,13 +7,13 @@ import sys
 import click
 
 from turnkeep.adapters.hosts.trust import codex_config
-from turnkeep.cli.output import text_lines, write
 from turnkeep.cli.session import Session, command
+from turnkeep.cli.text.output import text_lines, write
 from turnkeep.cli.wiring import DEFAULT_STORE
-from turnkeep.core.goal.authority import require_person
-from turnkeep.core.setup.change import Plan, apply, preview
-from turnkeep.core.setup.hosts import LAYOUTS
-from turnkeep.core.setup.installation import Installation, Pin
+from turnkeep.core.admin.setup.change import Plan, apply, preview
+from turnkeep.core.admin.setup.hosts import LAYOUTS
+from turnkeep.core.admin.setup.installation import Installation, Pin
+from turnkeep.core.ledger.authority import require_person
 
 
 @command("setup", "turnkeep setup claude --mcp", writes=True)

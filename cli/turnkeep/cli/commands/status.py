@@ -1,9 +1,18 @@
-"""`status` and `report`."""
+"""`status`, `report` and `log`."""
 
-from turnkeep.cli.report import report_markdown
-from turnkeep.cli.screen import status_screen
+import click
+
 from turnkeep.cli.session import Session, command
-from turnkeep.core.goal import status as standing
+from turnkeep.cli.text.output import warn
+from turnkeep.cli.text.report import report_markdown
+from turnkeep.cli.text.status import event_line, status_screen
+from turnkeep.core.admin import status as standing
+from turnkeep.core.admin.views import history
+from turnkeep.core.base.documents import Document
+from turnkeep.core.delivery.brief import brief_of
+from turnkeep.core.delivery.prose import brief_text, failure_text
+from turnkeep.core.model.head import Event
+from turnkeep.core.model.record import to_row
 
 
 @command("status", "turnkeep status")
@@ -19,3 +28,59 @@ def report(session: Session) -> None:
     document = session.perform(standing.evidence(session.caller))
     markdown = report_markdown(document, session.show_time)
     session.emit(document | {"markdown": markdown}, markdown)
+
+
+@command("log", "turnkeep log --all")
+@click.option(
+    "--all", "everything", is_flag=True, help=f"Not only the last {history.LOGGED} events."
+)
+@click.option("--turn", metavar="ID", help="Show all that is known of one turn, whoever held it.")
+def log(session: Session, everything: bool, turn: str | None) -> None:
+    """Show what has happened, oldest first."""
+    if turn is not None:
+        story = session.on_goal(history.turn_history(turn))
+        session.emit(story, lambda: _story_text(session, story))
+    elif everything:
+        seen = 0
+        while events := session.on_goal(history.events_after(seen)):
+            _emit(session, events)
+            seen = events[-1].number
+    else:
+        events = session.on_goal(history.latest_events())
+        _emit(session, events)
+        if events and events[0].number > 1:
+            warn(f"For the earlier events too: {session.caller.command('log', '--all')}")
+
+
+def _emit(session: Session, events: list[Event]) -> None:
+    zone = session.wiring.clock.zone()
+    for event in events:
+        entry = to_row(event)
+        session.emit(entry, event_line(entry, zone))
+
+
+def _story_text(session: Session, story: Document) -> str:
+    blocks = [
+        f"Turn {story['turn']} on {story['todo']}, by {story['agent']}, at "
+        f"{session.show_time(story['at'])}: {story['state']}. {story['reason']}",
+    ]
+    for sent in story["deliveries"]:
+        when = session.show_time(sent["at"])
+        heading = f"# Delivered at {when}: {sent['delivery']}, {sent['size']:,} bytes"
+        blocks.append(f"{heading}\n{sent['output'].rstrip()}")
+    if story["capture"] is None:
+        blocks.append("Its capture is gone.")
+    elif not story["deliveries"]:
+        blocks.append(brief_text(brief_of(story["capture"])))
+    for attempt in story["attempts"]:
+        findings = "\n".join(map(failure_text, attempt["findings"]))
+        blocks.append(f"# Attempt {attempt['number']}\n{findings}")
+    if writeback := story["writeback"]:
+        commit = f"\nCommit {writeback['commit']}" if writeback["commit"] else ""
+        blocks.append(f"# Result: {writeback['result']}{commit}\n{writeback['note']}".rstrip())
+    usage = ", ".join(f"{round(amount, 4):,} {meter}" for meter, amount in story["usage"].items())
+    receipts = [each["id"] for each in (story["writeback_receipt"], story["spend_receipt"]) if each]
+    blocks.append(
+        f"Usage: {usage or 'none reported'}\nReceipts: {', '.join(receipts) or 'none yet'}"
+    )
+    return "\n\n".join(blocks)

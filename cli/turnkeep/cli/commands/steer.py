@@ -3,7 +3,7 @@
 import click
 
 from turnkeep.cli.session import Session, command
-from turnkeep.core.goal import steering
+from turnkeep.core.admin import steering
 
 
 @command("answer", 'turnkeep answer g1 "Use semicolons."', writes=True)

@@ -3,12 +3,12 @@
 import click
 
 from turnkeep.cli.session import FILE, Session, command
-from turnkeep.core.care.collecting import collect
-from turnkeep.core.care.exporting import export_goal
-from turnkeep.core.care.port import STANDARD_STREAM
-from turnkeep.core.care.restoring import check_export, restore_goal
-from turnkeep.core.text import counted
-from turnkeep.core.work.times import parse_duration
+from turnkeep.core.admin.storage.collecting import collect
+from turnkeep.core.admin.storage.exporting import export_goal
+from turnkeep.core.admin.storage.restoring import check_export, restore_goal
+from turnkeep.core.base.text import counted
+from turnkeep.core.base.times import parse_duration
+from turnkeep.core.ports.storage import STANDARD_STREAM
 
 _NOUNS = {
     "captures": "capture",

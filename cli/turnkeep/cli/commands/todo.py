@@ -5,9 +5,17 @@ from typing import Any
 import click
 
 from turnkeep.cli.session import Session, command
-from turnkeep.core.context.document import Document
-from turnkeep.core.text import excerpt, one_line
-from turnkeep.core.todo import commands
+from turnkeep.core.admin.todos import (
+    LISTED,
+    add_todo,
+    close_todo,
+    drop_todo,
+    list_todos,
+    retry_todo,
+)
+from turnkeep.core.base.documents import Document
+from turnkeep.core.base.text import excerpt, one_line
+from turnkeep.core.model.todos import NewTodo
 
 
 @command("add", 'turnkeep todo add "Write the CSV writer" --check "pytest -q -k csv"', writes=True)
@@ -19,15 +27,15 @@ from turnkeep.core.todo import commands
 @click.option("--priority", type=int, default=0, help="Higher goes first.")
 def add(session: Session, **todo: Any) -> None:
     """Add a todo to the ledger."""
-    entry = session.perform(commands.add_todo(session.caller, commands.NewTodo(**todo)))
+    entry = session.perform(add_todo(session.caller, NewTodo(**todo)))
     session.emit(entry, f"Added {entry['id']}.")
 
 
 @command("list", "turnkeep todo list --all")
-@click.option("--all", "everything", is_flag=True, help=f"Not only the first {commands.LISTED}.")
+@click.option("--all", "everything", is_flag=True, help=f"Not only the first {LISTED}.")
 def list_(session: Session, everything: bool) -> None:
     """List the todos."""
-    todos, total = session.on_goal(commands.list_todos(everything=everything))
+    todos, total = session.on_goal(list_todos(everything=everything))
     for entry in todos:
         session.emit(entry, _line(entry))
     aside = next((each["id"] for each in todos if each["held"] in ("person", "deferred")), None)
@@ -45,21 +53,21 @@ def list_(session: Session, everything: bool) -> None:
 @click.argument("todo", metavar="ID")
 def drop(session: Session, todo: str) -> None:
     """Drop a todo. What depends on it goes ahead."""
-    session.emit(session.perform(commands.drop_todo(session.caller, todo)), f"Dropped {todo}.")
+    session.emit(session.perform(drop_todo(session.caller, todo)), f"Dropped {todo}.")
 
 
 @command("close", "turnkeep todo close sign-the-contract", writes=True)
 @click.argument("todo", metavar="ID")
 def close(session: Session, todo: str) -> None:
     """As a person, say that a todo is done. It counts as claimed."""
-    session.emit(session.perform(commands.close_todo(session.caller, todo)), f"Closed {todo}.")
+    session.emit(session.perform(close_todo(session.caller, todo)), f"Closed {todo}.")
 
 
 @command("retry", "turnkeep todo retry writer", writes=True)
 @click.argument("todo", metavar="ID")
 def retry(session: Session, todo: str) -> None:
     """Give a todo to the agents again, whatever closed or held it."""
-    session.emit(session.perform(commands.retry_todo(session.caller, todo)), f"Reopened {todo}.")
+    session.emit(session.perform(retry_todo(session.caller, todo)), f"Reopened {todo}.")
 
 
 def _line(entry: Document) -> str:

@@ -5,12 +5,12 @@ import signal
 import sys
 
 from turnkeep.cli.discovery import Discovery
+from turnkeep.cli.running.progress import showing_progress
 from turnkeep.cli.session import Session
-from turnkeep.cli.watching import watching
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.ledger.effects import Debit
-from turnkeep.core.run.driving import RunOptions
-from turnkeep.core.run.loop import run_goal
+from turnkeep.core.ports.ledger import Debit
+from turnkeep.core.turn.host.work import RunOptions
+from turnkeep.core.turn.run import run_goal
 from turnkeep.interpreter.live import Interpreter
 
 
@@ -24,5 +24,5 @@ if __name__ == "__main__":
     wiring.host_command = sys.argv[1]
     session = Session(wiring, Discovery(wiring, None, None))
     session.interpreter = _Doomed(wiring, "")
-    with watching(session):
+    with showing_progress(session):
         session.perform(run_goal(session.caller, RunOptions()))

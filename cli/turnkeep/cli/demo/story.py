@@ -11,8 +11,8 @@ from pathlib import Path
 import orjson
 
 from turnkeep.cli.demo.project import FILES
-from turnkeep.core.context.document import Document
-from turnkeep.core.problem import Exit, Problem
+from turnkeep.core.base.documents import Document
+from turnkeep.core.base.problem import Exit, Problem
 
 _AGENT = "python -m turnkeep.cli.demo.agent"
 _RUN = ("run", "--host-command", _AGENT)

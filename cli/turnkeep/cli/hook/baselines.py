@@ -3,29 +3,29 @@
 from turnkeep.adapters.conversations import want_second_look
 from turnkeep.adapters.hosts.shown import shown_by_claude, shown_by_codex
 from turnkeep.cli.hook.event import HookEvent
-from turnkeep.core.context import witness
-from turnkeep.core.context.document import Document
+from turnkeep.core.base.documents import Document
+from turnkeep.core.delivery import hooks
 
 
 def after_tools(event: HookEvent) -> Document | None:
     if event.host == "codex":
-        awaited = event.perform(witness.note_shown(event.reader, shown_by_codex(event.payload)))
+        awaited = event.perform(hooks.note_shown(event.reader, shown_by_codex(event.payload)))
         # This call's own output reaches the transcript only after the hook.
         again = awaited and "--agent=" in str(event.payload.get("tool_response"))
         want_second_look(str(event.wiring.home.path), event.conversation, again)
         return None
     outputs = shown_by_claude(event.payload)
     if event.subagent is None:
-        event.perform(witness.note_shown(event.reader, outputs))
+        event.perform(hooks.note_shown(event.reader, outputs))
         return None
     # One that began before the conversation's first turn was never announced.
-    brief = event.perform(witness.rescue(event.caller, event.conversation, outputs))
-    event.perform(witness.note_subagent(event.conversation, event.subagent, working=True))
+    brief = event.perform(hooks.brief_for_subagent(event.caller, event.conversation, outputs))
+    event.perform(hooks.note_subagent(event.conversation, event.subagent, working=True))
     return _context(event, brief)
 
 
 def forget(event: HookEvent) -> None:
-    event.perform(witness.forget(event.reader))
+    event.perform(hooks.forget(event.reader))
 
 
 def at_start(event: HookEvent) -> Document | None:
@@ -36,14 +36,14 @@ def at_start(event: HookEvent) -> Document | None:
         forget(event)
     if source != "compact":
         return None
-    return _context(event, event.perform(witness.remind(event.caller, event.reader)))
+    return _context(event, event.perform(hooks.brief_again(event.caller, event.reader)))
 
 
 def track_subagent(event: HookEvent) -> None:
     """A Codex subagent has a thread id of its own, and so baselines of its own."""
     if event.host == "claude" and event.subagent is not None:
         working = event.name == "SubagentStart"
-        event.perform(witness.note_subagent(event.conversation, event.subagent, working=working))
+        event.perform(hooks.note_subagent(event.conversation, event.subagent, working=working))
 
 
 def _context(event: HookEvent, text: str | None) -> Document | None:

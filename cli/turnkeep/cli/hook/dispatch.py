@@ -8,9 +8,9 @@ import orjson
 
 from turnkeep.cli.hook import baselines, inhost
 from turnkeep.cli.hook.event import HookEvent
-from turnkeep.cli.output import json_line, write
+from turnkeep.cli.text.output import json_line, write
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.context.document import Document
+from turnkeep.core.base.documents import Document
 
 HANDLERS: Mapping[str, Sequence[Callable[[HookEvent], Document | None]]] = {
     "PostToolUse": [baselines.after_tools, inhost.meter],

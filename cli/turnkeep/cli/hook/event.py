@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from turnkeep.cli.identity import Identity
+from turnkeep.cli.discovery import Identity
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.caller import Caller
-from turnkeep.core.context.baselines import reader_of
-from turnkeep.core.context.document import Document
-from turnkeep.core.program import Program, expect
+from turnkeep.core.base.documents import Document
+from turnkeep.core.base.program import Program, expect
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.rules.baselines import reader_of
 from turnkeep.interpreter.live import Interpreter
 
 T = TypeVar("T")

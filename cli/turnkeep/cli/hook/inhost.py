@@ -1,8 +1,9 @@
 """The events that meter a conversation, and that keep it going."""
 
 from turnkeep.cli.hook.event import HookEvent
-from turnkeep.core.context.document import Document
-from turnkeep.core.inhost import stopping, usage
+from turnkeep.core.base.documents import Document
+from turnkeep.core.turn import inside_host
+from turnkeep.core.turn import inside_host as usage
 
 
 def meter(event: HookEvent) -> None:
@@ -12,13 +13,13 @@ def meter(event: HookEvent) -> None:
 
 def at_stop(event: HookEvent) -> Document | None:
     conversation = _self_driven(event)
-    order = event.perform(stopping.on_stop(conversation)) if conversation else None
+    order = event.perform(inside_host.on_stop(conversation)) if conversation else None
     return {"decision": "block", "reason": order} if order else None
 
 
 def at_end(event: HookEvent) -> None:
     if conversation := _self_driven(event):
-        event.perform(stopping.on_end(conversation))
+        event.perform(inside_host.on_end(conversation))
 
 
 def _self_driven(event: HookEvent) -> usage.Conversation | None:

@@ -13,12 +13,12 @@ from turnkeep.adapters.conversations import follow_switches, switched_to
 from turnkeep.adapters.home import Home
 from turnkeep.cli.app import turnkeep
 from turnkeep.cli.discovery import Discovery
-from turnkeep.cli.output import json_line
 from turnkeep.cli.session import Session
+from turnkeep.cli.text.output import json_line
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.caller import Caller
-from turnkeep.core.context.printing import error_record
-from turnkeep.core.problem import BadInput, Damaged, Problem
+from turnkeep.core.base.problem import BadInput, Damaged, Problem
+from turnkeep.core.delivery.pages import error_record
+from turnkeep.core.model.caller import Caller
 
 
 class Printed(NamedTuple):

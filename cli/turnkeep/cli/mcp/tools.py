@@ -9,7 +9,7 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from turnkeep.cli.mcp.runner import Runner
-from turnkeep.core.setup.hosts import SERVER
+from turnkeep.core.admin.setup.hosts import SERVER
 
 _INSTRUCTIONS = """\
 To work on this project's goal: call `next`, do that one piece of work, call `done`, and repeat \

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from turnkeep.core.problem import Problem, Refused
+from turnkeep.core.base.problem import Problem, Refused
 
 LOOPBACK = "127.0.0.1"
 
@@ -55,7 +55,7 @@ class Key(NamedTuple):
 Refuse = Callable[[Request, Problem, int], Response]
 
 
-class Door:
+class AccessControl:
     """Middleware that stands before everything else, so that every answer has its headers."""
 
     def __init__(self, app: ASGIApp, key: Key, refuse: Refuse) -> None:

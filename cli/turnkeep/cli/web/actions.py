@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from turnkeep.cli.session import Session
-from turnkeep.core.context.settings import apply_settings
-from turnkeep.core.context.switches import CHOICES, Asked
-from turnkeep.core.goal import steering
-from turnkeep.core.problem import BadInput, Refused
-from turnkeep.core.todo import commands
+from turnkeep.core.admin import steering
+from turnkeep.core.admin.settings import apply_settings
+from turnkeep.core.admin.todos import add_todo, close_todo, drop_todo, retry_todo
+from turnkeep.core.base.problem import BadInput, Refused
+from turnkeep.core.model.todos import NewTodo
+from turnkeep.core.rules.switches import CHOICES, AskedSwitches
 
 
 class Form(dict[str, str]):
@@ -49,33 +50,33 @@ def _note(session: Session, form: Form) -> str:
 
 
 def _add_todo(session: Session, form: Form) -> str:
-    new = commands.NewTodo(
+    new = NewTodo(
         form["title"].strip(),
         check=form.optional("check"),
         outcome=form.optional("outcome"),
         after=tuple(form["after"].replace(",", " ").split()),
         priority=form.number("priority", 0),
     )
-    return f"Added {session.perform(commands.add_todo(session.caller, new))['id']}."
+    return f"Added {session.perform(add_todo(session.caller, new))['id']}."
 
 
 def _drop_todo(session: Session, form: Form) -> str:
-    return f"Dropped {session.perform(commands.drop_todo(session.caller, form['todo']))['id']}."
+    return f"Dropped {session.perform(drop_todo(session.caller, form['todo']))['id']}."
 
 
 def _retry_todo(session: Session, form: Form) -> str:
-    return f"Reopened {session.perform(commands.retry_todo(session.caller, form['todo']))['id']}."
+    return f"Reopened {session.perform(retry_todo(session.caller, form['todo']))['id']}."
 
 
 def _close_todo(session: Session, form: Form) -> str:
-    return f"Closed {session.perform(commands.close_todo(session.caller, form['todo']))['id']}."
+    return f"Closed {session.perform(close_todo(session.caller, form['todo']))['id']}."
 
 
 def _settings(session: Session, form: Form) -> str:
     name = form["switch"]
     if name not in CHOICES:
         raise BadInput("bad_switch", f"There is no switch {name[:80]!r}.", "Reload the page.")
-    change = Asked(**{name: form["to"]})
+    change = AskedSwitches(**{name: form["to"]})
     try:
         saved = session.on_goal(apply_settings(change, form.number("revision")))
     except Refused as refusal:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from turnkeep.cli.web import words
-from turnkeep.core.context.document import Document
-from turnkeep.core.views.series import Point
+from turnkeep.core.admin.views.series import Point
+from turnkeep.core.base.documents import Document
 
 _MOST_TELLING_METERS = ("usd", "tokens", "turns")
 _NEAR = 4

@@ -5,24 +5,23 @@ from collections.abc import Callable, Mapping
 from hashlib import sha256
 
 from turnkeep.adapters.hosts.logs import latest_output
-from turnkeep.cli import screen
 from turnkeep.cli.session import Session
+from turnkeep.cli.text import status as screen
 from turnkeep.cli.web import charts
-from turnkeep.core.context.document import Document, encode
-from turnkeep.core.context.settings import show_settings
-from turnkeep.core.context.switches import OPT_OUT_VARIABLE
-from turnkeep.core.goal.authority import is_inside_turn
-from turnkeep.core.goal.history import turn_story
-from turnkeep.core.goal.status import status
-from turnkeep.core.ledger.effects import ForGoal, ListGoals
-from turnkeep.core.problem import BadInput
-from turnkeep.core.program import expect
-from turnkeep.core.views import diff
-from turnkeep.core.views import todos as todo_views
-from turnkeep.core.views.activity import activity
-from turnkeep.core.views.overview import overview as every_goal
-from turnkeep.core.views.pulse import pulse
-from turnkeep.core.views.timeline import timeline as read_timeline
+from turnkeep.core.admin.settings import show_settings
+from turnkeep.core.admin.status import status
+from turnkeep.core.admin.views import history
+from turnkeep.core.admin.views import todos as todo_views
+from turnkeep.core.admin.views.activity import activity, change_marks
+from turnkeep.core.admin.views.goals import overview as every_goal
+from turnkeep.core.admin.views.history import turn_history
+from turnkeep.core.admin.views.timeline import timeline as read_timeline
+from turnkeep.core.base.documents import Document, encode
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.base.program import expect
+from turnkeep.core.ledger.authority import is_inside_turn
+from turnkeep.core.ports.ledger import ForGoal, ListGoals
+from turnkeep.core.rules.switches import OPT_OUT_VARIABLE
 
 Asked = Mapping[str, str]
 Page = Callable[[Session, Asked], Document]
@@ -38,7 +37,7 @@ def tag(session: Session, goal: str | None) -> str:
     perform = session.interpreter.perform
     signs: list[object] = [session.wiring.clock.now().wall // _LONGEST_STILLNESS]
     for each in [goal] if goal else perform(ListGoals()):
-        beat = perform(ForGoal(each, pulse()))
+        beat = perform(ForGoal(each, change_marks()))
         signs.append(beat)
         if goal:
             signs += [_output(session, goal, lease.turn) for lease in expect(beat).leases]
@@ -80,21 +79,21 @@ def timeline(session: Session, asked: Asked) -> Document:
 
 
 def turn(session: Session, asked: Asked) -> Document:
-    story = session.on_goal(turn_story(asked["turn"]))
+    story = session.on_goal(turn_history(asked["turn"]))
     commit = story["writeback"] and story["writeback"]["commit"]
     changes = commit and session.perform(
-        diff.commit_diff(commit, story["root"], session.caller.root)
+        history.commit_diff(commit, story["root"], session.caller.root)
     )
     return {
         "story": story,
         "output": _output(session, asked["goal"], story["turn"]),
         "diff": changes,
-        "diff_is_cut": len((changes or "").encode()) >= diff.MAX_DIFF_BYTES,
+        "diff_is_cut": len((changes or "").encode()) >= history.MAX_DIFF_BYTES,
     }
 
 
 def capture(session: Session, asked: Asked) -> bytes:
-    found = session.on_goal(turn_story(asked["turn"]))["capture"]
+    found = session.on_goal(turn_history(asked["turn"]))["capture"]
     if found is None:
         raise BadInput("unknown_capture", "This capture is gone.", "See the turn's page.")
     return encode(found)

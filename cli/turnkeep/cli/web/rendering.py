@@ -7,12 +7,12 @@ import orjson
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
-from turnkeep.cli import screen
-from turnkeep.cli.output import harmless
+from turnkeep.cli.text import status
+from turnkeep.cli.text.output import harmless
 from turnkeep.cli.web import words
-from turnkeep.core.context.document import Document
-from turnkeep.core.text import counted, excerpt
-from turnkeep.core.work.times import show_duration
+from turnkeep.core.base.documents import Document
+from turnkeep.core.base.text import counted, excerpt
+from turnkeep.core.base.times import show_duration
 
 _LEADING = ("work", "objective", "decision", "reason", "id", "title", "name", "turn", "todo")
 
@@ -71,8 +71,8 @@ _TEMPLATES.filters |= {
     "excerpt": excerpt,
     "in_reading_order": _in_reading_order,
     "literal": _literal,
-    "look": words.look,
-    "measure": screen.measure,
+    "badge": words.badge,
+    "measure": status.measure,
     "number": words.number,
     "output": words.output,
 }

@@ -11,11 +11,11 @@ from contextlib import closing, suppress
 import uvicorn
 
 from turnkeep.cli.discovery import Discovery
-from turnkeep.cli.output import json_line, text_lines, write
+from turnkeep.cli.text.output import json_line, text_lines, write
 from turnkeep.cli.web.access import LOOPBACK, Key
 from turnkeep.cli.web.site import Site
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
 
 
 def serve(

@@ -1,8 +1,10 @@
 """The routes, and how a page or an action becomes a response."""
 
+import asyncio
 from collections.abc import Callable, Coroutine, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 from starlette.applications import Starlette
@@ -16,28 +18,53 @@ from starlette.types import ASGIApp
 from turnkeep.cli.discovery import Discovery
 from turnkeep.cli.session import Session
 from turnkeep.cli.web import pages, trees
-from turnkeep.cli.web.access import Door, Key
+from turnkeep.cli.web.access import AccessControl, Key
 from turnkeep.cli.web.actions import ACTIONS, Form
-from turnkeep.cli.web.desk import Desk
 from turnkeep.cli.web.rendering import render
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.context.printing import error_record
-from turnkeep.core.goal.names import require_goal_id
-from turnkeep.core.ledger.effects import ListGoals
-from turnkeep.core.problem import BadInput, Exit, Problem
+from turnkeep.core.base.problem import BadInput, Damaged, Exit, Problem
+from turnkeep.core.delivery.pages import error_record
+from turnkeep.core.model.ids import require_goal_id
+from turnkeep.core.ports.ledger import ListGoals
 
+T = TypeVar("T")
 MAX_BODY_BYTES = 512 * 1024
 """Room for two texts of 64 KiB with every byte escaped."""
-
 _REMEMBERED_ACTIONS = 1000
 _STATUSES = {Exit.BAD_INPUT: 400, Exit.REFUSED: 409, Exit.DAMAGED: 503}
+
+
+class _WiringThread:
+    def __init__(self, environment: Mapping[str, str], store: str | None) -> None:
+        self._wire = partial(Wiring, environment, store)
+        self._wiring = self._wire()
+        self._thread = ThreadPoolExecutor(1)
+
+    async def do(self, job: Callable[[Wiring], T]) -> T:
+        return await asyncio.wrap_future(self._thread.submit(self._do, job))
+
+    def close(self) -> None:
+        self._thread.submit(lambda: self._wiring.close())
+        self._thread.shutdown()
+
+    def _do(self, job: Callable[[Wiring], T]) -> T:
+        try:
+            return job(self._wiring)
+        except Damaged:
+            # The next job starts afresh, as the next command would: the store may be back by then.
+            self._wiring.close()
+            self._wiring = self._wire()
+            raise
 
 
 class Site:
     """Reads and writes have a desk each, so an action that waits for the lock stops no page."""
 
     def __init__(self, environment: Mapping[str, str], store: str | None) -> None:
-        self._reader, self._writer = Desk(environment, store), Desk(environment, store)
+        self._reader, self._writer = (
+            _WiringThread(environment, store),
+            _WiringThread(environment, store),
+        )
         self._trees: trees.Memory = {}
         self._acted: dict[int, str] = {}
 
@@ -64,7 +91,7 @@ class Site:
         app = Starlette(
             routes=self.routes(), exception_handlers=handlers, max_body_size=MAX_BODY_BYTES
         )
-        return Door(app, key, _refuse)
+        return AccessControl(app, key, _refuse)
 
     async def _landing(self, _: Request) -> Response:
         goals = await self._reader.do(lambda w: _session(w, None).interpreter.perform(ListGoals()))
@@ -80,7 +107,7 @@ class Site:
         """An open page polls with the tag that it has, and is mostly told that nothing moved."""
         goal, held = request.path_params.get("goal"), request.headers.get("if-none-match")
         session = _session(wiring, goal)
-        session.interpreter = trees.Sparing(wiring, self._trees, afresh=held is None)
+        session.interpreter = trees.CachingInterpreter(wiring, self._trees, afresh=held is None)
         tag = pages.tag(session, goal)
         if tag == held:
             return Response(status_code=304)

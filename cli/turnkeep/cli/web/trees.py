@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from turnkeep.core.program import expect
-from turnkeep.core.views.pulse import pulse
-from turnkeep.core.work.branch import CompareHead, Position
-from turnkeep.core.work.tree import Fingerprint
+from turnkeep.core.admin.views.activity import change_marks
+from turnkeep.core.base.program import expect
+from turnkeep.core.ports.branches import CompareHead, Position
+from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.ports import Ports
 
@@ -27,7 +27,7 @@ Memory = dict[tuple[str, type], Remembered]
 """The last look of each kind at each goal's tree."""
 
 
-class Sparing(Interpreter):
+class CachingInterpreter(Interpreter):
     """Takes no fingerprint while a turn is live, and otherwise rests between looks."""
 
     def __init__(self, ports: Ports, memory: Memory, *, afresh: bool) -> None:
@@ -36,7 +36,7 @@ class Sparing(Interpreter):
         self._afresh = afresh
 
     def fingerprint(self, effect: Fingerprint) -> str:
-        head, _, tree_at_work = expect(self.run(pulse()))
+        head, _, tree_at_work = expect(self.run(change_marks()))
         return tree_at_work or self._recall(super().fingerprint, effect, head.events)
 
     def compare_head(self, effect: CompareHead) -> Position:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from turnkeep.core.work.times import show_duration
+from turnkeep.core.base.times import show_duration
 
 _TERMINAL_STYLE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
-class Look(NamedTuple):
+class Badge(NamedTuple):
     """A state is told by its word and its icon. The tone's colour only repeats them."""
 
     word: str
@@ -41,15 +41,15 @@ _WORDS = {
     "wait": "Had to wait",
     "expired": "Lease expired",
 }
-_LOOKS = {
-    state: Look(_WORDS.get(state, state.replace("_", " ").capitalize()), icon, tone)
+_BADGES = {
+    state: Badge(_WORDS.get(state, state.replace("_", " ").capitalize()), icon, tone)
     for (icon, tone), states in _ICONS_AND_TONES.items()
     for state in states.split()
 }
 
 
-def look(state: str) -> Look:
-    return _LOOKS.get(state) or Look(state.replace("_", " ").capitalize(), "ring", "plain")
+def badge(state: str) -> Badge:
+    return _BADGES.get(state) or Badge(state.replace("_", " ").capitalize(), "ring", "plain")
 
 
 def number(value: float) -> str:

@@ -1,1 +1,1 @@
-"""What is stored and how programs reach it: records, the store's port and its effects."""
+"""Transactions, lookups, and the writes that keep totals and indexes right."""

@@ -1,1 +1,1 @@
-"""The life of a turn: decide, reserve, capture, work, check, write back, debit, receipt."""
+"""The turn's programs, and the loops that drive them. Start at `lifecycle`."""

@@ -3,24 +3,18 @@
 from collections.abc import Sequence
 from hashlib import sha256
 
-from turnkeep.core.goal.metric import meets, read_metric
-from turnkeep.core.goal.records import Finding, Revision
-from turnkeep.core.goal.seals import breaches_of
-from turnkeep.core.goal.spec import Metric, Outcome
-from turnkeep.core.ledger.books import Books
-from turnkeep.core.program import Steps
-from turnkeep.core.text import counted, ending, excerpt, last_lines
-from turnkeep.core.todo.records import outcome_work
-from turnkeep.core.work.shell import Finished, RunCheck
-from turnkeep.core.work.times import show_duration
-from turnkeep.core.work.tree import Fingerprint
-
-PROTECT = "protect:"
-HOST = "host:"
-MERGE = "merge:"
-
-ASSUMED_TO_PASS = Finished(0, "Not run: assumed to pass.")
-"""A dry run's answer for a check, which stands for its metric too."""
+from turnkeep.core.base.program import Steps
+from turnkeep.core.base.text import counted, ending, excerpt, last_lines
+from turnkeep.core.base.times import show_duration
+from turnkeep.core.ledger.seals import breaches_of
+from turnkeep.core.ledger.transaction import Transaction
+from turnkeep.core.model.goal import Metric, Outcome
+from turnkeep.core.model.head import Revision
+from turnkeep.core.model.outcomes import Finding
+from turnkeep.core.model.todos import outcome_work
+from turnkeep.core.ports.shell import ASSUMED_TO_PASS, Finished, RunCheck
+from turnkeep.core.ports.tree import Fingerprint
+from turnkeep.core.rules.checks import PROTECT, fault, metric_shortfall, passed, read_metric
 
 _FAILED_TAIL_BYTES = 4000
 _PASSED_TAIL_BYTES = 400
@@ -32,25 +26,7 @@ _ONLY_A_PERSON = (
 )
 
 
-def passed(finding: Finding) -> bool:
-    return finding["status"] == "passed"
-
-
-def fault(of: str, summary: str, tail: str = "") -> Finding:
-    """A failure that no command of the goal's reported."""
-    return Finding(
-        of=of,
-        status="failed",
-        summary=summary,
-        command=None,
-        exit=None,
-        tail=tail,
-        log=None,
-        value=None,
-    )
-
-
-class Examination:
+class CheckRound:
     """One round of checks. Each distinct command runs once, outside any transaction."""
 
     def __init__(
@@ -103,7 +79,7 @@ class Examination:
             self.tree = yield from Fingerprint(self.root)
             yield from self.check_protected()
 
-    def remember_failures(self, books: Books) -> None:
+    def remember_failures(self, txn: Transaction) -> None:
         marks = [
             _mark(finding, tree)
             for finding in self.findings
@@ -111,8 +87,8 @@ class Examination:
             for tree in (self._first_tree, self.tree)
         ]
         confirmed = {_mark(each, self._first_tree) for each in self.findings if passed(each)}
-        kept = [mark for mark in books.head.recent_failures if mark not in confirmed]
-        books.update(recent_failures=tuple(dict.fromkeys(kept + marks))[-_FAILURES_REMEMBERED:])
+        kept = [mark for mark in txn.head.recent_failures if mark not in confirmed]
+        txn.update(recent_failures=tuple(dict.fromkeys(kept + marks))[-_FAILURES_REMEMBERED:])
 
     def _run(self, command: str, number: int) -> Steps[Finished]:
         job = _hash(command, self.root, self._first_tree, str(number))
@@ -132,23 +108,17 @@ class Examination:
             what = f"could not run: a command was not found or not executable (exit {run.status})"
         elif run.status != 0:
             what = f"failed (exit {run.status})"
-        elif metric and run is not ASSUMED_TO_PASS and (miss := _miss(metric, finding["value"])):
+        elif (
+            metric
+            and run is not ASSUMED_TO_PASS
+            and (miss := metric_shortfall(metric, finding["value"]))
+        ):
             what = f"failed: {miss}"
         else:
             finding["status"], what = "passed", "passed"
             finding["tail"] = last_lines(run.tail, _PASSED_TAIL_BYTES)
         finding["summary"] = f"The check of {of} {what}."
         return finding
-
-
-def _miss(metric: Metric, value: float | None) -> str | None:
-    if value is None:
-        return f"it printed no finite value such as `{metric.name}: 1.5`"
-    if not meets(metric, value):
-        return (
-            f"{metric.name} is {value:g}, and the target is {metric.target:g} or {metric.direction}"
-        )
-    return None
 
 
 def _mark(finding: Finding, tree: str) -> str:

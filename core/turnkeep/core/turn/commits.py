@@ -2,17 +2,18 @@
 
 from attrs import evolve
 
-from turnkeep.core.ledger.effects import Write, require
-from turnkeep.core.problem import BadInput
-from turnkeep.core.program import Steps
-from turnkeep.core.text import one_line
-from turnkeep.core.todo.records import Todo, outcome_of
-from turnkeep.core.turn.claim import Claim
-from turnkeep.core.turn.records import Seat, Turn
-from turnkeep.core.work.tree import Commit, Uncommitted
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.base.program import Steps
+from turnkeep.core.base.text import one_line
+from turnkeep.core.ledger.lookups import require
+from turnkeep.core.model.agents import AgentState
+from turnkeep.core.model.todos import Todo, outcome_of
+from turnkeep.core.model.turns import Claim, Turn
+from turnkeep.core.ports.ledger import Write
+from turnkeep.core.ports.tree import Commit, Uncommitted
 
 
-def persons_changes(seat: Seat | None, root: str) -> Steps[tuple[str, ...]]:
+def persons_changes(seat: AgentState | None, root: str) -> Steps[tuple[str, ...]]:
     """What is uncommitted as a turn opens, and is not as the agent's last turn left it."""
     own = seat.leftovers if seat else {}
     uncommitted = yield from Uncommitted(root)
@@ -38,4 +39,4 @@ def leftovers(turn: Turn, root: str) -> Steps[dict[str, str] | None]:
 
 
 def remember_leftovers(agent: str, changes: dict[str, str]) -> Steps[None]:
-    yield from Write(put=[evolve((yield from require(Seat, agent)), leftovers=changes)])
+    yield from Write(put=[evolve((yield from require(AgentState, agent)), leftovers=changes)])

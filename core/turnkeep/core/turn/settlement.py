@@ -1,69 +1,40 @@
-"""Settling a turn. Its state follows from which records exist, and settling only moves forward.
+"""The debit and the receipts, which settle a turn that is written back."""
 
-first record that is missing    state                         next step
-----------------------------    --------------------------    ------------------------------
-the turn                        identity_required             refuse; nothing is written
-its writeback                   writeback_required            check, write back
-the writeback's receipt         writeback_receipt_required    write it; no debit before this
-the debit                       spend_required                debit
-the debit's receipt             spend_receipt_required        write only the receipt
-none                            settled                       return the original receipt
-"""
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from turnkeep.core.budget.charging import brought_up, count_spend, read_tab
-from turnkeep.core.budget.meters import TOKENS, USD, added
-from turnkeep.core.caller import Caller
-from turnkeep.core.context.document import Document
-from turnkeep.core.goal.notices import send_notices
-from turnkeep.core.goal.records import Finding
-from turnkeep.core.ledger.books import Books, read_head, transact
-from turnkeep.core.ledger.effects import Debit, Peek, Read, WriteReceipt, require
-from turnkeep.core.ledger.port import Row
-from turnkeep.core.ledger.record import Record
-from turnkeep.core.problem import Refused
-from turnkeep.core.program import Steps, program
-from turnkeep.core.turn.claim import Claim
-from turnkeep.core.turn.closing import write_receipt
-from turnkeep.core.turn.identity import receipt_id, turn_key
-from turnkeep.core.turn.records import (
+from turnkeep.core.base.documents import Document
+from turnkeep.core.base.problem import Refused
+from turnkeep.core.base.program import Steps, program
+from turnkeep.core.ledger.lookups import read_head, require
+from turnkeep.core.ledger.transaction import Transaction, transact
+from turnkeep.core.ledger.usage import count_spend, read_usage
+from turnkeep.core.model.agents import AgentState
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.ids import receipt_id, turn_key
+from turnkeep.core.model.outcomes import Finding
+from turnkeep.core.model.record import Record
+from turnkeep.core.model.turns import (
+    Claim,
     Lease,
-    Seat,
     SpendReceipt,
     Turn,
     TurnDebit,
     Writeback,
     WritebackReceipt,
 )
-from turnkeep.core.turn.writeback import charge_fenced_attempt, charge_last_attempt, write_back
-
-State: TypeAlias = Literal[
-    "identity_required",
-    "writeback_required",
-    "writeback_receipt_required",
-    "spend_required",
-    "spend_receipt_required",
-    "settled",
-]
-
-TABLE: tuple[tuple[type[Record], Sequence[str], State], ...] = (
-    # The record, what the precheck reads of it, and the state while it is missing.
-    (Turn, ("turn", "todo", "agent"), "identity_required"),
-    (Writeback, ("asked", "result", "free"), "writeback_required"),
-    (WritebackReceipt, ("id",), "writeback_receipt_required"),
-    (TurnDebit, ("turns",), "spend_required"),
-    (SpendReceipt, ("id",), "spend_receipt_required"),
-)
-
-Precheck: TypeAlias = dict[str, Row]
+from turnkeep.core.ports.ledger import Debit, Peek, Read, WriteReceipt
+from turnkeep.core.rules.budget import TOKENS, USD, added, with_source_at
+from turnkeep.core.rules.settlement import TABLE, Precheck, State, settlement_state
+from turnkeep.core.turn.attempts import charge_fenced_attempt, charge_last_attempt, write_back
+from turnkeep.core.turn.notifying import send_notices
+from turnkeep.core.turn.writeback import write_receipt
 
 _SHOWN = ("turn", "todo", "state", "result", "receipt", "replayed", "free")
 
 
-class Named(NamedTuple):
+class NamedTurn(NamedTuple):
     """The turn that a command means. With no turn, the agent's open one, or else its last."""
 
     turn: str | None = None
@@ -93,17 +64,13 @@ def precheck(turn: str) -> Steps[Precheck]:
     return (yield from Peek(turn_key(turn), {kind: columns for kind, columns, _ in TABLE}))
 
 
-def state_of(found: Precheck) -> State:
-    return next((state for kind, _, state in TABLE if kind.table not in found), "settled")
-
-
 @program
 def done(
-    caller: Caller, named: Named, claim: Claim, usage: Mapping[str, int], *, spend: bool = True
+    caller: Caller, named: NamedTurn, claim: Claim, usage: Mapping[str, int], *, spend: bool = True
 ) -> Steps[Settlement]:
     """Check, write back, debit and give the receipt. Without `spend`, stop before the debit."""
     found = yield from _identify(caller, named)
-    turn, state = found[Turn.table]["turn"], state_of(found)
+    turn, state = found[Turn.table]["turn"], settlement_state(found)
     replayed = state == "settled" or (not spend and WritebackReceipt.table in found)
     if state == "writeback_required":
         if failed := (yield from write_back(caller, turn, claim, usage)):
@@ -123,9 +90,9 @@ def done(
 
 
 @program
-def spend_slot(caller: Caller, named: Named, usage: Mapping[str, int]) -> Steps[Settlement]:
+def spend_slot(caller: Caller, named: NamedTurn, usage: Mapping[str, int]) -> Steps[Settlement]:
     found = yield from _identify(caller, named)
-    turn, state, wrote = found[Turn.table]["turn"], state_of(found), False
+    turn, state, wrote = found[Turn.table]["turn"], settlement_state(found), False
     if state == "writeback_required":
         raise Refused(
             state,
@@ -143,13 +110,13 @@ def settle(turn: str) -> Steps[Settlement]:
     return (yield from _settlement(found, not wrote, SpendReceipt))
 
 
-def settle_within(books: Books, turn: str) -> Steps[None]:
-    yield from _move_forward(turn, {}, True, books)
+def settle_within(txn: Transaction, turn: str) -> Steps[None]:
+    yield from _move_forward(turn, {}, True, txn)
 
 
-def _identify(caller: Caller, named: Named) -> Steps[Precheck]:
+def _identify(caller: Caller, named: NamedTurn) -> Steps[Precheck]:
     turn = named.turn
-    if turn is None and (seat := (yield from Read(Seat, caller.agent))):
+    if turn is None and (seat := (yield from Read(AgentState, caller.agent))):
         turn = seat.last_turn
     found = {} if turn is None else (yield from precheck(turn))
     held = found.get(Turn.table)
@@ -187,37 +154,37 @@ def _refuse_other_claim(
 
 
 def _move_forward(
-    turn: str, usage: Mapping[str, int], spend: bool, books: Books
+    turn: str, usage: Mapping[str, int], spend: bool, txn: Transaction
 ) -> Steps[tuple[Precheck, bool]]:
     """Write what is missing after the writeback, judged on a fresh read under the lock."""
     before = yield from precheck(turn)
     found = dict(before)
-    if state_of(found) == "writeback_receipt_required":
-        yield from write_receipt(books, turn)
+    if settlement_state(found) == "writeback_receipt_required":
+        yield from write_receipt(txn, turn)
         found[WritebackReceipt.table] = {"id": receipt_id("writeback", turn)}
-    if spend and state_of(found) == "spend_required":
-        found[TurnDebit.table] = {"turns": (yield from _debit(books, found, usage))}
-    if spend and state_of(found) == "spend_receipt_required":
-        receipt = SpendReceipt(turn, receipt_id("spend", turn), books.now)
+    if spend and settlement_state(found) == "spend_required":
+        found[TurnDebit.table] = {"turns": (yield from _debit(txn, found, usage))}
+    if spend and settlement_state(found) == "spend_receipt_required":
+        receipt = SpendReceipt(turn, receipt_id("spend", turn), txn.now)
         yield from WriteReceipt(put=[receipt])
         found[SpendReceipt.table] = {"id": receipt.id}
     return found, found != before
 
 
-def _debit(books: Books, found: Precheck, usage: Mapping[str, int]) -> Steps[int]:
+def _debit(txn: Transaction, found: Precheck, usage: Mapping[str, int]) -> Steps[int]:
     about = found[Turn.table]
     turn, turns = about["turn"], 0 if found[Writeback.table]["free"] else 1
-    tab, growth = brought_up((yield from read_tab(turn)), "spend", usage)
+    tab, growth = with_source_at((yield from read_usage(turn)), "spend", usage)
     used = added(tab.sources.values())
     unmetered = {meter.unit: 1 for meter in (TOKENS, USD) if turns and meter.unit not in used}
-    books.update(unmetered=added([books.head.unmetered, unmetered]))
-    minute = yield from count_spend(books, growth | {"turns": turns})
+    txn.update(unmetered=added([txn.head.unmetered, unmetered]))
+    minute = yield from count_spend(txn, growth | {"turns": turns})
     reservation = Lease(turn, about["todo"], about["agent"], 0, 0, None)
     charges = [minute, tab] if growth else [minute]
-    yield from Debit(put=[TurnDebit(turn, turns, books.now), *charges], delete=[reservation])
-    spent = books.head.spent["turns"]
+    yield from Debit(put=[TurnDebit(turn, turns, txn.now), *charges], delete=[reservation])
+    spent = txn.head.spent["turns"]
     text = f"One turn debited, {spent:,} so far." if turns else "The turn was free."
-    books.log("debit", text, **about)
+    txn.log("debit", text, **about)
     return turns
 
 
@@ -234,7 +201,7 @@ def _without_failure(found: Precheck, replayed: bool, receipt: type[Record]) -> 
     return Settlement(
         turn["turn"],
         turn["todo"],
-        state_of(found),
+        settlement_state(found),
         written["result"],
         found[receipt.table]["id"],
         replayed,

@@ -6,7 +6,7 @@ from pathlib import Path
 from turnkeep.adapters.hosts.tokens import if_metered
 from turnkeep.adapters.hosts.transcripts.claude import ClaudeTranscript
 from turnkeep.adapters.hosts.transcripts.codex import CodexTranscript
-from turnkeep.core.work.host import Tokens
+from turnkeep.core.ports.host import Tokens
 
 
 def read_usage(host: str, path: str | Path) -> Tokens | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from turnkeep.adapters.hosts.lines import GrowingFile
 from turnkeep.adapters.hosts.tokens import count, highest, is_amount, total
-from turnkeep.core.work.host import Tokens
+from turnkeep.core.ports.host import Tokens
 
 _WORDS = (b'"usage"', b'"cost-state"', b'"compact_boundary"')
 _NEVER = "~"

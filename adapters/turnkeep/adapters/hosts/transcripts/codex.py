@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from turnkeep.adapters.hosts.lines import MAX_LINE_BYTES, GrowingFile, parsed
 from turnkeep.adapters.hosts.tokens import count, is_amount, total
-from turnkeep.core.work.host import Allowance, Tokens
+from turnkeep.core.ports.host import Allowance, Tokens
 
 _WORDS = (b'"token_usage_record"', b'"rate_limits"', b'"task_complete"', b'"compacted"')
 _WINDOWS = {300: "five_hour", 10_080: "seven_day"}

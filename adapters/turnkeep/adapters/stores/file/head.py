@@ -9,7 +9,7 @@ import orjson
 from turnkeep.adapters import durable
 from turnkeep.adapters.stores.failures import damaged, refuse_unknown_format
 from turnkeep.adapters.stores.file.pages import Link, read_required
-from turnkeep.core.ledger.port import Row
+from turnkeep.core.model.record import Row
 
 NAME = "ledger.json"
 

@@ -15,8 +15,8 @@ from turnkeep.adapters.stores.file import head as heads
 from turnkeep.adapters.stores.file import pages
 from turnkeep.adapters.stores.file.transaction import Transaction
 from turnkeep.adapters.stores.names import is_plain, plain
-from turnkeep.core.ledger.port import Rows, WritableRows
-from turnkeep.core.problem import Damaged
+from turnkeep.core.base.problem import Damaged
+from turnkeep.core.ports.store import Rows, WritableRows
 
 Migration: TypeAlias = Callable[[WritableRows], None]
 """Changes one goal's rows from one format to the next."""

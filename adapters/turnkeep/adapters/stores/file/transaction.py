@@ -15,8 +15,9 @@ from turnkeep.adapters.stores.file import head as heads
 from turnkeep.adapters.stores.file.head import Head
 from turnkeep.adapters.stores.file.pages import Pages
 from turnkeep.adapters.stores.file.tree import Trees
-from turnkeep.core.ledger.overlay import Overlay
-from turnkeep.core.ledger.port import Row, Span, Table
+from turnkeep.core.model.record import Row, Table
+from turnkeep.core.ports.overlay import Overlay
+from turnkeep.core.ports.store import Span
 
 # A table's changes go to its tree past either limit, so a long transaction's memory stays flat.
 _HELD_ROWS = 1000

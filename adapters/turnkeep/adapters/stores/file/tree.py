@@ -9,7 +9,8 @@ import orjson
 
 from turnkeep.adapters.stores.file.pages import Link, Page, Pages
 from turnkeep.adapters.stores.spans import positions
-from turnkeep.core.ledger.port import Row, Span, Table
+from turnkeep.core.model.record import Row, Table
+from turnkeep.core.ports.store import Span
 
 
 class Trees:

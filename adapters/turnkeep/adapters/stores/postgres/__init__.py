@@ -3,7 +3,7 @@
 Everything is in the schema `turnkeep`. Importing this without the `postgres` extra is `BadInput`.
 """
 
-from turnkeep.core.problem import BadInput
+from turnkeep.core.base.problem import BadInput
 
 try:
     import psycopg  # noqa: F401

@@ -10,7 +10,7 @@ from turnkeep.adapters.stores.names import plain
 from turnkeep.adapters.stores.postgres.schema import FILES
 from turnkeep.adapters.stores.postgres.store import PostgresStore
 from turnkeep.adapters.stores.postgres.transaction import Transaction
-from turnkeep.core.ledger.port import FileId, Shelf
+from turnkeep.core.ports.store import FileId, Shelf
 
 _THE_FILE = f"FROM {FILES} WHERE goal = %s AND shelf = %s AND name = %s"
 _LARGEST_FILE = 2**30  # PostgreSQL's own limit.

@@ -3,7 +3,7 @@
 from datetime import tzinfo
 
 from turnkeep.adapters.stores.postgres.store import PostgresStore
-from turnkeep.core.work.clock import Clock, Instant
+from turnkeep.core.ports.clock import Clock, Instant
 
 
 class PostgresClock:

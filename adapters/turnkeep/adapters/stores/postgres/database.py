@@ -9,7 +9,7 @@ from turnkeep.adapters.stores.failures import damaged
 from turnkeep.adapters.stores.postgres import schema
 from turnkeep.adapters.stores.postgres.server import Connection, Server
 from turnkeep.adapters.stores.postgres.transaction import Transaction
-from turnkeep.core.ledger.port import Table
+from turnkeep.core.model.record import Table
 
 
 class Database:

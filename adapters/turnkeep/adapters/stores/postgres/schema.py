@@ -8,7 +8,7 @@ from psycopg import errors, sql
 from turnkeep.adapters.stores.failures import damaged, refuse_unknown_format
 from turnkeep.adapters.stores.postgres.server import Connection
 from turnkeep.adapters.stores.sql import quoted
-from turnkeep.core.ledger.port import Table
+from turnkeep.core.model.record import Table
 
 Migration: TypeAlias = Callable[[Connection], None]
 """Changes tables from one format to the next, and must not commit. New tables need no step."""

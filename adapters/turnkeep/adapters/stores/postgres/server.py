@@ -11,7 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from turnkeep.adapters.stores.address import SECRET_OPTIONS, without_password
 from turnkeep.adapters.stores.failures import busy, damaged, unusable
-from turnkeep.core.problem import BadInput, Damaged, Problem
+from turnkeep.core.base.problem import BadInput, Damaged, Problem
 
 Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
 

@@ -13,9 +13,10 @@ from turnkeep.adapters.stores.postgres.schema import FORMAT, Migration
 from turnkeep.adapters.stores.postgres.server import Server
 from turnkeep.adapters.stores.postgres.transaction import Transaction
 from turnkeep.adapters.stores.sql import SqlRows, goals_query, quoted
-from turnkeep.core.ledger.overlay import already_written
-from turnkeep.core.ledger.port import Rows, Table, WritableRows
-from turnkeep.core.problem import Damaged
+from turnkeep.core.base.problem import Damaged
+from turnkeep.core.model.record import Table
+from turnkeep.core.ports.overlay import already_written
+from turnkeep.core.ports.store import Rows, WritableRows
 
 MIGRATIONS: Sequence[Migration] = ()
 """The first leads from format 1 to format 2, and so on."""

@@ -14,7 +14,7 @@ import psycopg
 
 from turnkeep.adapters.stores.postgres.schema import COMMITS
 from turnkeep.adapters.stores.postgres.server import Connection, Server
-from turnkeep.core.problem import Damaged, Problem
+from turnkeep.core.base.problem import Damaged, Problem
 
 T = TypeVar("T")
 Answer: TypeAlias = list[tuple[Any, ...]]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from turnkeep.adapters.stores.failures import busy, damaged, on_disk, unusable
-from turnkeep.core.problem import Damaged
+from turnkeep.core.base.problem import Damaged
 
 APPLICATION_ID = int.from_bytes(b"TKLG")
 CATALOGUE = "turnkeep_tables"

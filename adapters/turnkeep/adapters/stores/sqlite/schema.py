@@ -12,7 +12,7 @@ from sqlite_utils import Database
 
 from turnkeep.adapters import durable
 from turnkeep.adapters.stores.sqlite.database import APPLICATION_ID, CATALOGUE, connect
-from turnkeep.core.ledger.port import Table
+from turnkeep.core.model.record import Table
 
 Migration: TypeAlias = Callable[[Database], None]
 """Changes tables from one format to the next, and must not commit. New tables need no step."""

@@ -12,9 +12,10 @@ from turnkeep.adapters.stores.failures import damaged, exists, refuse_unknown_fo
 from turnkeep.adapters.stores.sql import SqlRows, goals_query
 from turnkeep.adapters.stores.sqlite import database
 from turnkeep.adapters.stores.sqlite.database import reported
-from turnkeep.core.ledger.overlay import already_written
-from turnkeep.core.ledger.port import Rows, Table, WritableRows
-from turnkeep.core.problem import Damaged
+from turnkeep.core.base.problem import Damaged
+from turnkeep.core.model.record import Table
+from turnkeep.core.ports.overlay import already_written
+from turnkeep.core.ports.store import Rows, WritableRows
 
 if TYPE_CHECKING:
     from turnkeep.adapters.stores.sqlite.schema import Migration

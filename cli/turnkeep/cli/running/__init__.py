@@ -1,0 +1,1 @@
+"""What `run` needs of its process: signals, workers and a display."""

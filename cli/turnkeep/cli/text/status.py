@@ -1,0 +1,139 @@
+"""The status on one screen, and an event on one line."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime, tzinfo
+
+from turnkeep.core.base.documents import Document
+from turnkeep.core.base.text import counted, excerpt, one_line
+from turnkeep.core.base.times import show_time
+
+_ROWS = 10
+
+
+def status_screen(status: Document, show_time: Callable[[float], str]) -> str:
+    until = until_words(status["until"], status["waits"], show_time)
+    reason = "" if status["state"] == "needs_person" and status["gates"] else status["reason"]
+    lines = [
+        f"{one_line(status['objective'])}  ({status['goal']})",
+        f"{state_words(status['state']).capitalize()}. {reason}{until}".rstrip(),
+        "",
+        *_section("Outcomes", [_outcome(each) for each in status["outcomes"]]),
+        *_section("Todos", [todos_line(status["todos"])] if status["todos"]["total"] else []),
+        *_section("Spent", list(spending_lines(status, show_time))),
+        *_section("Stuck", list(stuck_lines(status, show_time))),
+        *_section("Note", list(caution_lines(status))),
+        "",
+    ]
+    if status["state"] == "out_of_budget":
+        lines.append("Raise the limit in the goal file. All progress is kept.")
+    return "\n".join([*lines, f"Next: {status['then']}"])
+
+
+def until_words(
+    until: float | None, waits: list[Document], show_time: Callable[[float], str]
+) -> str:
+    """A probe's next run is no promise that its wait ends then."""
+    lead = "Next look at" if any(wait["probe"] for wait in waits) else "Until"
+    return f" {lead} {show_time(until)}." if until else ""
+
+
+def state_words(state: str) -> str:
+    return "needs a person" if state == "needs_person" else state.replace("_", " ")
+
+
+def todos_line(todos: Document) -> str:
+    parts = {
+        "proved": todos["done"] - todos["claimed"],
+        "only claimed": todos["claimed"],
+        "open": todos["open"],
+        "dropped": todos["dropped"],
+    }
+    detail = ", ".join(f"{count:,} {name}" for name, count in parts.items() if count)
+    return f"{todos['done']:,} of {todos['total']:,} done: {detail}"
+
+
+def budget_line(budget: Document) -> str:
+    return ", ".join(filter(None, (_meter(name, meter) for name, meter in budget.items())))
+
+
+def spending_lines(status: Document, show_time: Callable[[float], str]) -> Iterator[str]:
+    yield budget_line(status["budget"])
+    if window := status["window"]:
+        yield f"in the last {window['length_hours']:g} hours: {budget_line(window['meters'])}"
+    for allowance in status["allowances"]:
+        yield (
+            f"{allowance['used_percent']:g}% of the {allowance['window']} allowance, "
+            f"which resets at {show_time(allowance['resets_at'])}"
+        )
+
+
+def stuck_lines(status: Document, show_time: Callable[[float], str]) -> Iterator[str]:
+    for gate in status["gates"]:
+        work = gate["todo"].removesuffix(":")
+        yield f"{gate['id']} on {work} asks: {one_line(gate['question'], 600)}"
+    for wait in status["waits"]:
+        until = f"until {show_time(wait['until'])}"
+        yield f"{wait['todo']} waits {f'for `{_probe(wait)}`' if wait['probe'] else until}"
+
+
+def caution_lines(status: Document) -> Iterator[str]:
+    if (branch := status["branch"]) and not branch["merged"]:
+        place = f"{branch['name']} of {branch['remote']}" if branch["remote"] else branch["name"]
+        yield f"All this is of the branch {place}, which this tree has not merged."
+    if status["stale"]:
+        yield "The proof is stale: the tree has changed since. A run checks it again, at no cost."
+    if status["file_differs"]:
+        yield "The goal file differs from what was approved, and counts only once it is applied."
+    if changes := (status["proof"] or {}).get("exam_changes"):
+        names = excerpt(", ".join(changes), 2000)
+        yield f"Files that the checks rest on were altered on the way to the proof: {names}"
+
+
+def measure(outcome: Document) -> str:
+    if not (metric := outcome["metric"]):
+        return ""
+    best = "not measured" if outcome["best"] is None else f"best {outcome['best']:g}"
+    return f"{metric['name']}: {best}, target {metric['target']:g} or {metric['direction']}"
+
+
+def _probe(wait: Document) -> str:
+    return one_line(wait["probe"])
+
+
+def _meter(name: str, meter: Document) -> str:
+    spent, limit, unmetered = meter["spent"], meter["limit"], meter.get("unmetered")
+    if unmetered and not spent:
+        return f"{name} unmetered" + ("" if limit is None else f" (limit {limit:,})")
+    if limit is None and spent < 0.005:
+        return ""
+    amount = f"{spent:,}" if name in ("turns", "tokens") else f"{spent:,.2f}"
+    text = f"{amount} {name}" if limit is None else f"{amount} of {limit:,.10g} {name}"
+    if meter.get("reserved"):
+        text += f" and {meter['reserved']} reserved"
+    return f"{text} ({counted(unmetered, 'turn')} unmetered)" if unmetered else text
+
+
+def _outcome(outcome: Document) -> str:
+    evidence = outcome["evidence"]
+    why = evidence["summary"] if outcome["state"] == "failing" and not outcome["metric"] else ""
+    about = (one_line(outcome["title"] or outcome["check"], 60), measure(outcome), why)
+    return f"{outcome['state']:<10}{outcome['id']}  {'  '.join(filter(None, about))}"
+
+
+def _section(title: str, rows: list[str]) -> list[str]:
+    if len(rows) > _ROWS + 1:
+        rows = [*rows[:_ROWS], f"and {len(rows) - _ROWS:,} more, which --json lists"]
+    return [f"{'' if number else title:<10}{row}" for number, row in enumerate(rows)]
+
+
+def event_line(entry: Document, zone: tzinfo) -> str:
+    about = " ".join(filter(None, (entry.get("turn"), entry.get("todo"))))
+    text = one_line(entry["text"], 600)
+    if entry["event"] in ("note", "warning"):
+        text = f"{entry['event']}: {text}"
+    if entry.get("until"):
+        text += f" Sleeping until {show_time(entry['until'], zone)}."
+    elif entry["event"] == "sleeping":
+        text += " Sleeping until that changes."
+    when = datetime.fromtimestamp(entry["at"], zone).strftime("%b %d %H:%M:%S")
+    return "  ".join(filter(None, (when, about, text)))

@@ -1,0 +1,242 @@
+"""The goal file is a proposal and the ledger is the authority. Approval makes one the other."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from attrs import evolve
+
+from turnkeep.core.admin.discovery import refuse_lost_ledger
+from turnkeep.core.base.documents import digest
+from turnkeep.core.base.problem import BadInput, Damaged
+from turnkeep.core.base.program import Steps, program
+from turnkeep.core.base.text import counted, require_text
+from turnkeep.core.ledger.authority import require_person
+from turnkeep.core.ledger.blockers import forget_work
+from turnkeep.core.ledger.lookups import current_revision, read_head
+from turnkeep.core.ledger.planned_todos import follow_plan
+from turnkeep.core.ledger.seals import breaches_of, keep_seal
+from turnkeep.core.ledger.transaction import Transaction, transact
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.goal import GOAL_FILE, MAX_GOAL_FILE_BYTES, Outcome, Proposal, Terms
+from turnkeep.core.model.head import HEAD, Head, Revision
+from turnkeep.core.model.ids import slug
+from turnkeep.core.model.outcomes import OutcomeState
+from turnkeep.core.model.todos import Todo, outcome_work
+from turnkeep.core.ports.ledger import ForGoal, Read, Scan, Write
+from turnkeep.core.ports.machine import IsFolder, RandomHex, ReadFile, WriteFile
+from turnkeep.core.ports.tree import KeepOriginals, ListFiles, MakeSeal, Uncommitted
+from turnkeep.core.rules.exam import exam_globs
+from turnkeep.core.rules.goal_file.changes import Change, compare
+from turnkeep.core.rules.goal_file.reading import parse_goal
+from turnkeep.core.rules.goal_file.signature import signature_of
+from turnkeep.core.rules.goal_file.writing import new_goal_file, with_id
+
+_FILE_CHANGES_SHOWN = 20
+
+
+class Approval(NamedTuple):
+    goal: str
+    revision: int
+    changed: bool
+    changes: list[Change]
+    warnings: list[str]
+    worth_protecting: tuple[str, ...]
+    """Globs for what the checks evidently rest on, when the goal protects nothing."""
+
+
+class GoalFile(NamedTuple):
+    path: str
+    content: bytes
+    proposal: Proposal
+
+
+class _Seals(NamedTuple):
+    protected: str | None
+    exam: str | None
+    exam_globs: tuple[str, ...]
+    changes: list[Change]
+    warnings: list[str]
+
+
+@program
+def init_goal(
+    caller: Caller, objective: str, checks: Sequence[str], protect: Sequence[str]
+) -> Steps[Approval]:
+    """Write a goal file and approve it. After a crash between the two, only approve it."""
+    yield from require_person(caller, "start a goal")
+    require_text("objective", objective)
+    outcomes = tuple(
+        Outcome("main" if len(checks) == 1 else f"check-{number}", require_text("check", check))
+        for number, check in enumerate(checks, 1)
+    )
+    goal = yield from new_goal_id(objective)
+    content = new_goal_file(Proposal(goal, Terms(objective, outcomes, protect=tuple(protect))))
+    proposal, path = parse_goal(content), f"{caller.root}/{GOAL_FILE}"
+    if (existing := (yield from ReadFile(path, MAX_GOAL_FILE_BYTES))) is None:
+        write = WriteFile(path, content)
+    elif unapproved := (yield from _left_by_crash(existing, proposal)):
+        proposal, content, write = unapproved, existing, None
+    else:
+        raise BadInput(
+            "goal_file_exists",
+            f"{path} exists already, and init never overwrites it.",
+            "Remove it to start another goal, or edit it and run: "
+            + caller.goalless_command("apply", path),
+        )
+    return (yield from approve(caller, GoalFile(path, content, proposal), write))
+
+
+def _left_by_crash(content: bytes, wanted: Proposal) -> Steps[Proposal | None]:
+    try:
+        found = parse_goal(content)
+    except BadInput:
+        return None
+    if found.id is None or found != evolve(wanted, id=found.id):
+        return None
+    return None if (yield from ForGoal(found.id, _approved_revision())) else found
+
+
+@program
+def apply_file(caller: Caller, path: str) -> Steps[Approval]:
+    yield from require_person(caller, "approve a goal")
+    content = yield from ReadFile(path, MAX_GOAL_FILE_BYTES)
+    if content is None and caller.goal:
+        return (yield from ForGoal(caller.goal, _write_again(caller.goal, path)))
+    if content is None:
+        raise BadInput(
+            "no_goal_file",
+            f"There is no goal file at {path}.",
+            'Start one with: turnkeep init "OBJECTIVE" --check "COMMAND"',
+        )
+    proposal, write = parse_goal(content), None
+    if proposal.id is None:
+        goal = yield from new_goal_id(proposal.terms.objective)
+        proposal, content = evolve(proposal, id=goal), with_id(content, goal)
+        write = WriteFile(path, content, replace=True)
+    return (yield from approve(caller, GoalFile(path, content, proposal), write))
+
+
+def _write_again(goal: str, path: str) -> Steps[Approval]:
+    """For a file that is lost, as to `git clean`. Nothing is approved, protected files included."""
+    revision = yield from current_revision((yield from read_head()))
+    todos = sorted((yield from Scan(Todo)), key=lambda todo: todo.position)
+    planned = tuple(todo.plan for todo in todos if todo.origin == "file")
+    yield from WriteFile(path, new_goal_file(Proposal(goal, revision.terms, planned)))
+    warning = f"{path} was missing, and is written again as it was approved. Edit it, then apply."
+    return Approval(goal, revision.number, False, [], [warning], ())
+
+
+def new_goal_id(objective: str) -> Steps[str]:
+    return f"{slug(objective)}-{(yield from RandomHex(4))}"
+
+
+def approve(caller: Caller, file: GoalFile, write: WriteFile | None = None) -> Steps[Approval]:
+    """Make a file's proposal the newest revision of the goal that it names.
+
+    A file that is still to be written is written last, so that a refusal leaves none behind.
+    """
+    assert file.proposal.id is not None
+    caller = caller._replace(goal=file.proposal.id)
+    return (yield from ForGoal(caller.goal, _approve(caller, file, write)))
+
+
+def _approve(caller: Caller, file: GoalFile, write: WriteFile | None) -> Steps[Approval]:
+    proposal, previous = file.proposal, (yield from _approved_revision())
+    if previous is None:
+        yield from refuse_lost_ledger(caller.goal)
+    if proposal.terms.turn.commit:
+        yield from Uncommitted(caller.root)  # Refuses a project in which no commit can be made.
+    seals = yield from _seal(caller.root, proposal.terms, previous)
+    if write is not None:
+        yield from write
+    record = partial(_record, caller, file, seals)
+    return (yield from transact(record, Head(caller.root, caller.machine, caller.agent)))
+
+
+def _approved_revision() -> Steps[Revision | None]:
+    head = yield from Read(Head, HEAD)
+    return None if head is None else (yield from current_revision(head))
+
+
+def _seal(root: str, terms: Terms, previous: Revision | None) -> Steps[_Seals]:
+    protected, changes, warnings = None, [], []
+    if terms.protect:
+        seal = yield from MakeSeal(root, terms.protect)
+        yield from KeepOriginals(root, seal.content)
+        protected = yield from keep_seal(seal.content)
+        warnings = [f"The protect glob {glob!r} matches no file." for glob in seal.unmatched]
+    if previous is not None and previous.seal != protected:
+        changes = yield from _changed_files(previous, root)
+    checks = [outcome.check for outcome in terms.outcomes]
+    if previous is not None and checks == [each.check for each in previous.terms.outcomes]:
+        # Kept, or to raise a limit would hide what has been done to the tests so far.
+        return _Seals(protected, previous.exam_seal, (), changes, warnings)
+    globs = exam_globs(checks, (yield from ListFiles(root)))
+    exam = (yield from keep_seal((yield from MakeSeal(root, globs)).content)) if globs else None
+    return _Seals(protected, exam, globs, changes, warnings)
+
+
+def _changed_files(previous: Revision, root: str) -> Steps[list[Change]]:
+    try:
+        breaches = yield from breaches_of(previous.seal, root)
+    except Damaged:
+        return [Change("protected files are approved as they are; their old record is lost", True)]
+    changes = [
+        Change(f"protected file {each.path} was {each.change}, and is approved as it is", True)
+        for each in breaches[:_FILE_CHANGES_SHOWN]
+    ]
+    if more := len(breaches) - len(changes):
+        changes.append(Change(f"so are {counted(more, 'more protected file')}", True))
+    return changes
+
+
+def _record(caller: Caller, file: GoalFile, seals: _Seals, txn: Transaction) -> Steps[Approval]:
+    proposal, path = file.proposal, file.path.removeprefix(f"{caller.root}/")
+    terms, head, signed = proposal.terms, txn.head, signature_of(proposal)
+    previous = (yield from current_revision(head)) if head.revision else None
+    if caller.root != head.root and not (yield from IsFolder(head.root)):
+        txn.update(root=caller.root)
+    advice = () if terms.protect else seals.exam_globs
+    if previous and (previous.signature, previous.seal) == (signed, seals.protected):
+        return Approval(caller.goal, previous.number, False, [], seals.warnings, advice)
+
+    changes = yield from follow_plan(txn, proposal.todos)
+    if previous is None:
+        changes = []
+    else:
+        changes = [*compare(previous.terms, terms), *changes, *seals.changes]
+        yield from _withdraw_proofs(txn, previous, terms, seals.protected)
+    number = txn.count("revision")
+    txn.update(outbox=None if terms.notify is None else txn.head.outbox or ())
+    revision = Revision(
+        number, txn.now, terms, path, digest(file.content), signed, seals.protected, seals.exam
+    )
+    yield from Write(put=[revision])
+    weaker = " It weakens the goal." if any(change.weakens for change in changes) else ""
+    txn.log("revision", f"Revision {number} is approved.{weaker}")
+    return Approval(caller.goal, number, True, changes, seals.warnings, advice)
+
+
+def _withdraw_proofs(
+    txn: Transaction, old: Revision, terms: Terms, seal: str | None
+) -> Steps[None]:
+    """A changed outcome loses its proof, and its best value if it is measured in another way."""
+    if old.terms.outcomes != terms.outcomes or old.seal != seal:
+        txn.update(verification=None)
+    outcomes = {outcome.id: outcome for outcome in terms.outcomes}
+    bests = dict(txn.head.best_measurements)
+    for before in old.terms.outcomes:
+        after = outcomes.get(before.id)
+        if after == before:
+            continue
+        if standing := (yield from Read(OutcomeState, before.id)):
+            yield from Write(delete=[standing])
+        yield from forget_work(txn, outcome_work(before.id))
+        if after is None or _measure(after) != _measure(before):
+            bests.pop(before.id, None)
+    txn.update(best_measurements=bests)
+
+
+def _measure(outcome: Outcome) -> tuple[str, ...]:
+    return (outcome.check, metric.name, metric.direction) if (metric := outcome.metric) else ()

@@ -1,0 +1,1 @@
+"""Fitting turnkeep into a host's settings, and taking it out again."""

@@ -1,0 +1,140 @@
+"""The status: what is proved, what it cost, what is stuck and what to type next."""
+
+from turnkeep.core.base.documents import Document, digest
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.base.program import Steps, expect, program
+from turnkeep.core.ledger.lookups import require, visit
+from turnkeep.core.ledger.summary import read_summary_and_tree
+from turnkeep.core.model.agents import AgentState
+from turnkeep.core.model.blockers import Blocker
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.goal import MAX_GOAL_FILE_BYTES, Outcome
+from turnkeep.core.model.head import Revision
+from turnkeep.core.model.outcomes import Measurement, measurement_key
+from turnkeep.core.model.record import converter
+from turnkeep.core.model.summary import Summary
+from turnkeep.core.model.todos import Todo
+from turnkeep.core.ports.ledger import Scan
+from turnkeep.core.ports.machine import ReadFile
+from turnkeep.core.rules import budget, todos
+from turnkeep.core.rules.guard import goal_state, is_stale
+from turnkeep.core.rules.next_step import describe_branch, next_command
+
+_CLAIMS_NAMED = 100
+
+
+@program
+def status(caller: Caller) -> Steps[Document]:
+    """It neither verifies nor probes, and writes nothing."""
+    summary = yield from read_summary_and_tree(caller)
+    head, terms = summary.head, summary.terms
+    state, verdict = goal_state(summary)
+    outcomes = []
+    for outcome in terms.outcomes:
+        outcomes.append((yield from _outcome(summary, outcome)))
+    holds = sorted(summary.active_holds.values(), key=lambda hold: hold.since)
+    gates = [{"id": h.gate, "question": h.question, "todo": h.work} for h in holds if h.gate]
+    return {
+        "goal": caller.goal,
+        "objective": terms.objective,
+        "root": caller.root,
+        "revision": head.revision,
+        "now": summary.now,
+        "state": state,
+        "reason": verdict.reason,
+        "until": verdict.until,
+        "stale": is_stale(summary),
+        "proof": head.verification if head.verification and head.verification["passed"] else None,
+        "branch": head.branch and describe_branch(caller, head.branch, summary.unmerged),
+        "file_differs": (yield from file_differs(caller.root, summary.revision)),
+        "outcomes": outcomes,
+        "todos": {"total": todos.total(head.todos)}
+        | {name: head.todos.get(name, 0) for name in ("done", "claimed", "open", "dropped")},
+        "budget": budget.statement(terms.budget, head, len(summary.leases)),
+        "window": _window(summary),
+        "allowances": (yield from _allowances(summary.now)),
+        "gates": gates,
+        "waits": [_wait(hold) for hold in holds if not hold.gate],
+        "open_turns": [
+            {"turn": each.turn, "todo": each.todo, "agent": each.agent}
+            | {"attempts": each.attempts, "expired": each.expires_at <= summary.now}
+            for each in summary.open_turns
+        ],
+        "then": next_command(caller, summary, state),
+    }
+
+
+@program
+def evidence(caller: Caller) -> Steps[Document]:
+    """The status, with the todos that were taken on an agent's or a person's word."""
+    claimed: list[str] = []
+
+    def note(todo: Todo) -> None:
+        if todo.state == "done" and not todo.proved and len(claimed) < _CLAIMS_NAMED:
+            claimed.append(f"{todo.id}: {todo.plan.title}")
+
+    standing = expect((yield from status(caller)))
+    yield from visit(Todo, note)
+    return standing | {"claimed": claimed}
+
+
+def file_differs(root: str, revision: Revision) -> Steps[bool]:
+    try:
+        content = yield from ReadFile(revision.file_in(root), MAX_GOAL_FILE_BYTES)
+        if content is None or digest(content) == revision.file_digest:
+            return False
+        # Imported late: the file is nearly always as it was approved.
+        from turnkeep.core.rules.goal_file.reading import parse_goal
+        from turnkeep.core.rules.goal_file.signature import signature_of
+
+        return signature_of(parse_goal(content)) != revision.signature
+    except BadInput:
+        return True
+
+
+def _outcome(summary: Summary, outcome: Outcome) -> Steps[Document]:
+    standing = summary.standings.get(outcome.id)
+    if standing is None:
+        state = "unchecked"
+    elif not standing.passing:
+        state = "failing"
+    else:
+        state = "proved" if summary.tree in (None, standing.tree) else "stale"
+    best = None
+    if (number := summary.head.best_measurements.get(outcome.id)) is not None:
+        best = yield from require(Measurement, measurement_key(outcome.id, number))
+    return {
+        "id": outcome.id,
+        "title": outcome.title,
+        "state": state,
+        "requirements": list(outcome.requirements),
+        "check": outcome.check,
+        "metric": converter.unstructure(outcome.metric),
+        "best": best and best.value,
+        "evidence": standing and {**standing.finding, "turn": standing.turn, "at": standing.at},
+    }
+
+
+def _window(summary: Summary) -> Document | None:
+    if (window := summary.terms.budget.window) is None:
+        return None
+    used = budget.added(charge.usage for charge in summary.charges)
+    return {
+        "length_hours": window.hours,
+        "meters": {
+            meter.name: {"limit": limit, "spent": meter.amount(used.get(meter.unit, 0))}
+            for meter in budget.METERS
+            if (limit := budget.limit_of(window, meter)) is not None
+        },
+    }
+
+
+def _allowances(now: float) -> Steps[list[Document]]:
+    seats = yield from Scan(AgentState)
+    current = [each for seat in seats for each in seat.allowances if each["resets_at"] > now]
+    by_use = sorted(current, key=lambda allowance: allowance["used_percent"])
+    return list({allowance["window"]: allowance for allowance in by_use}.values())
+
+
+def _wait(hold: Blocker) -> Document:
+    return {"todo": hold.work, "until": hold.until, "probe": hold.probe, "deadline": hold.deadline}

@@ -1,0 +1,1 @@
+"""`store export`, `store import` and `store gc`."""

@@ -1,0 +1,90 @@
+"""The goal's log, and all that is known of one turn."""
+
+from turnkeep.core.base.documents import Document
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.base.program import Steps, program
+from turnkeep.core.delivery.sending import document_named
+from turnkeep.core.ledger.captures import capture_file, values_if_signed
+from turnkeep.core.ledger.lookups import latest, read_head
+from turnkeep.core.ledger.usage import read_usage
+from turnkeep.core.model import turns
+from turnkeep.core.model.deliveries import Delivery
+from turnkeep.core.model.head import Event
+from turnkeep.core.model.ids import turn_key
+from turnkeep.core.model.record import ordinal, to_row
+from turnkeep.core.ports.ledger import Consistently, Read, ReadPage, Scan
+from turnkeep.core.ports.machine import IsFolder
+from turnkeep.core.ports.store import Span
+from turnkeep.core.ports.tree import ReadDiff
+from turnkeep.core.rules import budget
+from turnkeep.core.rules.settlement import settlement_state
+from turnkeep.core.turn.settlement import precheck
+
+LOGGED = 40
+_DELIVERIES = 20
+MAX_DIFF_BYTES = 256 * 1024
+
+
+@program
+def latest_events(count: int = LOGGED) -> Steps[list[Event]]:
+    yield from read_head()
+    return (yield from latest(Event, count))
+
+
+@program
+def events_after(number: int, count: int = 1000) -> Steps[list[Event]]:
+    yield from read_head()
+    return (yield from Scan(Event, Span(after=ordinal(number), limit=count)))
+
+
+@program
+def turn_history(turn: str) -> Steps[Document]:
+    """`capture` is None when it is missing, altered or collected."""
+    return (yield from Consistently(_turn_history(turn)))
+
+
+def _turn_history(name: str) -> Steps[Document]:
+    yield from read_head()
+    key = turn_key(name)
+    turn = yield from Read(turns.Turn, key)
+    if turn is None or turn.turn != name:
+        raise BadInput(
+            "unknown_turn", f"There is no turn {name[:80]!r}.", "See the ids with `turnkeep log`."
+        )
+    content = yield from ReadPage(capture_file(name))
+    capture = values_if_signed(content, turn.signature) if content else None
+    deliveries = yield from latest(Delivery, _DELIVERIES, f"{key}.")
+    story = to_row(turn) | {
+        "state": settlement_state((yield from precheck(name))),
+        "capture": capture,
+        "deliveries": [_delivered(each, capture) for each in deliveries],
+        "attempts": [to_row(each) for each in (yield from Scan(turns.Attempt, Span(f"{key}.")))],
+        "usage": budget.amounts(budget.added((yield from read_usage(name)).sources.values())),
+    }
+    later: dict[str, type[turns.OfTurn]] = {
+        "writeback": turns.Writeback,
+        "writeback_receipt": turns.WritebackReceipt,
+        "debit": turns.TurnDebit,
+        "spend_receipt": turns.SpendReceipt,
+    }
+    for label, kind in later.items():
+        record = yield from Read(kind, key)
+        story[label] = record and to_row(record)
+    return story
+
+
+def _delivered(delivery: Delivery, capture: Document | None) -> Document:
+    """`output` is what was sent. `document` is the whole that it stood for, while that is kept."""
+    whole = document_named(capture, delivery.digest) if capture else None
+    return to_row(delivery) | {"document": whole and whole.value}
+
+
+@program
+def commit_diff(commit: str, *roots: str) -> Steps[str | None]:
+    """From the first root that has the commit: a worker's own tree may be gone by now."""
+    for root in dict.fromkeys(roots):
+        if (yield from IsFolder(root)):
+            diff = yield from ReadDiff(root, commit, MAX_DIFF_BYTES)
+            if diff is not None:
+                return diff
+    return None

@@ -1,0 +1,1 @@
+"""Programs, problems, commands, JSON, text and time: what every other layer is written with."""

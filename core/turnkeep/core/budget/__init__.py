@@ -1,1 +1,0 @@
-"""What turns cost, and the limits on it."""

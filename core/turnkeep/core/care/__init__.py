@@ -1,1 +1,0 @@
-"""Looking after a ledger: moving a goal out and in again, and clearing old files away."""

@@ -1,1 +1,0 @@
-"""What an agent is given: the decision, its brief, and their delivery."""

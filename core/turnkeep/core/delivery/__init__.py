@@ -1,0 +1,1 @@
+"""What an agent is given: the decision, its brief, pages and deltas."""

@@ -1,0 +1,203 @@
+"""The complete decision: the guard's verdict with everything that the agent may need.
+
+Lists that grow appear as a bounded horizon with counts. Acceptance is never cut.
+"""
+
+from turnkeep.core.base.documents import Document
+from turnkeep.core.base.program import Steps
+from turnkeep.core.base.text import excerpt
+from turnkeep.core.delivery.sharing import share
+from turnkeep.core.ledger.lookups import latest, require
+from turnkeep.core.model.blockers import WHOLE_GOAL, Effort
+from turnkeep.core.model.goal import Outcome
+from turnkeep.core.model.head import Note
+from turnkeep.core.model.ids import turn_key
+from turnkeep.core.model.outcomes import Finding, Measurement, OutcomeState, measurement_key
+from turnkeep.core.model.record import converter, ordinal
+from turnkeep.core.model.summary import HORIZON, Summary
+from turnkeep.core.model.todos import Todo, outcome_of, outcome_work
+from turnkeep.core.model.turns import Writeback
+from turnkeep.core.ports.ledger import Read, Scan
+from turnkeep.core.ports.store import Span
+from turnkeep.core.rules import todos
+from turnkeep.core.rules.budget import statement
+from turnkeep.core.rules.guard import Verdict
+
+FORMAT = 1
+
+_NEW_NOTES_IN_A_TURN = 50
+_SMALLEST_SPEND = 0.0001
+_OLD_NOTES = 10
+
+
+def build_decision(goal: str, summary: Summary, verdict: Verdict) -> Steps[Document]:
+    head, terms = summary.head, summary.terms
+    acceptance = _acceptance(summary)
+    effort = (yield from Read(Effort, verdict.work)) if verdict.work else None
+    whole_goal = yield from Read(Effort, WHOLE_GOAL)
+    instructions, notes = yield from _notes(summary)
+    work = {
+        "objective": terms.objective,
+        "stop": list(terms.stop),
+        "protect": list(terms.protect),
+        "todo": (yield from _work(summary, verdict.work)) if verdict.work else None,
+        "acceptance": acceptance,
+        "instructions": instructions,
+        "answers": [answer for each in (effort, whole_goal) if each for answer in each.answers],
+        "measurements": (yield from _measurements(summary)),
+    }
+    plan: Document
+    if effort is not None and effort.replan_due:
+        failures = [each | {"failure": _shown(each["failure"])} for each in effort.failures]
+        plan = {"replan": {"acceptance": acceptance, "failures": failures}}
+    else:
+        plan = {"planning": {"acceptance": acceptance, "attempts": terms.turn.attempts}}
+    decision = {
+        "format": FORMAT,
+        "decision": verdict.decision,
+        "reason": verdict.reason,
+        "goal": goal,
+        "agent": summary.agent,
+        "revision": head.revision,
+        "at": round(summary.now, 3),
+        "turn": None,
+        "todo": verdict.work,
+        "budget": _budget(summary),
+        "work": work,
+        "todos": {"acceptance": acceptance} | (yield from _todos(summary, verdict.work)),
+        "history": (yield from _history(summary)),
+        "notes": notes,
+    }
+    return share(decision | plan)
+
+
+def _budget(summary: Summary) -> Document:
+    """JSON writers spell a tiny number in different ways, which would spoil a client's digest."""
+    meters = statement(summary.terms.budget, summary.head, len(summary.leases))
+    return {
+        name: meter | {"spent": meter["spent"] and max(meter["spent"], _SMALLEST_SPEND)}
+        for name, meter in meters.items()
+    }
+
+
+def _acceptance(summary: Summary) -> Document:
+    standings = summary.standings
+    return {
+        "revision": summary.head.revision,
+        "scope": "goal",
+        "sources": [summary.revision.file],
+        "outcomes": [_outcome(each, standings.get(each.id)) for each in summary.terms.outcomes],
+        "failures": [_shown(each.finding) for each in standings.values() if not each.passing],
+    }
+
+
+def _outcome(outcome: Outcome, standing: OutcomeState | None) -> Document:
+    stated = _without_blanks(converter.unstructure(outcome))
+    proved = standing is not None and standing.proved
+    return stated | {"requirements": list(outcome.requirements), "proved": proved}
+
+
+def _shown(finding: Finding | None) -> Document | None:
+    if finding is None:
+        return None
+    return {"of": finding["of"], "summary": finding["summary"], "tail": finding["tail"]}
+
+
+def _work(summary: Summary, work: str) -> Steps[Document]:
+    if outcome := summary.terms.outcome(outcome_of(work)):
+        title = f"Make outcome {outcome.id} pass its check"
+        return {"id": outcome_work(outcome.id), "title": title, "outcome": outcome.id}
+    todo = yield from require(Todo, work)
+    plan = todo.plan
+    return _without_blanks(
+        {
+            "id": plan.id,
+            "title": plan.title,
+            "description": plan.description,
+            "criteria": list(plan.acceptance),
+            "check": plan.check,
+            "outcome": plan.outcome,
+            "by_agent": todo.origin == "agent",
+        }
+    )
+
+
+def _todos(summary: Summary, current: str | None) -> Steps[Document]:
+    coming = []
+    for name in [name for name in summary.ready if name != current][:HORIZON]:
+        todo = yield from require(Todo, name)
+        coming.append({"id": name, "title": excerpt(todo.plan.title, 200)})
+    counts = summary.head.todos
+    return {
+        "total": todos.total(counts),
+        "done": counts.get("done", 0),
+        "open": summary.open_todos,
+        "next": coming,
+    }
+
+
+def _history(summary: Summary) -> Steps[Document]:
+    """The best result is the last turn that passed."""
+    head, best = summary.head, None
+    recent = yield from latest(Writeback, 2 * HORIZON)
+    if head.best_turn is not None:
+        best = yield from require(Writeback, turn_key(head.best_turn))
+    since = [each for each in recent if best is None or each.key > best.key][-HORIZON:]
+    earlier = [each for each in recent if best is not None and each.key < best.key][-HORIZON:]
+    return {
+        "turns": head.turns,
+        "best": best and _turn(best),
+        "setbacks": head.setbacks,
+        "since": [_turn(each) for each in since if each.result != "released"],
+        "earlier": [_turn(each) for each in earlier],
+    }
+
+
+def _turn(writeback: Writeback) -> Document:
+    return _without_blanks(
+        {
+            "turn": writeback.turn,
+            "todo": writeback.todo,
+            "result": writeback.result,
+            "note": writeback.note,
+            "commit": writeback.commit,
+            "failure": _shown(writeback.failure),
+        }
+    )
+
+
+def _notes(summary: Summary) -> Steps[tuple[list[str], Document]]:
+    """A person's note is an instruction in one turn, and history afterwards."""
+    head = summary.head
+    undelivered = Span(after=ordinal(head.notes_delivered), limit=_NEW_NOTES_IN_A_TURN)
+    new = yield from Scan(Note, undelivered)
+    delivered = new[-1].number if new else head.notes_delivered
+    old = yield from Scan(Note, Span(after=ordinal(delivered + 1), limit=_OLD_NOTES, reverse=True))
+    recent = [
+        {"by": note.by, "text": note.text}
+        for note in reversed(old)
+        if note.by == "agent" or note.number <= head.notes_delivered
+    ]
+    instructions = [note.text for note in new if note.by == "person"]
+    return instructions, {"count": head.notes, "delivered": delivered, "recent": recent}
+
+
+def _measurements(summary: Summary) -> Steps[Document]:
+    """For each measured outcome, the best value and the worse ones since."""
+    measured = {}
+    for outcome, number in summary.head.best_measurements.items():
+        best = yield from require(Measurement, measurement_key(outcome, number))
+        recent = yield from latest(Measurement, 2 * HORIZON, f"{outcome} ")
+        # A verification measures again what a turn has left, and is no attempt of its own.
+        since = [_measurement(each) for each in recent if each.number > number and each.turn]
+        measured[outcome] = {"best": _measurement(best), "since": since[-HORIZON:]}
+    return measured
+
+
+def _measurement(measurement: Measurement) -> Document:
+    made_by = {"turn": measurement.turn, "commit": measurement.commit, "note": measurement.note}
+    return {"value": measurement.value} | _without_blanks(made_by)
+
+
+def _without_blanks(members: Document) -> Document:
+    return {name: value for name, value in members.items() if value}

@@ -1,0 +1,129 @@
+"""A brief as text that a model follows well."""
+
+from collections.abc import Iterator
+
+from turnkeep.core.base.documents import Document
+from turnkeep.core.model.outcomes import Finding
+
+REPLAN = (
+    "This work has stalled. Do not repeat what was tried. Take another approach, or split the "
+    "work into smaller todos. If neither can succeed, report `blocked` with a question."
+)
+
+
+def brief_text(brief: Document) -> str:
+    return "\n\n".join(_blocks(brief))
+
+
+def changes_text(old: Document, new: Document) -> str:
+    """For a reader of `old`: the sections that differ, each whole, and the names of the others."""
+    before, after = set(_blocks(old)), _blocks(new)
+    kept = [block.partition("\n")[0].lstrip("# ") for block in after if block in before]
+    lead = f"# Changes to your last brief\nThese parts still hold: {'; '.join(kept) or 'none'}."
+    if not (changed := [block for block in after if block not in before]):
+        return lead
+    return "\n\n".join([f"{lead} What follows replaces all the rest.", *changed])
+
+
+def last_attempt_text(failure: Finding | Document) -> str:
+    return f"## The last attempt failed\n{failure_text(failure)}"
+
+
+def failure_text(failure: Finding | Document) -> str:
+    command = f"\n$ {failure['command']}" if failure.get("command") else ""
+    return f"{failure['summary']}{command}\n{failure['tail']}".rstrip()
+
+
+def _blocks(brief: Document) -> list[str]:
+    sections = (_goal, _work, _requirements, _guidance, _record)
+    return [block for section in sections for block in section(brief)]
+
+
+def _goal(brief: Document) -> Iterator[str]:
+    yield f"# Goal\n{brief['objective']}"
+    limits = list(brief.get("stop", ()))
+    if "protect" in brief:
+        limits.append(
+            f"Do not add, change or delete files that match: {' '.join(brief['protect'])}"
+        )
+    if limits:
+        yield f"## Stop conditions\n{_bullets(limits)}"
+
+
+def _work(brief: Document) -> Iterator[str]:
+    todo = brief["todo"]
+    lines = [f"## This turn: {todo['id']}", todo["title"], todo.get("description")]
+    lines.append(_bullets(todo.get("criteria", [])))
+    if "check" in todo:
+        lines.append(f"Its check: {todo['check']}")
+    yield "\n".join(filter(None, lines))
+    if "replan" in brief:
+        tried = [_failed_turn(each) for each in brief["replan"]]
+        yield f"## Replan\n{REPLAN}\n{_bullets(tried)}".rstrip()
+
+
+def _failed_turn(turn: Document) -> str:
+    failure = failure_text(turn["failure"]) if turn["failure"] else "It was abandoned."
+    return f"{turn['turn']}: {turn['note']}\n{failure}"
+
+
+def _requirements(brief: Document) -> Iterator[str]:
+    if outcome := brief.get("outcome"):
+        lines = [f"## Outcome {outcome['id']}", outcome.get("title")]
+        lines += [_bullets(outcome["requirements"]), f"Its check: {outcome['check']}"]
+        if metric := outcome.get("metric"):
+            lines.append(
+                f"It must print {metric['name']} of {metric['target']:g} or {metric['direction']}."
+            )
+        yield "\n".join(filter(None, lines))
+    if "outcomes" in brief:
+        yield (
+            f"## Outcomes still to prove\n{', '.join(brief['outcomes'])}\n"
+            "Their requirements are in the complete decision, at /work/acceptance/outcomes."
+        )
+    if "failing" in brief:
+        yield f"## How it fails now\n{failure_text(brief['failing'])}"
+    if proved := brief.get("keep_passing"):
+        yield f"## Must keep passing\n{_bullets([f'{name}: {proved[name]}' for name in proved])}"
+
+
+def _guidance(brief: Document) -> Iterator[str]:
+    if "instructions" in brief:
+        yield f"## New instructions from the person\n{_bullets(brief['instructions'])}"
+    if "answers" in brief:
+        pairs = [f"Q: {each['question']}\nA: {each['answer']}" for each in brief["answers"]]
+        yield f"## The person's answers\n{_bullets(pairs)}"
+
+
+def _record(brief: Document) -> Iterator[str]:
+    if measured := brief.get("measurements"):
+        values = [f"Best: {_value(measured['best'])}"]
+        values += [f"No better, do not try again: {_value(each)}" for each in measured["since"]]
+        yield f"## Measurements\n{_bullets(values)}"
+    # Beside measurements, the last turn that passed need not have the best value.
+    best = "Last turn that passed" if measured else "Best result"
+    turns = [f"{best}: {_turn(brief['best'])}"] if "best" in brief else []
+    since = "Later" if turns else "Earlier turn"
+    turns += [f"{since}: {_turn(each)}" for each in brief.get("since", ())]
+    turns += [f"Earlier note ({n['by']}): {n['text']}{_whole(n)}" for n in brief.get("notes", ())]
+    if turns:
+        yield f"## So far\n{_bullets(turns)}"
+    yield "Budget left: " + ", ".join(f"{left:,} {name}" for name, left in brief["left"].items())
+
+
+def _value(measurement: Document) -> str:
+    source = measurement.get("commit") or measurement.get("turn") or "the tree as it was found"
+    return f"{measurement['value']:g} ({source}) {measurement.get('note', '')}".rstrip()
+
+
+def _turn(turn: Document) -> str:
+    said = f" {turn['note']}{_whole(turn)}" if "note" in turn else ""
+    return f"{turn['turn']} on {turn['todo']}: {turn['result']}.{said}\n{turn.get('failure', '')}"
+
+
+def _whole(entry: Document) -> str:
+    return f" (all of it: {entry['whole']})" if "whole" in entry else ""
+
+
+def _bullets(items: list[str]) -> str:
+    return "\n".join("- " + item.rstrip("\n").replace("\n", "\n  ") for item in items)

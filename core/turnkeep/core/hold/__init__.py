@@ -1,1 +1,0 @@
-"""What holds work back: gates, waits, and the stalls that lead to them."""

@@ -1,0 +1,33 @@
+"""Renewing a lease, which is also when a turn's hours are charged."""
+
+from attrs import evolve
+
+from turnkeep.core.base.program import Steps
+from turnkeep.core.ledger.transaction import Transaction
+from turnkeep.core.ledger.usage import charge
+from turnkeep.core.model.ids import turn_key
+from turnkeep.core.model.turns import Lease
+from turnkeep.core.ports.ledger import Read, Write
+from turnkeep.core.rules.budget import HOURS
+
+
+def open_lease(turn: str) -> Steps[Lease | None]:
+    """The turn's lease, unless it has been written back."""
+    lease = yield from Read(Lease, turn_key(turn))
+    return None if lease is None or lease.written_back else lease
+
+
+def renew(txn: Transaction, lease: Lease, seconds: float, *, working: bool = True) -> Steps[Lease]:
+    """Store the lease for `seconds` more. A holder that went away is charged up to its expiry."""
+    awake = txn.instant.awake
+    elapsed = 0.0 if lease.awake is None else min(max(0.0, awake - lease.awake), lease.granted)
+    lease = evolve(
+        lease,
+        expires_at=txn.now + seconds,
+        granted=seconds,
+        awake=awake if working else None,
+        milliseconds=lease.milliseconds + round(elapsed * 1000),
+    )
+    yield from charge(txn, lease.turn, "clock", {HOURS.unit: lease.milliseconds})
+    yield from Write(put=[lease])
+    return lease

@@ -1,0 +1,1 @@
+"""The values, and the records that the ledger stores."""

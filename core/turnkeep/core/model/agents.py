@@ -1,0 +1,70 @@
+"""Agents in the ledger: each one's state, the workers, and conversations inside a host."""
+
+from typing import Any
+
+from attrs import Factory
+
+from turnkeep.core.base.value import frozen
+from turnkeep.core.model.record import Record
+
+
+@frozen
+class AgentState(Record):
+    """What the ledger knows of one agent."""
+
+    table = "agents"
+
+    agent: str
+    root: str
+    last_turn: str
+    host_call: tuple[str, int] | None = None
+    """The turn and number of a call that may still be running."""
+    conversation: str | None = None
+    """The host's latest conversation."""
+    allowances: tuple[dict[str, Any], ...] = ()
+    leftovers: dict[str, str] = Factory(dict)
+    """The agent's own uncommitted changes, which a later turn may commit."""
+
+    @property
+    def key(self) -> str:
+        return self.agent
+
+
+@frozen
+class Worker(Record):
+    """An agent whose turns join the goal's branch, whichever command judges them."""
+
+    table = "workers"
+
+    agent: str
+    root: str
+    """The project's root in its worktree, on the machine where it last started."""
+    remote: list[str] | None
+    """The remote, as that machine names it, and the branch there."""
+
+    @property
+    def key(self) -> str:
+        return self.agent
+
+
+@frozen
+class Engagement(Record):
+    table = "engagements"
+
+    conversation: str
+    agent: str
+    root: str
+    turn: str
+    """The latest that it took, which its usage is charged to."""
+    resume: str
+    """Its `next` command. A hook's environment may differ from the agent's."""
+    metered: tuple[int, int, int] | None = None
+    """The transcript's `Tokens` when they were last read."""
+    pushes: int = 0
+    """How often it has been kept going since it took that turn."""
+    pushed_at: str | None = None
+    """The state of its work at the last of those times."""
+
+    @property
+    def key(self) -> str:
+        return self.conversation

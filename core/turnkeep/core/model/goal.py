@@ -1,0 +1,128 @@
+"""A goal as a person states it. The fields are the keys of `turnkeep.toml`."""
+
+from typing import Literal, NewType, TypeAlias
+
+from turnkeep.core.base.value import frozen
+
+MAX_GOAL_FILE_BYTES = 16 * 1024 * 1024
+MAX_TODOS = 100_000
+GOAL_FILE = "turnkeep.toml"
+
+Seconds = NewType("Seconds", float)
+"""Written as a duration, such as "90m"."""
+
+TodoStatus: TypeAlias = Literal["open", "done", "dropped", "deferred"]
+
+
+@frozen
+class Window:
+    """A limit on what may be spent within any stretch of `hours`."""
+
+    hours: float
+    turns: int | None = None
+    tokens: int | None = None
+    usd: float | None = None
+    working_hours: float | None = None
+
+
+@frozen
+class Budget:
+    turns: int = 25
+    tokens: int | None = None
+    usd: float | None = None
+    hours: float | None = None
+    window: Window | None = None
+    allowance_percent: float | None = None
+    """Wait once this much of a subscription's allowance is used."""
+
+
+@frozen
+class TurnRules:
+    timeout: Seconds = Seconds(3600.0)
+    check_timeout: Seconds = Seconds(7200.0)
+    attempts: int = 3
+    commit: bool = False
+    wait_deadline: Seconds = Seconds(86400.0)
+    patience: int = 15
+    """Turns on one piece of work that may change files with nothing to show for it."""
+    conversation: Literal["fresh", "continue"] = "fresh"
+
+
+@frozen
+class Prices:
+    """Dollars for a million tokens."""
+
+    input: float
+    output: float
+    cached: float | None = None
+    """As `input` when left out."""
+
+
+@frozen
+class HostChoice:
+    name: Literal["codex", "claude"] | None = None
+    model: str | None = None
+    args: tuple[str, ...] = ()
+    prices: Prices | None = None
+
+
+@frozen
+class Metric:
+    name: str
+    direction: Literal["lower", "higher"]
+    """Which way is better."""
+    target: float
+
+
+@frozen
+class Outcome:
+    id: str
+    check: str
+    title: str = ""
+    requirements: tuple[str, ...] = ()
+    final: bool = False
+    metric: Metric | None = None
+
+
+@frozen
+class PlannedTodo:
+    id: str
+    title: str
+    outcome: str | None = None
+    check: str | None = None
+    after: tuple[str, ...] = ()
+    priority: int = 0
+    description: str = ""
+    acceptance: tuple[str, ...] = ()
+    """Prose for the agent. It is never run."""
+    status: TodoStatus = "open"
+    """How it starts. `done` is a claim, and no proof."""
+    owner: Literal["agent", "person"] = "agent"
+    source: str | None = None
+    """Its id in the plan that it was imported from."""
+
+
+@frozen
+class Terms:
+    """All of a goal but its id and its todos: what a revision holds."""
+
+    objective: str
+    outcomes: tuple[Outcome, ...]
+    stop: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+    notify: str | None = None
+    budget: Budget = Budget()
+    turn: TurnRules = TurnRules()
+    host: HostChoice = HostChoice()
+
+    def outcome(self, outcome_id: str | None) -> Outcome | None:
+        return next((outcome for outcome in self.outcomes if outcome.id == outcome_id), None)
+
+
+@frozen
+class Proposal:
+    """A goal file's contents, which change nothing until they are applied."""
+
+    id: str | None
+    terms: Terms
+    todos: tuple[PlannedTodo, ...] = ()

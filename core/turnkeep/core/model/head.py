@@ -1,0 +1,149 @@
+"""The goal's own records: its running totals, revisions, notes and log."""
+
+from typing import Any, Literal, TypedDict
+
+from attrs import Factory
+
+from turnkeep.core.base.value import frozen
+from turnkeep.core.model.goal import Terms
+from turnkeep.core.model.record import Record, ordinal
+
+HEAD = "head"
+
+
+class Verification(TypedDict):
+    """The last time that the outcomes were checked together."""
+
+    tree: str
+    passed: bool
+    at: float
+    exam_changes: list[str]
+    """Unprotected files that the checks rest on, which were changed or deleted on the way."""
+
+
+class Branch(TypedDict):
+    """The goal's branch, once workers have been started."""
+
+    tip: str
+    tree: str | None
+    """The tip's fingerprint."""
+    clone: str
+    """Where it was started."""
+    remote: list[str] | None
+    """The name of the remote, and of the branch there."""
+
+
+@frozen
+class Head(Record):
+    table = "goals"
+
+    root: str
+    machine: str
+    home_agent: str
+    """The default agent of `root`, which keeps its name when the project moves."""
+    revision: int = 0
+    paused: bool = False
+    clock: float = 0.0
+    """The ledger's time at its last write."""
+    wall: float = 0.0
+    """What the wall clock said then."""
+
+    turns: int = 0
+    events: int = 0
+    gates: int = 0
+    notes: int = 0
+    notes_delivered: int = 0
+    measurements: int = 0
+
+    spent: dict[str, int] = Factory(dict)
+    unmetered: dict[str, int] = Factory(dict)
+    """For each unit, the paid turns whose host did not report it."""
+    todos: dict[str, int] = Factory(dict)
+    """Counts by the tallies of `todo.index`."""
+
+    verification: Verification | None = None
+    branch: Branch | None = None
+    best_turn: str | None = None
+    setbacks: int = 0
+    """Turns that did not pass since the best one."""
+    best_measurements: dict[str, int] = Factory(dict)
+    recent_failures: tuple[str, ...] = ()
+    """Marks of the checks that failed lately, each with its tree."""
+    idle_turns: int = 0
+    planning_turns: int = 0
+
+    settings: dict[str, Any] = Factory(dict)
+    settings_revision: int = 0
+
+    collected_through: str = ""
+    """The key of the last turn whose files `store gc` may have removed."""
+    exhausted_at_revision: int = 0
+    outbox: tuple[dict[str, Any], ...] | None = None
+    """Events for the person's notify command. None when there is no such command."""
+
+    @property
+    def key(self) -> str:
+        return HEAD
+
+    def time(self, wall: float) -> float:
+        """The ledger's time. After the clock is set back, it goes on from where it was."""
+        return wall if wall >= self.clock else self.clock + max(0.0, wall - self.wall)
+
+
+@frozen
+class Event(Record):
+    table = "events"
+    append_only = True
+
+    number: int
+    at: float
+    event: str
+    text: str
+    turn: str | None = None
+    todo: str | None = None
+    agent: str | None = None
+
+    @property
+    def key(self) -> str:
+        return ordinal(self.number)
+
+
+@frozen
+class Revision(Record):
+    table = "revisions"
+    append_only = True
+
+    number: int
+    at: float
+    terms: Terms
+    file: str
+    """The goal file's path, from the root if it is under it."""
+    file_digest: str
+    signature: str
+    """Of the file's values, todos included, so that a changed comment is no change."""
+    seal: str | None
+    """The name of the protected files' seal."""
+    exam_seal: str | None
+    """The same for the files that the checks evidently rest on, protected or not."""
+
+    @property
+    def key(self) -> str:
+        return ordinal(self.number)
+
+    def file_in(self, root: str) -> str:
+        return self.file if self.file.startswith("/") else f"{root}/{self.file}"
+
+
+@frozen
+class Note(Record):
+    table = "notes"
+    append_only = True
+
+    number: int
+    at: float
+    by: Literal["person", "agent"]
+    text: str
+
+    @property
+    def key(self) -> str:
+        return ordinal(self.number)

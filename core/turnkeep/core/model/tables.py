@@ -1,0 +1,52 @@
+"""Every kind of record. A change to this list or to a record's fields is a new ledger format."""
+
+from turnkeep.core.model.agents import AgentState, Engagement, Worker
+from turnkeep.core.model.blockers import Blocker, Effort, Gate
+from turnkeep.core.model.deliveries import Delivery, Recipient
+from turnkeep.core.model.head import Event, Head, Note, Revision
+from turnkeep.core.model.outcomes import Measurement, OutcomeState
+from turnkeep.core.model.record import Record, Table, table_of
+from turnkeep.core.model.todos import Dependency, Ready, Todo
+from turnkeep.core.model.turns import (
+    Attempt,
+    Lease,
+    SpendReceipt,
+    Turn,
+    TurnDebit,
+    Writeback,
+    WritebackReceipt,
+)
+from turnkeep.core.model.usage import Charge, TurnUsage
+
+KINDS: tuple[type[Record], ...] = (
+    Head,
+    Event,
+    Revision,
+    OutcomeState,
+    Measurement,
+    Note,
+    Todo,
+    Dependency,
+    Ready,
+    Blocker,
+    Gate,
+    Effort,
+    TurnUsage,
+    Charge,
+    Engagement,
+    Worker,
+    AgentState,
+    Lease,
+    Turn,
+    Attempt,
+    Writeback,
+    WritebackReceipt,
+    TurnDebit,
+    SpendReceipt,
+    Delivery,
+    Recipient,
+)
+
+
+def tables() -> list[Table]:
+    return [table_of(kind) for kind in KINDS]

@@ -1,0 +1,171 @@
+"""The records of a turn, in the order of its life. Its state follows from which of them exist."""
+
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from turnkeep.core.base.value import frozen
+from turnkeep.core.model.ids import turn_key
+from turnkeep.core.model.outcomes import Finding
+from turnkeep.core.model.record import Record, ordinal
+
+PASSING_RESULTS = ("done", "progress")
+RESULTS = ("done", "progress", "blocked", "wait", "abandoned")
+
+TurnResult: TypeAlias = Literal[
+    "done",
+    "progress",
+    "blocked",
+    "wait",
+    "abandoned",
+    "failed",  # out of attempts
+    "cut_short",  # by the budget, or by a host that could not go on
+    "taken_over",  # by another agent, after its lease had expired
+    "released",  # the host never started
+]
+
+
+class OfTurn(Record):
+    __slots__ = ()
+
+    turn: str
+
+    @property
+    def key(self) -> str:
+        return turn_key(self.turn)
+
+
+@frozen
+class Turn(OfTurn):
+    table = "turns"
+    append_only = True
+
+    turn: str
+    todo: str
+    agent: str
+    revision: int
+    reason: str
+    replan: bool
+    signature: str
+    """Of the capture's values."""
+    root: str
+    tree: str
+    at: float
+    spared: tuple[str, ...] = ()
+    """The person's uncommitted changes, which no commit of this turn may hold."""
+
+
+@frozen
+class Lease(OfTurn):
+    """One reserved turn of the budget, from admission to the debit."""
+
+    table = "leases"
+
+    turn: str
+    todo: str
+    agent: str
+    expires_at: float
+    granted: float
+    """The seconds for which it was last renewed."""
+    awake: float | None
+    """The awake clock at that renewal. None while the turn waits, which costs no hours."""
+    milliseconds: int = 0
+    conversation: str | None = None
+    written_back: bool = False
+
+    notes_before: int = 0
+    """How many notes had been delivered as it opened."""
+    answers: tuple[dict[str, Any], ...] = ()
+    """Those about the whole goal, which it took with it."""
+
+    attempts: int = 0
+    """Those that have failed."""
+    failure: Finding | None = None
+    planned: bool = False
+    improved: bool = False
+
+    calls: int = 0
+    worked: bool = False
+    """Whether a host is known to have worked in it."""
+    report: dict[str, Any] | None = None
+    """The host's claim, kept until it is judged so that the host is not started again."""
+    restarts: int = 0
+    """Calls in a row that were lost to a crash, or with their conversation."""
+    retries: int = 0
+    """Calls in a row that found no capacity."""
+    retry_at: float | None = None
+    waiting_since: float | None = None
+    resets_at: float | None = None
+
+
+@frozen
+class Attempt(Record):
+    table = "attempts"
+    append_only = True
+
+    turn: str
+    number: int
+    at: float
+    passed: bool
+    findings: tuple[Finding, ...]
+
+    @property
+    def key(self) -> str:
+        return f"{turn_key(self.turn)}.{ordinal(self.number)}"
+
+
+@frozen
+class Writeback(OfTurn):
+    table = "writebacks"
+    append_only = True
+
+    turn: str
+    todo: str
+    asked: str
+    """The result that was claimed, which a replay must repeat."""
+    result: TurnResult
+    free: bool
+    at: float
+    note: str = ""
+    failure: Finding | None = None
+    tree: str | None = None
+    commit: str | None = None
+
+
+@frozen
+class WritebackReceipt(OfTurn):
+    table = "writeback_receipts"
+    append_only = True
+
+    turn: str
+    id: str
+    at: float
+
+
+@frozen
+class TurnDebit(OfTurn):
+    table = "debits"
+    append_only = True
+
+    turn: str
+    turns: int
+    """One, or zero where the reservation was released."""
+    at: float
+
+
+@frozen
+class SpendReceipt(OfTurn):
+    table = "spend_receipts"
+    append_only = True
+
+    turn: str
+    id: str
+    at: float
+
+
+class Claim(NamedTuple):
+    result: str = "done"
+    note: str = ""
+    question: str | None = None
+    until: float | None = None
+    probe: str | None = None
+    host_failure: Finding | None = None
+    """Set when the host ended with no claim that could be judged."""

@@ -1,1 +1,0 @@
-"""Plans that come from other tools, and how they become a goal."""

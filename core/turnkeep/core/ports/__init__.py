@@ -1,0 +1,1 @@
+"""Each port to the world outside, with the effects that reach it."""

@@ -1,0 +1,115 @@
+"""The working tree's port. Paths are relative to `root`, with `/`.
+
+The tree is the files under `root` that are not ignored, whether or not it is a git repository.
+Tool caches, the goal file and turnkeep's own state are no part of it. A path that is not
+printable UTF-8 is given, and taken back, in quotes with octal escapes, as git writes it.
+"""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, Protocol
+
+from turnkeep.core.base.program import Action, Query
+from turnkeep.core.base.value import frozen
+
+TURN_TRAILER = "Turnkeep-Turn"
+
+
+class Seal(NamedTuple):
+    content: bytes
+    """The matching files' hashes and the ignore rules, as they are now. Opaque to the core."""
+    unmatched: tuple[str, ...]
+    """The globs that match no file."""
+
+
+class Breach(NamedTuple):
+    path: str
+    change: Literal["added", "changed", "deleted"]
+    restore: str
+    """A shell command that undoes the change, from any directory."""
+
+
+@frozen
+class Fingerprint(Query[str]):
+    """A hash of the tree's paths, contents and executable bits. Committing does not change it."""
+
+    root: str
+
+
+@frozen
+class ListFiles(Query[list[str]]):
+    root: str
+
+
+@frozen
+class MakeSeal(Query[Seal]):
+    root: str
+    globs: tuple[str, ...]
+
+
+@frozen
+class KeepOriginals(Action[None]):
+    """Keep what is needed to restore the sealed files."""
+
+    root: str
+    seal: bytes
+
+
+@frozen
+class FindBreaches(Query[list[Breach]]):
+    """How the tree differs from the seal, under the seal's own ignore rules."""
+
+    root: str
+    seal: bytes
+
+
+@frozen
+class Uncommitted(Query[Mapping[str, str]]):
+    """Each path that differs from HEAD, staged or not, with a hash of what is there now.
+
+    Raises `BadInput` when no commit could be made here: no repository, or no identity.
+    """
+
+    root: str
+
+
+@frozen
+class Commit(Action[str | None]):
+    """Commit every change but those to `spared`, with the turn's id in a trailer.
+
+    The answer is the commit that has this trailer, made now or before, or None when there is
+    nothing to commit. Raises `BadInput` when git or one of its hooks refuses.
+    """
+
+    root: str
+    turn: str
+    message: str
+    spared: tuple[str, ...]
+
+
+@frozen
+class ReadDiff(Query[str | None]):
+    """The start of a commit's diff, or None when `root` lacks the commit."""
+
+    root: str
+    commit: str
+    max_bytes: int
+
+
+class Tree(Protocol):
+    """Raises `BadInput` when `root` is not a folder."""
+
+    def fingerprint(self, root: str) -> str: ...
+
+    def files(self, root: str) -> list[str]: ...
+
+    def seal(self, root: str, globs: tuple[str, ...]) -> Seal: ...
+
+    def keep_originals(self, root: str, seal: bytes) -> None: ...
+
+    def breaches(self, root: str, seal: bytes) -> list[Breach]: ...
+
+    def uncommitted(self, root: str) -> Mapping[str, str]: ...
+
+    def commit(self, root: str, turn: str, message: str, spared: tuple[str, ...]) -> str | None: ...
+
+    def diff(self, root: str, commit: str, max_bytes: int) -> str | None: ...

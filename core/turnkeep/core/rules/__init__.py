@@ -1,0 +1,1 @@
+"""Pure functions of values. None asks for an effect."""

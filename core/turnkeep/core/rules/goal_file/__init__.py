@@ -1,0 +1,1 @@
+"""The goal file: reading, writing, comparing and signing it."""

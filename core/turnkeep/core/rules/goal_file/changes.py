@@ -1,0 +1,105 @@
+"""What a new revision changes, in words, and which of those changes make the goal easier."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from attrs import fields, has
+
+from turnkeep.core.model.goal import Metric, Outcome, PlannedTodo, Terms
+from turnkeep.core.rules.checks import is_better
+from turnkeep.core.rules.goal_file.writing import show_value
+
+Entry = TypeVar("Entry", Outcome, PlannedTodo)
+
+_LONGEST_SHOWN = 200
+
+
+class Change(NamedTuple):
+    what: str
+    weakens: bool
+
+
+def compare(old: Terms, new: Terms) -> list[Change]:
+    """Empty exactly when the two are equal."""
+    return [*_keys("", old, new), *_entries("outcome", old.outcomes, new.outcomes)]
+
+
+def compare_todos(old: Sequence[PlannedTodo], new: Sequence[PlannedTodo]) -> list[Change]:
+    return list(_entries("todo", old, new))
+
+
+def _check_weakens(old: str | None, new: str | None) -> bool:
+    """Nobody can tell that another command is as strict, unless it only adds a step."""
+    if old is None or new is None:
+        return new is None
+    added = new.removeprefix(f"{old} && ")
+    return added == new or any(escape in added for escape in "|;&\n")
+
+
+def _metric_weakens(old: Metric | None, new: Metric | None) -> bool:
+    if old is None or new is None:
+        return new is None
+    same_measure = (old.name, old.direction) == (new.name, new.direction)
+    return not (same_measure and is_better(old, new.target, old.target))
+
+
+# Whether a key's change from one value to another weakens the goal.
+_WEAKENS: dict[str, Callable[[Any, Any], bool]] = {
+    "check": _check_weakens,
+    "metric": _metric_weakens,
+    "final": lambda _, new: new,
+    "outcome": lambda old, _: old is not None,
+    "status": lambda _, new: new in ("done", "dropped"),
+}
+_DEMANDS = ("stop", "protect", "requirements", "acceptance")
+
+
+def _entries(kind: str, old: Sequence[Entry], new: Sequence[Entry]) -> Iterator[Change]:
+    before, after = {entry.id: entry for entry in old}, {entry.id: entry for entry in new}
+    for id, entry in before.items():
+        if id not in after:
+            yield Change(f"{kind} {id} removed", weakens=True)
+        elif entry != after[id]:
+            yield from _keys(f"{kind} {id}: ", entry, after[id])
+    for id, entry in after.items():
+        if id not in before:
+            check = f", checked by {_shown(entry.check)}" if entry.check else ""
+            yield Change(f"{kind} {id} added{check}", weakens=False)
+    if [id for id in before if id in after] != [id for id in after if id in before]:
+        yield Change(f"{kind}s reordered", weakens=False)
+
+
+def _keys(prefix: str, old: Any, new: Any) -> Iterator[Change]:
+    for field in fields(type(old)):
+        key, was, now = field.name, getattr(old, field.name), getattr(new, field.name)
+        if was == now or key == "outcomes":
+            continue
+        if key in _DEMANDS:
+            yield from _demands(prefix, key, was, now)
+        elif has(type(was)) and has(type(now)) and key not in _WEAKENS:
+            yield from _keys(f"{prefix}{key}.", was, now)
+        else:
+            lifts_a_limit = prefix.startswith("budget.") and now is None
+            weakens = _WEAKENS[key](was, now) if key in _WEAKENS else lifts_a_limit
+            shown = f"{_shown(was, field.type)} -> {_shown(now, field.type)}"
+            yield Change(f"{prefix}{key}: {shown}", weakens)
+
+
+def _demands(prefix: str, key: str, old: Sequence[str], new: Sequence[str]) -> Iterator[Change]:
+    def exempts(text: str) -> bool:
+        return key == "protect" and text.startswith("!")
+
+    before, after = set(old), set(new)
+    for text in old:
+        if text not in after:
+            yield Change(f"{prefix}{key}: {_shown(text)} removed", weakens=not exempts(text))
+    for text in new:
+        if text not in before:
+            yield Change(f"{prefix}{key}: {_shown(text)} added", weakens=exempts(text))
+    if before == after:
+        yield Change(f"{prefix}{key} reordered", weakens=any(map(exempts, new)))
+
+
+def _shown(value: Any, kind: object = None) -> str:
+    text = "none" if value is None else show_value(value, kind)
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."

@@ -1,0 +1,82 @@
+"""What the goal file's keys accept beyond their types. The parser and the schema share this."""
+
+from typing import NamedTuple
+
+from attrs import field
+
+from turnkeep.core.base.value import frozen
+from turnkeep.core.model.goal import (
+    Budget,
+    HostChoice,
+    Metric,
+    Outcome,
+    PlannedTodo,
+    Prices,
+    TurnRules,
+    Window,
+)
+
+
+@frozen
+class GoalFile:
+    """The top level of `turnkeep.toml`: a `Proposal`, laid out flat."""
+
+    objective: str
+    outcome: tuple[Outcome, ...]
+    id: str | None = None
+    stop: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+    notify: str | None = None
+    budget: Budget = field(factory=Budget)
+    turn: TurnRules = field(factory=TurnRules)
+    host: HostChoice = field(factory=HostChoice)
+    todo: tuple[PlannedTodo, ...] = ()
+
+
+class Range(NamedTuple):
+    zero_allowed: bool
+    most: int | None = None
+
+    def holds(self, value: float) -> bool:
+        enough = value >= 0 if self.zero_allowed else value > 0
+        return enough and (self.most is None or value <= self.most)
+
+    def __str__(self) -> str:
+        least = "0 or more" if self.zero_allowed else "more than 0"
+        return least if self.most is None else f"{least} and at most {self.most:,}"
+
+
+NOT_NEGATIVE = Range(zero_allowed=True)
+POSITIVE = Range(zero_allowed=False)
+WINDOW_LIMITS = ("turns", "tokens", "usd", "working_hours")
+
+# A lifetime limit of 0 allows nothing. A window's limit of 0 would be a wait that never ends.
+RANGES: dict[type, dict[str, Range]] = {
+    Budget: dict.fromkeys(("turns", "tokens", "usd", "hours"), NOT_NEGATIVE)
+    | {"allowance_percent": Range(zero_allowed=False, most=100)},
+    Window: dict.fromkeys(WINDOW_LIMITS, POSITIVE)
+    | {"hours": Range(zero_allowed=False, most=100_000)},
+    TurnRules: dict.fromkeys(
+        ("timeout", "check_timeout", "wait_deadline", "attempts", "patience"), POSITIVE
+    ),
+    Prices: dict.fromkeys(("input", "output", "cached"), NOT_NEGATIVE),
+}
+
+NOT_BLANK: dict[type, tuple[str, ...]] = {
+    GoalFile: ("objective", "protect", "notify"),
+    HostChoice: ("model",),
+    Metric: ("name",),
+    Outcome: ("check",),
+    PlannedTodo: ("title", "check"),
+}
+
+# These reach the operating system, which cannot carry a NUL.
+NO_NUL: dict[type, tuple[str, ...]] = {
+    GoalFile: ("protect", "notify"),
+    HostChoice: ("model", "args"),
+    Outcome: ("check",),
+    PlannedTodo: ("check",),
+}
+
+# The keys that an id comes from when it is left out; the first that is given counts.
+ID_FROM: dict[type, tuple[str, ...]] = {Outcome: ("title", "check"), PlannedTodo: ("title",)}

@@ -1,0 +1,1 @@
+"""How another tool's plan becomes a goal."""

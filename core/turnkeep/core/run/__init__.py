@@ -1,1 +1,0 @@
-"""Driving a host through turn after turn."""

@@ -1,1 +1,0 @@
-"""The pieces of work, and the indexes that say which is ready."""

@@ -1,0 +1,34 @@
+"""Which host works on a goal: the command line's, else the goal file's, else the one installed."""
+
+from collections.abc import Sequence
+
+from turnkeep.core.base.problem import BadInput, HostUnavailable
+from turnkeep.core.base.program import Steps
+from turnkeep.core.ledger.lookups import current_revision, read_head
+from turnkeep.core.model.goal import HostChoice
+
+
+def chosen_host(asked: HostChoice) -> Steps[HostChoice]:
+    """It has no name where neither the command line nor the goal file gives one."""
+    stated = (yield from current_revision((yield from read_head()))).terms.host
+    if stated.name and asked.name and stated.name != asked.name:
+        stated = HostChoice()  # Its model and arguments are for the other host.
+    return HostChoice(
+        asked.name or stated.name, asked.model or stated.model, stated.args + asked.args
+    )
+
+
+def only_host(installed: Sequence[str]) -> str:
+    if not installed:
+        raise HostUnavailable(
+            "no_host",
+            "Neither codex nor claude is on the PATH.",
+            "Install one, or name any program with --host-command.",
+        )
+    if len(installed) > 1:
+        raise BadInput(
+            "choose_host",
+            "Both codex and claude are installed.",
+            "Choose with --host codex or --host claude, or set `name` under [host].",
+        )
+    return installed[0]

@@ -1,0 +1,191 @@
+"""`run --workers`: the goal's branch, who works on it, and how the run ends."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from attrs import evolve
+
+from turnkeep.core.base.problem import BadInput, Exit
+from turnkeep.core.base.program import Steps, expect, program
+from turnkeep.core.base.text import counted, ending, excerpt
+from turnkeep.core.ledger.lookups import current_revision, read_head
+from turnkeep.core.ledger.summary import clone_of
+from turnkeep.core.ledger.transaction import Transaction, amend, transact
+from turnkeep.core.model.agents import AgentState, Worker
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.head import Branch, Head
+from turnkeep.core.model.ids import branch_name
+from turnkeep.core.model.turns import Lease
+from turnkeep.core.ports.branches import (
+    AdvanceBranch,
+    CompareHead,
+    MarkPrepared,
+    OpenWorktree,
+    Project,
+    ReadTip,
+    Remote,
+)
+from turnkeep.core.ports.ledger import Read, Scan, Write
+from turnkeep.core.ports.listener import Announce
+from turnkeep.core.ports.shell import RunCheck
+from turnkeep.core.ports.tree import Uncommitted
+from turnkeep.core.turn.host.work import RunOptions
+from turnkeep.core.turn.progress import Announcer
+from turnkeep.core.turn.run import RunEnd, become_only_run, run_goal
+
+MAX_WORKERS = 256
+_NAME_CHARACTERS = 95
+"""Of the run's own agent, so that a worker's name is still short enough for an agent's."""
+
+
+class WorkerOptions(NamedTuple):
+    """What the person asked for."""
+
+    size: int
+    setup: str | None = None
+    remote: str | None = None
+    branch: str | None = None
+
+
+class Assignment(NamedTuple):
+    caller: Caller
+    """With the worker's name, and still the person's root."""
+    project: Project
+    setup: str | None
+    options: RunOptions
+    extra: bool = False
+    """Whether it is here only to finish a turn that a larger run left open."""
+
+
+@program
+def assign_workers(
+    caller: Caller, crew: WorkerOptions, options: RunOptions
+) -> Steps[list[Assignment]]:
+    """Refuse what cannot work, start the branch, and say who is to work."""
+    head = yield from read_head()
+    if not (yield from current_revision(head)).terms.turn.commit:
+        raise BadInput(
+            "workers_need_commits",
+            "Workers need a git repository and `commit = true`: each turn joins as one commit.",
+            f"Set `commit = true` under [turn], then run: {caller.command('apply')}",
+        )
+    project = Project(caller.root, _remote(caller.goal, crew, head))
+    yield from become_only_run(caller)
+    if unseen := sorted((yield from Uncommitted(caller.root))):
+        yield from Announcer(caller.agent, head.events).say(
+            "warning",
+            f"Workers see only what is committed, so not {counted(len(unseen), 'changed file')}: "
+            f"{excerpt(', '.join(unseen), 300)}",
+        )
+    tip = yield from _start_branch(caller, head.branch, project)
+    yield from amend(partial(_record_branch, caller, tip, project.remote))
+
+    prefix = f"{caller.agent[:_NAME_CHARACTERS]}-w"
+    names = [f"{prefix}{number}" for number in range(1, crew.size + 1)]
+    holders = {lease.agent for lease in (yield from Scan(Lease))}.difference(names)
+    extras = sorted(name for name in holders if re.fullmatch(rf"{re.escape(prefix)}\d+", name))
+    last_turn = options._replace(once=True, wait=False)
+    return [
+        *(Assignment(caller._replace(agent=name), project, crew.setup, options) for name in names),
+        *(
+            Assignment(caller._replace(agent=name), project, crew.setup, last_turn, extra=True)
+            for name in extras
+        ),
+    ]
+
+
+@program
+def run_worker(assignment: Assignment) -> Steps[RunEnd]:
+    """One worker's whole run."""
+    caller = expect((yield from prepare_worker(assignment)))
+    return expect((yield from run_goal(caller, assignment.options)))
+
+
+@program
+def prepare_worker(assignment: Assignment) -> Steps[Caller]:
+    """Give the worker a prepared worktree. The answer is the worker as a caller there."""
+    caller, project = assignment.caller, assignment.project
+    yield from become_only_run(caller)
+    worktree = yield from OpenWorktree(project, caller.agent, (yield from ReadTip(project)))
+    caller = caller._replace(root=worktree.root)
+    if assignment.setup is not None and not worktree.prepared:
+        yield from _set_up(caller, assignment.setup)
+    worker = Worker(caller.agent, caller.root, _listed(project.remote))
+    yield from transact(partial(_record_worker, worker))
+    return caller
+
+
+def overall_end(ends: Sequence[tuple[Assignment, RunEnd]]) -> RunEnd:
+    """Of workers' ends, in the order that they came. The last saw the goal as it was left."""
+    counting = [end for assignment, end in ends if not assignment.extra]
+    single_turns = [end for end in counting if end.last is not None]
+    failed = [end for end in single_turns if end.exit != Exit.OK]
+    return (failed or single_turns or counting)[-1]
+
+
+def _remote(goal: str, crew: WorkerOptions, head: Head) -> Remote | None:
+    shared = head.branch and head.branch["remote"]
+    if crew.remote is not None and not re.fullmatch(r"\w[\w.-]*", crew.remote):
+        # It is stored and printed, and an address may hold a password.
+        raise BadInput(
+            "bad_remote",
+            "--remote takes the name of a git remote, such as origin, and not an address.",
+            "Give the address a name with `git remote add NAME ADDRESS`.",
+        )
+    if shared and (crew.remote is None or crew.branch not in (None, shared[1])):
+        raise BadInput(
+            "branch_differs",
+            f"This goal's work joins the branch {shared[1]} on a remote, for every machine.",
+            f"Add --remote {shared[0]}, or this clone's name for it, and no other --branch.",
+        )
+    if crew.remote is None:
+        return None
+    return Remote(crew.remote, crew.branch or (shared[1] if shared else branch_name(goal)))
+
+
+def _start_branch(caller: Caller, branch: Branch | None, project: Project) -> Steps[str]:
+    if branch is None or branch["remote"] is not None:
+        return (yield from ReadTip(project))
+    here = (yield from CompareHead(caller.root, branch["tip"])).has_branch
+    if not here and branch["clone"] != clone_of(caller):
+        raise BadInput(
+            "branch_elsewhere",
+            f"This goal's branch is in {branch['clone']}, and has never been pushed.",
+            "Run the workers there first, and then here, each with --remote NAME.",
+        )
+    tip = yield from ReadTip(project)
+    position = yield from CompareHead(caller.root, tip)
+    if project.remote is None and position.head and position.holds:
+        # A person who has merged the branch, and gone on, has the newer work.
+        yield from AdvanceBranch(project, tip, position.head)
+    return tip
+
+
+def _record_branch(caller: Caller, tip: str, remote: Remote | None, txn: Transaction) -> None:
+    branch = txn.head.branch or Branch(tip=tip, tree=None, clone=clone_of(caller), remote=None)
+    txn.update(branch={**branch, "remote": _listed(remote) or branch["remote"]})
+
+
+def _listed(remote: Remote | None) -> list[str] | None:
+    return None if remote is None else list(remote)
+
+
+def _set_up(caller: Caller, command: str) -> Steps[None]:
+    yield from Announce({"event": "progress", "agent": caller.agent, "lines": ["Setting up."]})
+    timeout = (yield from current_revision((yield from read_head()))).terms.turn.check_timeout
+    run = yield from RunCheck(command, caller.root, timeout, "setup", caller.agent)
+    if run.status != 0:
+        how = "timed out" if run.status is None else f"failed (exit {run.status})"
+        raise BadInput(
+            "setup_failed",
+            f"The set-up command {how} in {caller.root}.\n{ending(run.tail, 2000)}".strip(),
+            "Put that right, then run the same command again.",
+        )
+    yield from MarkPrepared(caller.root)
+
+
+def _record_worker(worker: Worker, txn: Transaction) -> Steps[None]:
+    seat = yield from Read(AgentState, worker.agent)
+    yield from Write(put=[worker, *([evolve(seat, root=worker.root)] if seat else [])])
