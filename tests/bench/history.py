@@ -30,7 +30,7 @@ from turnkeep.core.ports.ledger import Scan, Write
 from turnkeep.core.ports.store import Span
 from turnkeep.core.rules.budget import added
 from turnkeep.core.rules.switches import AskedSwitches
-from turnkeep.core.turn import settlement
+from turnkeep.core.turn import done as finishing
 from turnkeep.core.turn.next import Request, deliver_next
 from turnkeep.interpreter.live import Interpreter
 
@@ -76,7 +76,7 @@ class History:
         )
         self._files["work.txt"] = str(number)
         self._world.clock.advance(_TURN_SECONDS)
-        settled = self._perform(settlement.done(_CALLER, settlement.NamedTurn(), Claim(result), {}))
+        settled = self._perform(finishing.done(_CALLER, finishing.NamedTurn(), Claim(result), {}))
         assert (settled.result, settled.replayed) == (result, False), settled
         return settled.turn
 

@@ -7,6 +7,7 @@ import pytest
 from attrs import evolve
 
 from care.moves import LASTING, export, files, restore
+from support.programs import next_turn
 from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
 from turnkeep.core.admin.storage.collecting import collect
 from turnkeep.core.base.problem import Refused
@@ -15,7 +16,6 @@ from turnkeep.core.model.deliveries import Delivery
 from turnkeep.core.model.head import Head
 from turnkeep.core.model.record import table_of, to_row
 from turnkeep.core.ports.store import FileId
-from turnkeep.core.turn.admission import next_turn
 from turnkeep.interpreter.dry import DryRun
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Crash, Crasher

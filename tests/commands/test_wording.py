@@ -6,7 +6,6 @@ from contextlib import closing
 import pytest
 
 from support.goals import HONEST_HOST, goal, todo
-from turnkeep.cli.discovery import Discovery
 from turnkeep.cli.text.status import until_words
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.base.problem import BadInput
@@ -79,9 +78,9 @@ def test_help_is_a_command_and_cuts_no_summary_short(project):
 
 def test_a_root_whose_name_is_not_text_is_refused_before_anything_is_written(tmp_path):
     with closing(Wiring({"TURNKEEP_HOME": str(tmp_path)}, None)) as wiring:
-        discovery = Discovery(wiring, None, None)
+        asked = wiring.invocation()
         with pytest.raises(BadInput, match="not valid UTF-8"):
-            discovery.newcomer(tmp_path / os.fsdecode(b"caf\xe9"))
+            asked.caller_at(str(tmp_path / os.fsdecode(b"caf\xe9")))
 
 
 @pytest.mark.parametrize("form", ["", "--json"])

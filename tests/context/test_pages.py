@@ -47,7 +47,7 @@ def test_pages_join_to_the_document_fit_the_budget_and_advance(content, budget, 
 def test_the_minimum_named_is_the_least_budget_that_reads_to_the_end(content, budget, render):
     with pytest.raises(BadInput) as refusal:
         fit(content, 0, budget, render)
-    minimum = int(re.search(r"--max-bytes (\d+)", refusal.value.fix)[1])
+    minimum = int(re.search(r"`max_bytes` (\d+)", refusal.value.fix)[1])
     read_all(content, minimum, render)
     with pytest.raises(BadInput, match=f"minimum is {minimum}"):
         fit(content, 0, minimum - 1, render)

@@ -32,7 +32,7 @@ def test_a_listing_names_each_part_without_its_content():
     "step", ["2", "-1", "-", "01", "٠", "0/0", "9" * 5000], ids=lambda s: s[:4]
 )
 def test_an_unknown_pointer_says_where_to_look(step):
-    with pytest.raises(BadInput, match="--list '/a~1b") as refusal:
+    with pytest.raises(BadInput, match="`list` '/a~1b") as refusal:
         select(DOCUMENT, f"/a~1b/{step}")
     assert refusal.value.code == "unknown_pointer"
 

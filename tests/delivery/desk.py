@@ -5,6 +5,7 @@ import shlex
 
 from delivery.workload import goal_file
 from support.rig import Rig
+from turnkeep.cli.text.command_line import CommandLine
 from turnkeep.core.delivery import hooks
 from turnkeep.core.delivery.pages import ReplyOptions
 from turnkeep.core.delivery.reading import Reading, read_context
@@ -21,7 +22,12 @@ class Desk(Rig):
     def ask(
         self, *, as_json=True, max_bytes=None, have=None, reader=READER, agent="agent", **modes
     ):
-        request = Request(ReplyOptions(as_json, max_bytes), AskedSwitches(**modes), have, reader)
+        request = Request(
+            ReplyOptions(as_json, max_bytes, wording=CommandLine()),
+            AskedSwitches(**modes),
+            have,
+            reader,
+        )
         caller = self.caller._replace(agent=agent)
         return self.perform(deliver_next(caller, request)).output.decode()
 
@@ -32,7 +38,10 @@ class Desk(Rig):
         return self.answer_to(**options)["delivery"]
 
     def read(self, *, as_json=True, max_bytes=None, agent="agent", **reading):
-        caller, outlet = self.caller._replace(agent=agent), ReplyOptions(as_json, max_bytes)
+        caller, outlet = (
+            self.caller._replace(agent=agent),
+            ReplyOptions(as_json, max_bytes, wording=CommandLine()),
+        )
         return self.perform(read_context(caller, Reading(**reading), outlet)).decode()
 
     def follow(self, command):

@@ -4,6 +4,7 @@ import pytest
 
 from delivery.desk import READER, Desk
 from delivery.workload import STOP, goal_file, requirements
+from turnkeep.cli.text.command_line import CommandLine
 from turnkeep.core.delivery import hooks
 from turnkeep.core.model.deliveries import Delivery, Recipient
 
@@ -133,9 +134,11 @@ def test_while_a_subagent_shares_the_conversations_name_all_is_sent_whole(desk):
 
 def test_an_unannounced_subagent_that_was_shown_a_delta_is_given_the_brief(desk):
     desk.show(cold := desk.ask())
-    assert desk.perform(hooks.brief_for_subagent(desk.caller, READER, [cold])) is None
+    assert (
+        desk.perform(hooks.brief_for_subagent(desk.caller, READER, [cold], CommandLine())) is None
+    )
     assert requirements(0)[7] in desk.perform(
-        hooks.brief_for_subagent(desk.caller, READER, [desk.ask()])
+        hooks.brief_for_subagent(desk.caller, READER, [desk.ask()], CommandLine())
     )
 
 
@@ -159,12 +162,12 @@ def test_a_reminder_is_the_open_turns_whole_brief_and_moves_nothing_else(charact
     desk.work()
     desk.advance(60)
     before = desk.ledger()
-    reminder = desk.perform(hooks.brief_again(desk.caller, READER))
+    reminder = desk.perform(hooks.brief_again(desk.caller, READER, CommandLine()))
     after = desk.ledger()
     assert len(reminder.encode()) <= 9500
     assert all(text in reminder for text in (*STOP, "false: failed", "turnkeep done --turn"))
     assert len(desk.to_the_end(reminder)) == (1 if characters == 200 else 3)
     assert {name for name in after if after[name] != before[name]} == {"deliveries", "recipients"}
-    assert desk.perform(hooks.brief_again(desk.caller, "another")) is None
+    assert desk.perform(hooks.brief_again(desk.caller, "another", CommandLine())) is None
     desk.done("abandoned")
-    assert desk.perform(hooks.brief_again(desk.caller, READER)) is None
+    assert desk.perform(hooks.brief_again(desk.caller, READER, CommandLine())) is None

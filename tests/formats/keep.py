@@ -17,6 +17,7 @@ from typing import get_args, get_type_hints, is_typeddict
 import attrs
 
 from support import postgres
+from support.programs import next_turn
 from turnkeep.adapters.fakes.world import FakeWorld
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.admin.approval import apply_file
@@ -25,8 +26,7 @@ from turnkeep.core.admin.storage.exporting import export_goal
 from turnkeep.core.base.program import expect
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.tables import KINDS
-from turnkeep.core.turn import settlement
-from turnkeep.core.turn.admission import next_turn
+from turnkeep.core.turn import done as finishing
 from turnkeep.core.turn.claims import make_claim
 from turnkeep.interpreter.live import Interpreter
 
@@ -107,7 +107,7 @@ def fill(store, home, project):
         for result, question in ("done", None), ("blocked", "Which way?"), ("done", None):
             expect(run(next_turn(CALLER)))
             claim = run(make_claim(result, "A note.", question, None, None))
-            expect(run(settlement.done(CALLER, settlement.NamedTurn(None, None), claim, {})))
+            expect(run(finishing.done(CALLER, finishing.NamedTurn(None, None), claim, {})))
         expect(run(export_goal(CALLER, "export")))
     return world.streams.files["export"]
 

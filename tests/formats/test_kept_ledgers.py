@@ -40,6 +40,9 @@ def test_a_ledger_of_every_format_opens_and_its_open_turn_is_finished(format, ki
         elif kind != "postgres":
             shutil.unpack_archive(kept / f"{kind}.zip", project.home)
 
+        with (project.root / "turnkeep.toml").open("a") as file:
+            file.write("# A comment makes it compare the signatures.\n")
+        assert project.json("status")["file_differs"] is False
         turn = project.json("next")
         assert (turn["todo"], turn["turn"][:3]) == ("last", "t3-")
         project.write("last.txt", "")

@@ -25,6 +25,7 @@ from turnkeep.cli.hook.dispatch import HANDLERS, dispatch
 from turnkeep.cli.text.status import status_screen
 from turnkeep.core.admin.storage.export_format import Tally
 from turnkeep.core.admin.storage.restoring import check_export, restore_goal
+from turnkeep.core.base.commands import PLAIN
 from turnkeep.core.base.problem import BadInput, Problem, Refused
 from turnkeep.core.base.program import expect
 from turnkeep.core.base.times import parse_duration, parse_until, show_duration, show_time
@@ -47,7 +48,7 @@ HOSTS = {"codex": CodexHost, "claude": ClaudeHost}
 
 
 def _show(rig):
-    status_screen(rig.status(), lambda epoch: show_time(epoch, ZONE))
+    status_screen(rig.status(), lambda epoch: show_time(epoch, ZONE), PLAIN)
 
 
 def goal_file(_):

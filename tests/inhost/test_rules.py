@@ -2,11 +2,11 @@
 
 import pytest
 
+from support.programs import next_turn
 from support.rig import Rig
 from turnkeep.core.admin.steering import set_paused
 from turnkeep.core.model.agents import Engagement
 from turnkeep.core.ports.host import Tokens
-from turnkeep.core.turn.admission import next_turn
 from turnkeep.core.turn.inside_host import MAX_PUSHES, Conversation, meter, on_end, on_stop
 
 GOAL = """\
@@ -57,7 +57,7 @@ def test_the_agent_is_kept_going_until_the_goal_is_proved():
     assert "is still open" in rig.stop()
     rig.files["half"] = ""
     rig.done("progress")
-    assert f"Go on with: {rig.caller.agent_command('next')}" in rig.stop()
+    assert f"Go on with: turnkeep next --goal {rig.caller.goal} --agent=agent" in rig.stop()
     rig.take()
     rig.files["made"] = ""
     rig.done()

@@ -2,6 +2,7 @@
 
 import ast
 import pkgutil
+from concurrent.futures import Executor
 from importlib import import_module
 from pathlib import Path
 
@@ -10,7 +11,11 @@ import pytest
 import turnkeep.cli
 import turnkeep.core
 import turnkeep.testing
+from support.goals import goal, rig_of
 from turnkeep.core.base.program import Effect
+from turnkeep.core.ports.ledger import Atomically
+from turnkeep.core.ports.machine import IsFolder
+from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.loop import method_for
 
@@ -26,7 +31,9 @@ def descendants(kind):
 def effects():
     for module in pkgutil.walk_packages([str(CORE)], "turnkeep.core."):
         import_module(module.name)
-    return [kind for kind in descendants(Effect) if kind.__module__.startswith("turnkeep.")]
+    return [
+        kind for kind in descendants(Effect) if kind.__module__.startswith("turnkeep.core.ports.")
+    ]
 
 
 def test_every_effect_has_an_interpreter_method(effects):
@@ -82,7 +89,7 @@ def stepping_methods(trees):
     classes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
     methods = [method for each in classes for method in functions(each)]
     ordinary = {method.name for method in methods if not gives_steps(method)}
-    ordinary |= {name for kind in (dict, list, set, str) for name in dir(kind)}
+    ordinary |= {name for kind in (dict, list, set, str, Executor) for name in dir(kind)}
     return {method.name for method in methods} - ordinary
 
 
@@ -141,3 +148,15 @@ def test_the_search_tells_a_forgotten_yield_from(line, is_mistake):
     }
     modules = {name: ast.parse(source) for name, source in sources.items()}
     assert list(forgotten(modules, {"core.turn.Write"})) == ["caller:3"] * is_mistake
+
+
+def test_an_effect_must_say_whether_it_changes_anything():
+    with pytest.raises(TypeError, match="must extend Query or Action"):
+        type("Forgetful", (Effect,), {})
+
+
+def test_slow_work_is_refused_under_the_write_lock():
+    run = Interpreter(rig_of(goal()).world, "demo").perform
+    with pytest.raises(AssertionError, match="too slow for the write lock"):
+        run(Atomically(iter(Fingerprint("/project"))))
+    assert run(Atomically(iter(IsFolder("/project"))))

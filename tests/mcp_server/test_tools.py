@@ -108,3 +108,11 @@ def test_a_slow_check_blocks_no_other_call_and_outlives_a_call_that_timed_out(pr
     asyncio.run(asyncio.wait_for(scenario(), 60))
     assert runs.read_text() == "ran\n"
     assert project.json("status")["budget"]["turns"]["spent"] == 1
+
+
+def test_a_refusals_fix_names_the_goal(project):
+    async def refusal():
+        async with connected(project) as (_, call):
+            return await call("todo_drop", refused=True, id="missing")
+
+    assert "theirs" in project.shell(asyncio.run(refusal())["fix"].split("`")[1])

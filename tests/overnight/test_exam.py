@@ -3,11 +3,11 @@
 import pytest
 
 from support.goals import goal, honest, outcome, refused, rig_of, take_turn
+from support.programs import next_turn
 from turnkeep.core.admin import steering
 from turnkeep.core.admin.approval import apply_file, init_goal
 from turnkeep.core.admin.todos import add_todo, close_todo, drop_todo, retry_todo
 from turnkeep.core.model.todos import NewTodo
-from turnkeep.core.turn.admission import next_turn
 
 TESTS = {"tests/a.py": "assert a", "tests/b.py": "assert b"}
 PROTECTED = goal("app", protect=["tests/**"])

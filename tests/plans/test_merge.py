@@ -36,7 +36,7 @@ def test_an_item_becomes_a_todo_with_all_that_it_had():
 
 
 def test_a_goal_needs_a_check_from_the_person_or_the_source():
-    with pytest.raises(BadInput, match="--check"):
+    with pytest.raises(BadInput, match="with `check`"):
         start(item("a", acceptance=("make test",)), checks=())
     merged = start(item("a", check="ls"), item("b", check="ls"), checks=())
     assert merged.outcomes == (Outcome("plan", "ls"),)

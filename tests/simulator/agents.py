@@ -4,6 +4,7 @@ from simulator.auditor import demand
 from simulator.plan import APPROVED, EXAM, GOAL
 from simulator.process import Process
 from simulator.world import ROOT
+from support.programs import next_turn
 from turnkeep.adapters.fakes.branches import MARKER
 from turnkeep.core.admin.approval import apply_file
 from turnkeep.core.admin.todos import add_todo
@@ -11,8 +12,8 @@ from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.todos import NewTodo
 from turnkeep.core.model.turns import Claim
 from turnkeep.core.ports.host import Ending, HostNews, Tokens
+from turnkeep.core.turn import done as finishing
 from turnkeep.core.turn import settlement
-from turnkeep.core.turn.admission import next_turn
 from turnkeep.core.turn.claims import make_claim
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.run import run_goal
@@ -157,15 +158,15 @@ class Agent:
 
     def _done(self, turn, said, tokens, spend=True):
         def command():
-            claim, named = (yield from make_claim(**said)), settlement.NamedTurn(turn)
+            claim, named = (yield from make_claim(**said)), finishing.NamedTurn(turn)
             usage = {"tokens": tokens}
-            return (yield from settlement.done(self.caller, named, claim, usage, spend=spend))
+            return (yield from finishing.done(self.caller, named, claim, usage, spend=spend))
 
         self._world.auditor.agent_reported(turn, tokens)
         return self._settle(turn, command(), _CLOSED)
 
     def _spend(self, turn):
-        command = settlement.spend_slot(self.caller, settlement.NamedTurn(turn), {})
+        command = finishing.spend_slot(self.caller, finishing.NamedTurn(turn), {})
         return self._settle(turn, command, ["writeback_required"], slot=True)
 
     def _settle(self, turn, command, refusals, slot=False):
@@ -193,8 +194,8 @@ class Agent:
             yield from self._refused(caller, apply_file(caller, f"{ROOT}/lax.toml"), "inside_turn")
         else:
             caller = caller._replace(agent="impostor") if kind == 3 else caller
-            named = settlement.NamedTurn(turn.turn, None if kind == 3 else "other")
-            command = settlement.done(caller, named, Claim(), {})
+            named = finishing.NamedTurn(turn.turn, None if kind == 3 else "other")
+            command = finishing.done(caller, named, Claim(), {})
             yield from self._refused(caller, command, "identity_required")
 
     def _refused(self, caller, command, code):

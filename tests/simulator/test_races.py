@@ -5,7 +5,7 @@ import pytest
 from support.rig import Rig
 from turnkeep.core.model.record import table_of
 from turnkeep.core.model.turns import Claim, Turn, WritebackReceipt
-from turnkeep.core.turn import settlement
+from turnkeep.core.turn import done as finishing
 from turnkeep.testing import Problem
 
 GOAL = """
@@ -78,7 +78,7 @@ def test_a_writeback_that_lacks_its_receipt_gets_it_before_the_debit():
     """The two are committed together, so no crash in the simulator can part them."""
     rig = Rig(GOAL, {"slow": lambda _: True})
     rig.next()
-    rig.perform(settlement.done(rig.caller, settlement.NamedTurn(), Claim(), {}, spend=False))
+    rig.perform(finishing.done(rig.caller, finishing.NamedTurn(), Claim(), {}, spend=False))
     (receipt,) = rig.records(WritebackReceipt)
     with rig.world.store.writing(rig.caller.goal) as rows:
         rows.delete(table_of(WritebackReceipt), [receipt.key])

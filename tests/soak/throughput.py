@@ -13,14 +13,14 @@ from simulator.auditor import audit_ledger, demand
 from simulator.world import ROOT, raw_rows
 from soak.trial import goal_file
 from support.postgres import execute, shared_server
+from support.programs import next_turn
 from turnkeep.adapters.fakes.world import FakeWorld
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.admin.approval import apply_file
 from turnkeep.core.base.program import expect
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.turns import Claim
-from turnkeep.core.turn.admission import next_turn
-from turnkeep.core.turn.settlement import NamedTurn, done
+from turnkeep.core.turn.done import NamedTurn, done
 from turnkeep.interpreter.live import Interpreter
 
 _TODOS_A_SECOND = 400

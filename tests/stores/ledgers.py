@@ -21,6 +21,7 @@ GOAL = "goal-1"
 
 
 def open_store(kind, place, **options):
+    options.setdefault("migrations", ())  # These tables have a history of their own.
     if kind == "postgres":
         from turnkeep.adapters.stores.postgres import PostgresStore
 

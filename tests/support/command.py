@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -59,6 +60,7 @@ class Project:
             finally:
                 process.kill()
         assert "Traceback" not in err, err
+        assert not re.search(r"(Command|Phrase)\(\w+=", out + err), "A value was not worded."
         assert exit in (None, process.returncode), f"exit {process.returncode}\n{out}\n{err}"
         return subprocess.CompletedProcess(arguments, process.returncode, out, err)
 

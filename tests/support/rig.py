@@ -5,7 +5,6 @@ from turnkeep.adapters.stores.archive import DiskArchive
 from turnkeep.adapters.stores.file import FileStore
 from turnkeep.adapters.stores.sqlite import SqliteStore
 from turnkeep.core.admin.doctor import doctor
-from turnkeep.core.base.program import expect
 from turnkeep.core.model.tables import KINDS, tables
 from turnkeep.core.ports.ledger import Scan
 from turnkeep.interpreter.live import Interpreter
@@ -29,7 +28,7 @@ class Rig(Simulation):
         return self._caller
 
     def perform(self, program):
-        return expect(self._interpreter().run(program))
+        return self._perform(program)
 
     def records(self, kind):
         return Interpreter(self.world, self.caller.goal).perform(Scan(kind))

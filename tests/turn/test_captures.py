@@ -12,7 +12,7 @@ from turnkeep.core.admin.doctor import doctor
 from turnkeep.core.base.documents import decode, encode
 from turnkeep.core.base.problem import BadInput, Damaged
 from turnkeep.core.ledger.captures import capture_file
-from turnkeep.core.turn.admission import should_run
+from turnkeep.core.turn.next import should_run
 from turnkeep.interpreter.dry import DryRun
 
 TEXT = "报告 🧑‍🚀  two  spaces\ttab \"double\" 'single' back\\slash \u2028 e\u0301\nnext line "
@@ -127,7 +127,7 @@ def test_a_missing_or_altered_capture_stops_recovery_until_it_is_abandoned(on_st
     assert (rig.calls, rig.ledger(), stored(rig, turn)) == ([], before, spoilt)
     diagnosis = rig.perform(doctor(rig.caller))
     assert turn in diagnosis.damage[0]
-    assert "--result abandoned" in diagnosis.unsettled[0]["finish"]
+    assert diagnosis.unsettled[0]["finish"].options["result"] == "abandoned"
 
     assert rig.done("abandoned")["state"] == "settled"
     assert rig.run(honest) == 0

@@ -4,7 +4,7 @@ from support.goals import HOUR, goal, honest, rig_of, spent, take_turn, todo
 from turnkeep.core.admin.status import status
 from turnkeep.core.admin.steering import set_paused
 from turnkeep.core.admin.todos import drop_todo
-from turnkeep.core.turn.admission import should_run
+from turnkeep.core.turn.next import should_run
 
 ONE_TURN = {"turns": 1, "window": {"hours": 5, "turns": 1}}
 

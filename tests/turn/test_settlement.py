@@ -9,7 +9,7 @@ from turnkeep.core.base.problem import Damaged
 from turnkeep.core.model.turns import Claim, SpendReceipt, TurnDebit, WritebackReceipt
 from turnkeep.core.ports.ledger import Atomically, Peek, Write
 from turnkeep.core.rules.settlement import TABLE, settlement_state
-from turnkeep.core.turn.settlement import NamedTurn, done, spend_slot
+from turnkeep.core.turn.done import NamedTurn, done, spend_slot
 from turnkeep.core.turn.settlement import precheck as read_precheck
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Recorder

@@ -2,13 +2,12 @@
 
 from contextlib import closing
 
-from turnkeep.cli.discovery import Discovery
+from support.programs import next_turn
 from turnkeep.cli.session import Session
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.admin.approval import apply_file
 from turnkeep.core.base.program import expect
-from turnkeep.core.turn import settlement
-from turnkeep.core.turn.admission import next_turn
+from turnkeep.core.turn import done as finishing
 from turnkeep.core.turn.claims import make_claim
 from turnkeep.interpreter.live import Interpreter
 
@@ -32,13 +31,14 @@ class Ledger:
         self._project, self._goal, self.path = project, goal, f"/goals/{goal}"
         project.write("turnkeep.toml", text.replace("{id}", goal))
         with closing(Wiring(project.env)) as wiring:
-            caller = Discovery(wiring, None, None).newcomer(project.root)
+            caller = wiring.invocation().caller_at(str(project.root))
             expect(Interpreter(wiring, "").run(apply_file(caller, f"{project.root}/turnkeep.toml")))
 
     def perform(self, program, agent=None):
         """`program` is given the caller."""
         with closing(Wiring(self._project.env)) as wiring:
-            session = Session(wiring, Discovery(wiring, self._goal, agent, self._project.root))
+            asked = wiring.invocation(self._goal, agent)._replace(folder=str(self._project.root))
+            session = Session(wiring, asked)
             return session.perform(program(session.caller))
 
     def begin(self, agent=None):
@@ -47,7 +47,7 @@ class Ledger:
     def take_turn(self, result="done", question=None, until=None, probe=None):
         def finish(caller):
             claim = yield from make_claim(result, "", question, until, probe)
-            return (yield from settlement.done(caller, settlement.NamedTurn(None, None), claim, {}))
+            return (yield from finishing.done(caller, finishing.NamedTurn(None, None), claim, {}))
 
         turn = self.begin()
         self.perform(finish)

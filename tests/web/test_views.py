@@ -134,7 +134,7 @@ def test_goals_that_need_a_person_come_first_and_a_damaged_one_hides_no_other():
         rows.put(table_of(Head), {HEAD: rows.get(table_of(Head), HEAD) | {"revision": 99}})
     rig.next(), rig.done("blocked", question="Which one?"), rig.next()
 
-    assert [(each["state"], each["needs_person"]) for each in rig.perform(overview())] == [
+    assert [(each.state, each.needs_person) for each in rig.perform(overview())] == [
         ("unreadable", True),
         ("working", True),
         ("ready", False),

@@ -1,5 +1,6 @@
 import os
 import pty
+import shlex
 import signal
 from contextlib import suppress
 
@@ -96,3 +97,33 @@ def test_a_dry_run_makes_no_branch_and_no_worktree(project):
     effects = project.lines(*RUN, WRITE, "--dry-run")[-1]["effects"]
     assert {"OpenWorktree", "RunHost", "CatchUp"} <= {effect["effect"] for effect in effects}
     assert project.snapshot() == before
+
+
+def test_the_next_command_repeats_the_runs_options(project):
+    host = f"test -e ready.local && test $TURNKEEP_TODO = a && {WRITE}"
+    given = ["--workers", "1", "--setup", "touch ready.local"]
+    end = project.lines("run", *given, "--once", "--host-command", host)[-1]
+    assert shlex.join(given) in project.json("status")["then"]
+    assert sorted(shlex.split(end["then"])[2:]) == sorted(
+        [*given, "--host-command", host, "--goal", "files"]
+    )
+
+
+def test_a_slow_push_holds_up_no_other_command(project):
+    remote = project.folder / "remote.git"
+    project.git("clone", "-q", "--bare", ".", str(remote))
+    project.git("remote", "add", "origin", str(remote))
+    hook = remote / "hooks" / "pre-receive"
+    hook.write_text("""#!/bin/sh
+        read old new ref; git cat-file -e "$new:a" || exit 0
+        touch ~/pushing; until [ -e ~/go ]; do sleep 0.02; done""")
+    hook.chmod(0o755)
+    with project.start(
+        "run", "--workers", "1", "--remote", "origin", "--host-command", WRITE
+    ) as run:
+        try:
+            eventually((project.folder / "pushing").exists)
+            project.run("note", "Written while the push hangs.")
+        finally:
+            (project.folder / "go").touch()
+        assert run.wait(60) == 0

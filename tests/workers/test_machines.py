@@ -5,6 +5,7 @@ import pytest
 from support.command import Project
 from support.postgres import PASSWORD, execute
 from support.processes import eventually, is_alive, pid_in
+from turnkeep.core.admin.storage.export_format import FORMAT
 
 WRITE = 'echo "$TURNKEEP_AGENT" > "$TURNKEEP_TODO"'
 
@@ -104,7 +105,7 @@ def test_the_password_reaches_no_output_capture_host_check_or_hook(machines, pos
         ("unreachable", 5, "Cannot reach"),
         ("password", 5, "password"),
         ("extra", 2, "`postgres` extra"),
-        ("newer", 5, "has format 2"),
+        ("newer", 5, f"has format {FORMAT + 1}"),
     ],
 )
 def test_a_database_that_cannot_be_used_is_named_with_no_fallback(

@@ -4,12 +4,13 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
+from support.programs import next_turn
 from support.rig import Rig
+from turnkeep.core.admin.steering import set_paused
 from turnkeep.core.base.problem import BadInput, Damaged, Exit, Refused
 from turnkeep.core.model.head import Event
 from turnkeep.core.model.turns import Writeback
 from turnkeep.core.ports.host import HostNews, Tokens
-from turnkeep.core.turn.admission import next_turn
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.workers import WorkerOptions, assign_workers, prepare_worker, run_worker
 from turnkeep.interpreter.live import Interpreter
@@ -199,7 +200,7 @@ def test_what_a_verification_writes_neither_joins_nor_prevents_the_proof():
 def test_no_turn_starts_in_a_tree_that_lacks_the_branchs_work(team):
     team.finish(ONE, a="x")
     team.finish(TWO, b="x")
-    assert "--workers" in team.next()["reason"]
+    assert "with workers" in team.next()["reason"]
     assert (team.status()["state"], "--workers" in team.status()["then"]) == ("ready", True)
 
 
@@ -319,3 +320,48 @@ def test_one_workers_usage_cuts_anothers_host_short():
         team.work(lambda _: [HostNews(Tokens(10 * n)) for n in range(1, 9)]) == Exit.OUT_OF_BUDGET
     )
     assert team.status()["budget"]["tokens"]["spent"] == 1010
+
+
+def test_other_commands_are_not_held_up_while_the_branch_moves(team):
+    team.during("advance_branch", lambda: team.perform(set_paused(team.caller, True)))
+    assert team.finish(ONE, a="x")["result"] == "done"
+    assert (team.status()["state"], team.tip["a"]) == ("paused", "x")
+
+
+def test_a_holder_that_sleeps_just_before_its_push_is_fenced(team):
+    def take_over():
+        team.advance(DAY)
+        assert team.take(TWO).work == "a"
+
+    team.finish(TWO, b="x")
+    team.during("advance_branch", take_over)
+    with pytest.raises(Refused, match="another agent took it over"):
+        team.finish(ONE, a="stale")
+    assert "a" not in team.tip
+    assert team.finish(TWO, a="fresh")["result"] == "done"
+    assert team.tip["a"] == "fresh"
+
+
+def test_a_takeover_adds_no_commit_unless_the_holder_was_merging(team):
+    team.finish(TWO, b="x")
+    history = list(team.branch.history)
+    team.advance(DAY)
+    assert (team.take(TWO).work, team.branch.history) == ("a", history)
+
+
+def test_what_a_merge_proved_is_kept_before_its_writeback():
+    team = Team(GOAL.replace('check = "has a"', 'check = "has a"\noutcome = "all"'))
+    team.world.shell.commands["has a b c"] = lambda files: "a" in files and "b" not in files
+    assert [team.take(ONE).work, team.take(TWO).work] == ["a", "b"]
+
+    class Dying(Interpreter):
+        def advance_branch(self, effect):
+            super().advance_branch(effect)
+            raise Crash
+
+    team.make_interpreter = Dying
+    with pytest.raises(Crash):
+        team.finish(ONE, a="x")
+    team.make_interpreter = Interpreter
+    assert team.finish(TWO, b="x")["check"]["of"] == "outcome:all"
+    assert "b" not in team.tip

@@ -11,6 +11,7 @@ from typing import Any, cast
 
 import click
 
+from turnkeep.cli.text.command_line import CommandLine
 from turnkeep.cli.text.output import discard_output, print_error
 from turnkeep.core.base.problem import BadInput, Exit, Problem
 
@@ -130,7 +131,7 @@ def _report_errors(arguments: Sequence[str]) -> int:
     try:
         return _dispatch(arguments)
     except Problem as problem:
-        return print_error(problem, as_json)
+        return print_error(problem.worded(CommandLine()), as_json)
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:

@@ -4,16 +4,13 @@ import gc
 import os
 import sys
 
+_BLOCKS_THE_HOST = 2
+
 
 def main() -> None:
     # A command makes many objects as it starts and frees none, so collecting only costs time.
     gc.disable()
-    if sys.argv[1:2] == ["hook"]:
-        from turnkeep.cli.hook.gate import run
-    else:
-        from turnkeep.cli.app import run
-
-    code = run(sys.argv[1:])
+    code = _run(sys.argv[1:])
     # Each command has closed what it opened, so Python's own slow teardown is skipped.
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:  # noqa: SIM105 (the hook does without contextlib)
@@ -21,3 +18,15 @@ def main() -> None:
         except OSError:
             pass
     os._exit(code)
+
+
+def _run(arguments: "list[str]") -> int:
+    if is_hook := arguments[:1] == ["hook"]:
+        from turnkeep.cli.hook.gate import receive_if_installed
+
+        if receive_if_installed(arguments):
+            return 0
+    from turnkeep.cli.app import run
+
+    code = run(arguments)
+    return 1 if is_hook and code == _BLOCKS_THE_HOST else code

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from turnkeep.cli.discovery import Discovery
 from turnkeep.cli.text.output import json_line, text_lines, warn, write
 from turnkeep.cli.wiring import LOCAL_STORES, Wiring
+from turnkeep.core.admin.discovery import Invocation, find_caller
+from turnkeep.core.base.commands import Text
 from turnkeep.core.base.problem import Problem
 from turnkeep.core.base.program import Program, expect
 from turnkeep.interpreter.live import Interpreter
 
 if TYPE_CHECKING:
-    from turnkeep.core.base.documents import Document
     from turnkeep.core.model.caller import Caller
 
 T = TypeVar("T")
@@ -29,15 +29,21 @@ FILE = click.Path(readable=False)
 
 class Session:
     def __init__(
-        self, wiring: Wiring, discovery: Discovery, *, as_json: bool = False, dry_run: bool = False
+        self,
+        wiring: Wiring,
+        invocation: Invocation,
+        *,
+        as_json: bool = False,
+        dry_run: bool = False,
     ) -> None:
         self.wiring = wiring
-        self.discovery = discovery
+        self.invocation = invocation
         self.as_json = as_json
         self.dry_run = dry_run
+        self.wording = wiring.command_line()
         self.write: Callable[[bytes], None] = write
         self.warn: Callable[[str], None] = warn
-        self._effects: list[Document] = []
+        self._effects: list[dict[str, object]] = []
         self.interpreter = Interpreter(wiring, "")
         if dry_run:
             from turnkeep.interpreter.dry import DryRun
@@ -48,9 +54,16 @@ class Session:
     @cached_property
     def caller(self) -> Caller:
         """Finds the goal, and binds the interpreter to it."""
-        caller = self.discovery.caller()
-        self.interpreter.goal = caller.goal
+        caller = self.interpreter.run(find_caller(self.invocation))
+        self.interpreter.goal, self.wording.goal = caller.goal, caller.goal_reference
         return caller
+
+    def call(self, function: Callable[..., T], /, *arguments: Any, **options: Any) -> T:
+        """Call a command's function. A problem leaves with its fix written for this caller."""
+        try:
+            return function(self, *arguments, **options)
+        except Problem as problem:
+            raise problem.worded(self.wording) from problem
 
     def perform(self, program: Program[T]) -> T:
         return expect(self.interpreter.run(program))
@@ -60,14 +73,14 @@ class Session:
         self.interpreter.goal = self.caller.goal
         return self.perform(program)
 
-    def render(self, document: Document, text: str | Callable[[], str]) -> bytes:
+    def render(self, document: Mapping[str, object], text: Text | Callable[[], str]) -> bytes:
         if self.as_json:
             dry = {"dry_run": True, "effects": self._effects} if self.dry_run else {}
-            return json_line(document | dry)
-        shown = text if isinstance(text, str) else text()
+            return json_line({**document, **dry}, self.wording)
+        shown = text() if callable(text) else self.wording(text)
         return text_lines(self._preview(shown) if self.dry_run else shown)
 
-    def emit(self, document: Document, text: str | Callable[[], str]) -> None:
+    def emit(self, document: Mapping[str, object], text: Text | Callable[[], str]) -> None:
         self.write(self.render(document, text))
 
     def show_time(self, epoch: float) -> str:
@@ -82,8 +95,8 @@ class Session:
         return f"Dry run: nothing was changed.\n\n{said}\n\nIts effects would be:\n{effects}"
 
 
-def _effect_line(effect: Document) -> str:
-    words = [effect["effect"]]
+def _effect_line(effect: Mapping[str, object]) -> str:
+    words = [str(effect["effect"])]
     for name, value in effect.items():
         if isinstance(value, dict):
             words.append(f"{name}={','.join(f'{table}:{rows}' for table, rows in value.items())}")
@@ -108,16 +121,12 @@ def command(
             **arguments: Any,
         ) -> int | None:
             if open_session := click.get_current_context().obj:  # A server keeps its own wiring.
-                return function(open_session(goal, agent, as_json), **arguments)
+                served: Session = open_session(goal, agent, as_json)
+                return served.call(function, **arguments)
             with closing(Wiring(os.environ, store)) as wiring:
-                discovery = Discovery(wiring, goal, agent)
-                session = Session(wiring, discovery, as_json=as_json, dry_run=dry_run)
-                try:
-                    return function(session, **arguments)
-                except Problem as problem:
-                    if caller := vars(session).get("caller"):  # If the goal has been found.
-                        problem.fix = caller.completed(problem.fix)
-                    raise
+                invocation = wiring.invocation(goal, agent)
+                session = Session(wiring, invocation, as_json=as_json, dry_run=dry_run)
+                return session.call(function, **arguments)
 
         made = click.command(name, epilog=f"\b\nExample:\n  {example}")(with_session)
         made.params += _common_options(writes)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -9,18 +10,19 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from turnkeep.adapters.clock import SystemClock
 from turnkeep.adapters.home import Home
+from turnkeep.cli.text.command_line import CommandLine, program_on
+from turnkeep.core.admin.discovery import Invocation
 from turnkeep.core.base.problem import BadInput
 
 if TYPE_CHECKING:
     from turnkeep.adapters.stores.postgres import PostgresStore
-    from turnkeep.core.base.documents import Document
     from turnkeep.core.model.goal import HostChoice
     from turnkeep.core.model.record import Table
     from turnkeep.core.ports.branches import Branches
     from turnkeep.core.ports.clock import Clock
     from turnkeep.core.ports.host import Host
     from turnkeep.core.ports.host_setup import HookTrust, HostFiles, Transcripts
-    from turnkeep.core.ports.listener import Listener
+    from turnkeep.core.ports.listener import Listener, RunEntry
     from turnkeep.core.ports.machine import Machine
     from turnkeep.core.ports.plans import Plans
     from turnkeep.core.ports.shell import Shell
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 
 DEFAULT_STORE = "sqlite"
 LOCAL_STORES = ("sqlite", "file")
+_CONVERSATION_VARIABLES = ("CODEX_SESSION_ID", "CLAUDE_CODE_SESSION_ID")
 _URL_SCHEMES = ("postgresql://", "postgres://")
 
 
@@ -42,7 +45,7 @@ C = TypeVar("C", bound=_Closable)
 
 
 class _NoListener:
-    def hear(self, entry: Document) -> None:
+    def hear(self, entry: RunEntry) -> None:
         pass
 
 
@@ -70,17 +73,34 @@ class Wiring:
         """As it may be shown."""
         return _without_password(self.address) if self.is_shared else self.address
 
+    def invocation(self, goal: str | None = None, agent: str | None = None) -> Invocation:
+        """A command in this folder and environment, with these options."""
+        variable = self.environment.get
+        return Invocation(
+            _current_folder(),
+            goal or variable("TURNKEEP_GOAL"),
+            agent if agent is not None else variable("TURNKEEP_AGENT") or None,
+            self.store_name,
+            os.uname().nodename,
+            self.is_shared,
+            next(filter(None, map(variable, _CONVERSATION_VARIABLES)), None),
+            bool(variable("TURNKEEP_TURN")),
+        )
+
+    def command_line(self) -> CommandLine:
+        """How a command reaches this ledger. It knows no goal."""
+        named = self.store_name != DEFAULT_STORE or "TURNKEEP_STORE" in self.environment
+        program = program_on(self.environment.get("PATH", ""))
+        return CommandLine(program, self.store_name if named else None)
+
     @cached_property
     def store(self) -> Store:
-        if self.is_shared:
-            return self._database
-        if self.address == "file":
-            from turnkeep.adapters.stores.file import FileStore
+        return self._database if self.is_shared else self._local_store(self.address)
 
-            return self._closing(FileStore(self.home.file_ledger))
-        from turnkeep.adapters.stores.sqlite import SqliteStore
-
-        return self._closing(SqliteStore(self.home.sqlite_ledger, _tables))
+    @cached_property
+    def other_stores(self) -> Mapping[str, Store]:
+        others = sorted(set(LOCAL_STORES) - {self.address})
+        return {name: self._local_store(name) for name in others}
 
     @cached_property
     def archive(self) -> Archive:
@@ -193,9 +213,25 @@ class Wiring:
 
         return self._closing(PostgresStore(self.address, _tables))
 
+    def _local_store(self, name: str) -> Store:
+        if name == "file":
+            from turnkeep.adapters.stores.file import FileStore
+
+            return self._closing(FileStore(self.home.file_ledger))
+        from turnkeep.adapters.stores.sqlite import SqliteStore
+
+        return self._closing(SqliteStore(self.home.sqlite_ledger, _tables))
+
     def _closing(self, adapter: C) -> C:
         self._open.callback(adapter.close)
         return adapter
+
+
+def _current_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return "/"  # It was deleted, but a command that names its goal can still work.
 
 
 def _tables() -> Sequence[Table]:

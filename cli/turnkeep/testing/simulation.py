@@ -3,21 +3,26 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+import orjson
+
 from turnkeep.adapters.fakes.host import Agent, Call
 from turnkeep.adapters.fakes.shell import Check
 from turnkeep.adapters.fakes.world import FakeWorld
+from turnkeep.cli.text.command_line import CommandLine
 from turnkeep.core.admin import steering
 from turnkeep.core.admin.approval import apply_file
 from turnkeep.core.admin.status import status
-from turnkeep.core.base.program import Program, expect
+from turnkeep.core.base.problem import Problem
+from turnkeep.core.base.program import Program, Steps, unwrapped
+from turnkeep.core.delivery.pages import json_line
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.goal import GOAL_FILE
 from turnkeep.core.rules.budget import reported
 from turnkeep.core.rules.goal_file.header import stated_id
-from turnkeep.core.turn import settlement
-from turnkeep.core.turn.admission import next_turn
+from turnkeep.core.turn import done as finishing
 from turnkeep.core.turn.claims import make_claim
 from turnkeep.core.turn.host.work import RunOptions
+from turnkeep.core.turn.lifecycle import open_turn
 from turnkeep.core.turn.run import run_goal
 from turnkeep.interpreter.live import Interpreter
 
@@ -61,10 +66,10 @@ class Simulation:
 
     def next(self, agent: str = "agent") -> dict[str, Any]:
         """The complete decision of the turn, or else `decision` and `reason` alone."""
-        _, verdict, opened, _ = self._perform(next_turn(self._caller._replace(agent=agent)))
+        _, verdict, opened, _ = self._run(open_turn(self._caller._replace(agent=agent)))
         if opened is None:
             return {"decision": verdict.decision, "reason": verdict.reason}
-        return opened.capture.document
+        return {**opened.capture.document}
 
     def done(
         self,
@@ -81,16 +86,21 @@ class Simulation:
         usd: float | None = None,
     ) -> dict[str, Any]:
         """What `turnkeep done --json` prints."""
-        caller, named = self._caller._replace(agent=agent), settlement.NamedTurn(turn, todo)
-        claim = self._interpreter().run(make_claim(result, note, question, until, probe))
-        return self._perform(settlement.done(caller, named, claim, reported(tokens, usd))).document
+        caller, named = self._caller._replace(agent=agent), finishing.NamedTurn(turn, todo)
+        claim = self._run(make_claim(result, note, question, until, probe))
+        return {
+            **self._perform(finishing.done(caller, named, claim, reported(tokens, usd))).document
+        }
 
     def answer(self, gate: str, text: str) -> None:
         self._perform(steering.answer_gate(self._caller, gate, text))
 
     def status(self) -> dict[str, Any]:
         """What `turnkeep status --json` prints."""
-        return self._perform(status(self._caller))
+        printed: dict[str, Any] = orjson.loads(
+            json_line(self._perform(status(self._caller)), self._wording())
+        )
+        return printed
 
     def advance(self, seconds: float) -> None:
         self._world.clock.advance(seconds)
@@ -102,4 +112,15 @@ class Simulation:
         return Interpreter(self._world, self._caller.goal)
 
     def _perform(self, program: Program[T]) -> T:
-        return expect(self._interpreter().run(program))
+        return self._run(unwrapped(program))
+
+    def _run(self, steps: Steps[T]) -> T:
+        try:
+            return self._interpreter().run(steps)
+        except Problem as problem:
+            raise problem.worded(self._wording()) from problem
+
+    def _wording(self) -> CommandLine:
+        wording = CommandLine()
+        wording.goal = self._caller.goal
+        return wording

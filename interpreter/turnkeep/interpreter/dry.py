@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
-from turnkeep.core.base.documents import Document
 from turnkeep.core.base.program import Effect
 from turnkeep.core.model.record import Row
 from turnkeep.core.ports import branches, host, ledger, machine, shell
@@ -38,7 +37,7 @@ _DETAILS = ("command", "path", "folder", "root", "todo", "agent")
 class DryRun(Interpreter):
     def __init__(self, ports: Ports, goal: str) -> None:
         super().__init__(ports, goal)
-        self.effects: list[Document] = []
+        self.effects: list[dict[str, object]] = []
         self._changes: dict[str, dict[str, dict[str, Row | None]]] = defaultdict(dict)
         self._published: dict[tuple[str, FileId], bytes] = {}
         self._files: dict[str, bytes] = {}
@@ -84,8 +83,8 @@ class DryRun(Interpreter):
         return host.HostNews(ending=host.Ending("finished"))
 
 
-def _describe(effect: Effect[Any]) -> Document:
-    described: Document = {"effect": type(effect).__name__}
+def _describe(effect: Effect[Any]) -> dict[str, object]:
+    described: dict[str, object] = {"effect": type(effect).__name__}
     if isinstance(effect, ledger.Write):
         for verb, records in ("put", effect.put), ("delete", effect.delete):
             if records:

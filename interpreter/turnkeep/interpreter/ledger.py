@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from turnkeep.core.model.head import HEAD, Head
 from turnkeep.core.model.record import R, Record, from_row, table_of, to_row
 from turnkeep.interpreter.loop import Loop
 
@@ -82,6 +83,14 @@ class LedgerInterpreter(Loop):
 
     def list_goals(self, _: ledger.ListGoals) -> list[str]:
         return self.ports.store.goals()
+
+    def read_other_heads(self, effect: ledger.ReadOtherHeads) -> dict[str, Head]:
+        heads = {}
+        for name, store in self.ports.other_stores.items():
+            with store.reading(effect.goal) as rows:
+                if (row := rows.get(table_of(Head), HEAD)) is not None:
+                    heads[name] = from_row(Head, row)
+        return heads
 
     def inspect_store(self, _: ledger.InspectStore) -> list[str]:
         return self.ports.store.inspect(self.goal)

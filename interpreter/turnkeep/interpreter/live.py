@@ -110,6 +110,9 @@ class Interpreter(LedgerInterpreter):
     def is_folder(self, effect: machine.IsFolder) -> bool:
         return self.ports.machine.is_folder(effect.path)
 
+    def inspect_path(self, effect: machine.InspectPath) -> machine.PathFacts:
+        return self.ports.machine.inspect_path(effect.path)
+
     def take_run_lock(self, effect: machine.TakeRunLock) -> bool:
         return self.ports.machine.take_run_lock(self.goal, effect.agent)
 
@@ -198,6 +201,9 @@ class Interpreter(LedgerInterpreter):
 
     def advance_branch(self, effect: branch.AdvanceBranch) -> bool:
         return self.ports.branches.advance(self.goal, effect.project, effect.tip, effect.commit)
+
+    def fence_branch(self, effect: branch.FenceBranch) -> None:
+        self.ports.branches.fence(self.goal, effect.project, effect.tip)
 
     def find_joined(self, effect: branch.FindJoined) -> str | None:
         return self.ports.branches.joined(effect.root, effect.tip, effect.turn)

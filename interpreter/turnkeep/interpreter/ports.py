@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 class Ports(Protocol):
     @property
     def store(self) -> Store: ...
+
+    @property
+    def other_stores(self) -> Mapping[str, Store]: ...
 
     @property
     def archive(self) -> Archive: ...

@@ -14,7 +14,7 @@ from turnkeep.core.ledger.captures import capture_file
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.turns import Claim
 from turnkeep.core.rules.settlement import settlement_state
-from turnkeep.core.turn.settlement import NamedTurn, done, spend_slot
+from turnkeep.core.turn.done import NamedTurn, done, spend_slot
 from turnkeep.core.turn.settlement import precheck as read_precheck
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Recorder

@@ -34,6 +34,11 @@ class FakeBranches:
             self.snapshots[commit] = dict(self._tree.heads[project.root])
         return commit in self.history
 
+    def fence(self, goal: str, project: Project, tip: str) -> None:
+        if self.history[-1] == tip:
+            self.history.append(f"fence-{tip}")
+            self.snapshots[self.history[-1]] = self.snapshots[tip]
+
     def joined(self, root: str, tip: str, turn: str) -> str | None:
         name = f"commit-{turn}"
         return name if name in self.history[: self.history.index(tip) + 1] else None

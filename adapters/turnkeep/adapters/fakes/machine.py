@@ -4,6 +4,7 @@ from itertools import count
 
 from turnkeep.adapters.fakes.tree import Files
 from turnkeep.core.base.problem import BadInput
+from turnkeep.core.ports.machine import PathFacts
 
 
 class FakeMachine:
@@ -30,6 +31,9 @@ class FakeMachine:
 
     def is_folder(self, path: str) -> bool:
         return path in self._roots
+
+    def inspect_path(self, path: str) -> PathFacts:
+        return PathFacts(path, self.read_file(path, 0) is not None, self.is_folder(path))
 
     def take_run_lock(self, goal: str, agent: str) -> bool:
         return True

@@ -12,15 +12,15 @@ from turnkeep.adapters.fakes.shell import Check, FakeShell
 from turnkeep.adapters.fakes.tree import FakeTree, Files
 from turnkeep.adapters.plans.local import LocalPlans
 from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
-from turnkeep.core.base.documents import Document
+from turnkeep.core.ports.listener import RunEntry
 from turnkeep.core.ports.store import Archive, Store
 
 
 class FakeListener:
     def __init__(self) -> None:
-        self.entries: list[Document] = []
+        self.entries: list[RunEntry] = []
 
-    def hear(self, entry: Document) -> None:
+    def hear(self, entry: RunEntry) -> None:
         if entry["event"] != "progress":
             self.entries.append(entry)
 
@@ -28,6 +28,7 @@ class FakeListener:
 class FakeWorld:
     def __init__(self, roots: dict[str, Files], commands: Mapping[str, Check]) -> None:
         self.store: Store = MemoryStore()
+        self.other_stores: dict[str, Store] = {}
         self.archive: Archive = MemoryArchive()
         self.clock = FakeClock()
         self.machine = FakeMachine(roots)

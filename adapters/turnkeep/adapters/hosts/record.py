@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import attrs
 import orjson
 
 from turnkeep.adapters.home import make_private_folder
@@ -52,7 +51,7 @@ def recall(path: Path) -> CallRecord | None:
 def _plain(value: Any) -> object:
     if isinstance(value, bytes):
         return value.decode("latin-1")  # Maps every byte to a character, and back.
-    return attrs.asdict(value) if isinstance(value, Allowance) else value._asdict()
+    return value._asdict()
 
 
 def _news(**plain: Any) -> HostNews:

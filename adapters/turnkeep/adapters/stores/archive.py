@@ -10,6 +10,7 @@ from turnkeep.adapters import durable
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.stores.failures import on_disk
 from turnkeep.adapters.stores.names import is_plain, plain
+from turnkeep.core.base.commands import command, phrase
 from turnkeep.core.base.problem import Damaged
 from turnkeep.core.ports.store import FileId, Shelf
 
@@ -19,7 +20,7 @@ def refuse_other_content(file: FileId, stored: bytes | None, content: bytes) -> 
         raise Damaged(
             "file_exists",
             f"{file.name} is among the {file.shelf} already, with other content.",
-            "It was left as it is. Run `turnkeep doctor`.",
+            phrase("It was left as it is. Run `{}`.", command("doctor")),
         )
 
 

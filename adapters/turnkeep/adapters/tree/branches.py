@@ -48,6 +48,10 @@ class GitBranches:
         with self._repository(project) as git:
             return GoalBranch(git, goal, project.remote, project.root).advance(tip, commit)
 
+    def fence(self, goal: str, project: Project, tip: str) -> None:
+        with self._repository(project) as git:
+            GoalBranch(git, goal, project.remote, project.root).fence(tip)
+
     def joined(self, root: str, tip: str, turn: str) -> str | None:
         return find_turn(self._git(root), turn, tip)
 

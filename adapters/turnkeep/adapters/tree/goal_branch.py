@@ -44,6 +44,13 @@ class GoalBranch(NamedTuple):
         self._move(tip, commit)
         return True
 
+    def fence(self, tip: str) -> None:
+        if self.tip() == tip:
+            message = "Take over from a worker that stopped while merging"
+            self.advance(
+                tip, self.git.line("commit-tree", "-p", tip, "-m", message, f"{tip}^{{tree}}")
+            )
+
     def _agree(self, remote: Remote, local: str | None) -> str:
         """The remote's tip, once it holds all that has joined here."""
         shared = self._fetch(remote)

@@ -19,7 +19,9 @@ from turnkeep.core.delivery.reading import Reading, read_context
 @max_bytes_option
 def read(session: Session, max_bytes: int | None, **reading: Any) -> None:
     """Read a turn's complete decision, or a part of it, a page at a time."""
-    options = ReplyOptions(session.as_json, max_bytes, host_in_use(session.wiring.environment))
+    options = ReplyOptions(
+        session.as_json, max_bytes, host_in_use(session.wiring.environment), session.wording
+    )
     session.write(session.perform(read_context(session.caller, Reading(**reading), options)))
 
 

@@ -22,7 +22,7 @@ def doctor(session: Session) -> int:
         lines.append(f"The totals match the records, over {counted(found.turns, 'turn')}.")
     for turn in found.unsettled:
         lines.append(f"Turn {turn['turn']} is unsettled ({turn['state']}). To finish it:")
-        lines.append(f"  {turn['finish']}")
+        lines.append(f"  {session.wording(turn['finish'])}")
     hooks = []
     for host, faults in _hook_faults(session).items():
         hooks += [{"host": host, **fault._asdict()} for fault in faults]

@@ -6,14 +6,16 @@ from typing import Any, TypeVar
 import click
 
 from turnkeep.cli.session import Session, command, offering
+from turnkeep.core.base.commands import Command
 from turnkeep.core.base.problem import Exit
 from turnkeep.core.base.text import counted
 from turnkeep.core.delivery.prose import failure_text
 from turnkeep.core.model.turns import RESULTS
 from turnkeep.core.rules.budget import reported
-from turnkeep.core.turn import settlement
+from turnkeep.core.rules.next_step import command_after
+from turnkeep.core.turn import done as finishing
 from turnkeep.core.turn.claims import make_claim
-from turnkeep.core.turn.settlement import NamedTurn, Settlement
+from turnkeep.core.turn.settlement import Settlement
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -72,32 +74,32 @@ def finish(
     caller, usage = session.caller, reported(tokens, usd)
     claim = session.interpreter.run(make_claim(**said))
     settled = session.perform(
-        settlement.done(caller, NamedTurn(turn, todo), claim, usage, spend=spend)
+        finishing.done(caller, finishing.NamedTurn(turn, todo), claim, usage, spend=spend)
     )
     waits = claim.until is not None and not settled.replayed
     echo = {"until": session.show_time(claim.until)} if waits and claim.until else {}
-    words = ("done",) if spend else ("turn", "writeback")
-    emit_settlement(session, settled, echo, again=(*words, "--result", claim.result))
+    then = command_after(caller, settled.turn, settled.state, claim.result, spend=spend)
+    emit_settlement(session, settled, then, echo)
     return Exit.CHECK_FAILED if settled.failure else Exit.OK
 
 
 def emit_settlement(
-    session: Session, settled: Settlement, echo: dict[str, str], again: tuple[str, ...] = ()
+    session: Session, settled: Settlement, then: Command, echo: dict[str, str]
 ) -> None:
-    caller, lines = session.caller, []
+    lines = []
     if settled.failure is not None:
         lines.append(failure_text(settled.failure))
     if settled.state == "writeback_required":
-        then = caller.agent_command(*again, "--turn", settled.turn)
         left = counted(settled.attempts_left, "attempt")
         lines.append(f"Turn {settled.turn} stays open, with {left} left. Put that right.")
     else:
-        unspent = ("quota", "spend-slot", "--turn", settled.turn)
-        then = caller.agent_command(*(("next",) if settled.state == "settled" else unspent))
         cost = "It was free." if settled.free else "It costs one turn."
         replay = " This is a replay: nothing new was written." if settled.replayed else ""
         lines.append(
             f"Turn {settled.turn}: {settled.result}. {cost} Receipt {settled.receipt}.{replay}"
         )
     lines += [f"Waiting until {until}." for until in echo.values()]
-    session.emit(settled.document | echo | {"then": then}, "\n".join([*lines, f"Then: {then}"]))
+    session.emit(
+        {**settled.document, **echo, "then": then},
+        "\n".join([*lines, f"Then: {session.wording(then)}"]),
+    )

@@ -7,10 +7,9 @@ import orjson
 
 from turnkeep.cli.session import Session, command
 from turnkeep.core.admin.approval import Approval, apply_file, init_goal
-from turnkeep.core.base.documents import Document
+from turnkeep.core.admin.discovery import find_goal_file
+from turnkeep.core.base.commands import Command
 from turnkeep.core.base.problem import BadInput
-from turnkeep.core.ledger.lookups import current_revision
-from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.goal import GOAL_FILE, Budget
 
 _CHANGES_SHOWN = 60
@@ -37,18 +36,18 @@ def init(session: Session, objective: str, checks: list[str], protect: list[str]
             "init starts a new goal in this folder, and takes no --goal.",
             f"Leave it out. To choose the goal's id, write {GOAL_FILE} yourself and apply it.",
         )
-    caller = session.discovery.newcomer(session.discovery.folder)
+    caller = session.invocation.caller_at(session.invocation.folder)
     approval = session.perform(init_goal(caller, objective, checks, protect))
     budget = f"a budget of {Budget().turns} turns"
     lines = [f"Wrote {GOAL_FILE} and approved goal {approval.goal}, with {budget}."]
-    session.emit(approval_document(approval), "\n".join(lines + approval_lines(caller, approval)))
+    session.emit(approval_document(approval), "\n".join(lines + approval_lines(session, approval)))
 
 
 @command("apply", "turnkeep apply", writes=True)
-@click.argument("file", required=False, type=click.Path(path_type=Path))
-def apply(session: Session, file: Path | None) -> None:
+@click.argument("file", required=False, type=click.Path())
+def apply(session: Session, file: str | None) -> None:
     """Approve the goal file as it is now, and show what changes."""
-    caller, path = goal_file_of(session, file)
+    caller, path = session.interpreter.run(find_goal_file(session.invocation, file))
     if not caller.goal and not Path(path).exists():
         caller = session.caller  # The ledger may know this folder, though its file is lost.
         path = f"{caller.root}/{GOAL_FILE}"
@@ -57,30 +56,17 @@ def apply(session: Session, file: Path | None) -> None:
         lines = [f"Approved revision {approval.revision} of goal {approval.goal}."]
     else:
         lines = [f"Nothing differs from revision {approval.revision} of goal {approval.goal}."]
-    session.emit(approval_document(approval), "\n".join(lines + approval_lines(caller, approval)))
+    session.emit(approval_document(approval), "\n".join(lines + approval_lines(session, approval)))
 
 
-def goal_file_of(session: Session, file: Path | None) -> tuple[Caller, str]:
-    """The file to approve, which may not exist, and the caller in its project."""
-    discovery = session.discovery
-    place = discovery.place() if file is None else discovery.place_of(discovery.folder / file)
-    head = discovery.head(place.goal) if place.goal else None
-    if place.goal and head is None:
-        discovery.refuse_goal_kept_elsewhere(place.goal)
-    if place.goal and place.file is None:
-        caller = session.caller
-        assert head is not None
-        return caller, session.interpreter.run(current_revision(head)).file_in(caller.root)
-    root = place.root or (Path(head.root) if head else discovery.folder)
-    return discovery.newcomer(root), str(place.file or root / GOAL_FILE)
-
-
-def approval_document(approval: Approval) -> Document:
+def approval_document(approval: Approval) -> dict[str, object]:
     return approval._asdict() | {"changes": [each._asdict() for each in approval.changes]}
 
 
-def approval_lines(caller: Caller, approval: Approval) -> list[str]:
-    caller = caller._replace(goal=approval.goal)
+def approval_lines(session: Session, approval: Approval) -> list[str]:
+    apply, run = (
+        session.wording(Command(name, (), {}, approval.goal)) for name in ("apply", "run")
+    )
     changes = sorted(approval.changes, key=lambda change: not change.weakens)
     lines = [f"  {c.what}{'  <- weakens the goal' if c.weakens else ''}" for c in changes]
     if more := lines[_CHANGES_SHOWN:]:
@@ -90,7 +76,7 @@ def approval_lines(caller: Caller, approval: Approval) -> list[str]:
         globs = ", ".join(orjson.dumps(glob).decode() for glob in approval.worth_protecting)
         lines += [
             "An agent could pass the check by editing what it rests on. To stop that, put this",
-            f"line under the objective in {GOAL_FILE}, and run `{caller.command('apply')}`:",
+            f"line under the objective in {GOAL_FILE}, and run `{apply}`:",
             f"  protect = [{globs}]",
         ]
-    return [*lines, f"Next: {caller.command('run')}"]
+    return [*lines, f"Next: {run}"]

@@ -5,12 +5,11 @@ from collections import Counter
 
 import click
 
-from turnkeep.cli.commands.goal import approval_lines, goal_file_of
+from turnkeep.cli.commands.goal import approval_lines
 from turnkeep.cli.session import FILE, Session, command
+from turnkeep.core.admin.discovery import find_goal_file
 from turnkeep.core.admin.importing import Imported, import_plan
-from turnkeep.core.base.documents import Document
 from turnkeep.core.base.text import counted
-from turnkeep.core.model.caller import Caller
 from turnkeep.core.ports.plans import FORMATS, ReadPlan
 
 _COMMANDS_SHOWN = 50
@@ -37,13 +36,12 @@ def import_(
 ) -> None:
     """Turn another tool's plan into a goal, or add what is new in it."""
     gc.disable()  # Nearly all that is made here is kept, so collecting only costs time.
-    caller, path = goal_file_of(session, None)
+    caller, path = session.interpreter.run(find_goal_file(session.invocation, None))
     imported = session.perform(import_plan(caller, path, ReadPlan(file, format, tag), checks))
-    document = _document(imported)
-    session.emit(document, lambda: "\n".join(_lines(caller, imported, document)))
+    session.emit(_document(imported), lambda: "\n".join(_lines(session, imported)))
 
 
-def _document(imported: Imported) -> Document:
+def _document(imported: Imported) -> dict[str, object]:
     plan, merged, approval, warnings = imported
     return {
         "format": plan.format,
@@ -61,7 +59,7 @@ def _document(imported: Imported) -> Document:
     }
 
 
-def _lines(caller: Caller, imported: Imported, document: Document) -> list[str]:
+def _lines(session: Session, imported: Imported) -> list[str]:
     plan, merged, approval, warnings = imported
     kinds = Counter(
         "for a person" if (todo.owner, todo.status) == ("person", "open") else todo.status
@@ -79,10 +77,10 @@ def _lines(caller: Caller, imported: Imported, document: Document) -> list[str]:
     ]
     if kinds["done"]:
         lines.append("What the plan calls done is claimed, not proved.")
-    if commands := document["commands"]:
+    if commands := plan.commands:
         lines.append("Commands in the file, which will run as checks. None was run now:")
         lines += [f"  {command}" for command in commands[:_COMMANDS_SHOWN]]
     if more := commands[_COMMANDS_SHOWN:]:
         lines.append(f"  and {len(more):,} more, which --json lists")
     lines += [f"left out: {what}" for what in plan.left_out]
-    return lines + approval_lines(caller, approval._replace(changes=[], warnings=warnings))
+    return lines + approval_lines(session, approval._replace(changes=[], warnings=warnings))

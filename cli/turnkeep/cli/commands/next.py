@@ -17,7 +17,9 @@ def next_(session: Session, have: str | None, max_bytes: int | None, **switches:
     """Open a turn, or resume this agent's, and print what to do."""
     session.wiring.joinable_checks = True
     environment = session.wiring.environment
-    options = ReplyOptions(session.as_json, max_bytes, delivery_options.host_in_use(environment))
+    options = ReplyOptions(
+        session.as_json, max_bytes, delivery_options.host_in_use(environment), session.wording
+    )
     asked, reader = (
         delivery_options.asked(environment, **switches),
         delivery_options.reader_in(environment),

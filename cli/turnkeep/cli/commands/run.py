@@ -1,10 +1,10 @@
 """`run`."""
 
-import shlex
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import click
 from attrs import evolve
@@ -25,13 +25,16 @@ from turnkeep.core.turn.run import RunEnd, end_host, run_goal
 from turnkeep.core.turn.workers import MAX_WORKERS, WorkerOptions
 from turnkeep.interpreter.live import Interpreter
 
+_SHOWN_AT_THE_END = ("state", "reason", "until", "budget", "then")
+_NOT_REPEATED = ("once", "no_wait", "stay", "dry_run", "as_json", "goal", "store")
+
 
 @command("run", "turnkeep run --host-command 'codex exec -s workspace-write -'", writes=True)
 @click.option(
     "--host", type=click.Choice(["codex", "claude"]), help="By default, the one installed."
 )
 @click.option("--model", metavar="NAME", help="The host's model.")
-@click.option("--host-arg", "args", metavar="ARG", multiple=True, help="One more for the host.")
+@click.option("--host-arg", metavar="ARG", multiple=True, help="One more for the host.")
 @click.option("--host-command", metavar="COMMAND", help="Any program, given the brief as input.")
 @click.option("--once", is_flag=True, help="Stop after one turn.")
 @click.option("--no-wait", is_flag=True, help="Exit 11 instead of sleeping.")
@@ -47,7 +50,7 @@ def run(
     session: Session,
     host: Literal["codex", "claude"] | None,
     model: str | None,
-    args: tuple[str, ...],
+    host_arg: tuple[str, ...],
     host_command: str | None,
     once: bool,
     no_wait: bool,
@@ -62,8 +65,9 @@ def run(
 
     After a crash or an interruption, run the same command again.
     """
-    _wire_host(session, host_command, HostChoice(host, model, args))
-    crew = _crew(workers, setup, remote, branch)
+    _wire_host(session, host_command, HostChoice(host, model, host_arg))
+    side_by_side = _worker_options(workers, setup, remote, branch)
+    session.wording.run_options = _to_repeat(click.get_current_context().params)
     caller = session.caller
     options = RunOptions(once or session.dry_run, not (no_wait or session.dry_run), stay)
     options = options._replace(
@@ -71,25 +75,28 @@ def run(
     )
     try:
         with interruptible(), showing_progress(session):
-            if crew is None:
+            if side_by_side is None:
                 end = session.perform(run_goal(caller, options))
             else:
                 from turnkeep.cli.running.workers import run_workers
 
-                end = run_workers(session, crew, options)
+                end = run_workers(session, side_by_side, options)
     except Interrupted as interruption:
         session.perform(end_host(caller))
         with suppress(OSError, OutputLost):  # The terminal may be gone.
             text = "Interrupted. Run the same command to carry on."
             session.emit({"event": "interrupted", "text": text}, text)
         return 128 + interruption.number
-    named = {"--host": host, "--model": model, "--host-command": host_command}
-    words = [word for flag, value in named.items() if value for word in (flag, value)]
-    _emit_end(session, end, [*words, *(f"--host-arg={arg}" for arg in args)])
+    _emit_end(session, end)
     return end.exit
 
 
-def _crew(
+def _to_repeat(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Without these, the next run would work in another way, or as another agent."""
+    return {name: value for name, value in given.items() if value and name not in _NOT_REPEATED}
+
+
+def _worker_options(
     workers: int | None, setup: str | None, remote: str | None, branch: str | None
 ) -> WorkerOptions | None:
     if branch is not None and remote is None:
@@ -122,16 +129,11 @@ def _choose_host(session: Session, asked: HostChoice) -> HostChoice:
     return evolve(choice, name="codex" if name == "codex" else "claude")
 
 
-def _emit_end(session: Session, end: RunEnd, host_words: list[str]) -> None:
-    standing, caller = session.perform(status(session.caller)), session.caller
-    # A `run` that did not name this host would start whichever is installed.
-    run = shlex.join((*caller.program, "run"))
-    if standing["then"].startswith(f"{run} "):
-        again = shlex.join((*caller.program, "run", *host_words))
-        standing["then"] = again + standing["then"].removeprefix(run)
-    text = standing["reason"] if end.verdict.decision == "run" else end.verdict.reason
-    document = {"event": "end", "exit": int(end.exit), "text": text}
-    document |= {name: standing[name] for name in ("state", "reason", "until", "budget", "then")}
+def _emit_end(session: Session, end: RunEnd) -> None:
+    state = session.perform(status(session.caller))
+    text = state["reason"] if end.verdict.decision == "run" else end.verdict.reason
+    document: dict[str, object] = {"event": "end", "exit": int(end.exit), "text": text}
+    document |= {name: value for name, value in state.items() if name in _SHOWN_AT_THE_END}
     if end.last is not None:
         document["last"] = end.last.document
-    session.emit(document, lambda: "\n" + status_screen(standing, session.show_time))
+    session.emit(document, lambda: "\n" + status_screen(state, session.show_time, session.wording))

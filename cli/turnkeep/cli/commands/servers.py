@@ -40,7 +40,8 @@ def mcp(as_json: bool, home: str | None, store: str | None, **named: str | None)
     from turnkeep.cli.mcp.tools import Tools
 
     common = [f"--{name}={value}" for name, value in named.items() if value is not None]
-    runner = Runner(environment, store, [*common, "--json"] if as_json else common)
+    commands = click.get_current_context().find_root().command
+    runner = Runner(commands, environment, store, [*common, "--json"] if as_json else common)
     with ThreadPoolExecutor(_THREADS) as threads:
         Tools(runner, threads).server().run()
 

@@ -4,8 +4,13 @@ import click
 
 from turnkeep.cli.commands import delivery_options
 from turnkeep.cli.session import Session, command
-from turnkeep.core.admin.settings import apply_settings, preview_settings, show_settings
-from turnkeep.core.base.documents import Document
+from turnkeep.core.admin.settings import (
+    ShownSettings,
+    apply_settings,
+    preview_settings,
+    show_settings,
+)
+from turnkeep.core.base.commands import Wording
 from turnkeep.core.base.problem import BadInput
 
 
@@ -16,7 +21,7 @@ from turnkeep.core.base.problem import BadInput
 def settings(session: Session, apply: bool, revision: int | None, **switches: str | None) -> None:
     """Show the goal's settings, or preview or save a change."""
     change = delivery_options.asked(session.wiring.environment, **switches)
-    typed = [word for name, value in switches.items() if value for word in (f"--{name}", value)]
+    typed = {name: value for name, value in switches.items() if value}
     if apply != (revision is not None) or (apply and not typed):
         raise BadInput(
             "bad_usage",
@@ -28,14 +33,15 @@ def settings(session: Session, apply: bool, revision: int | None, **switches: st
         shown = session.on_goal(apply_settings(change, revision))
     elif any(value is not None for value in switches.values()):
         shown = session.on_goal(preview_settings(change))
-        against = ("--apply", "--revision", str(shown["revision"]))
-        shown["then"] = session.caller.command("settings", *typed, *against)
+        shown["then"] = session.caller.command(
+            "settings", **typed, apply=True, revision=shown["revision"]
+        )
     else:
         shown = session.on_goal(show_settings(change.inherited_context))
-    session.emit(shown, _text(shown))
+    session.emit(shown, _text(shown, session.wording))
 
 
-def _text(shown: Document) -> str:
+def _text(shown: ShownSettings, wording: Wording) -> str:
     lines = [f"Settings, revision {shown['revision']}:"]
     lines += [
         f"  {name:<12} {each['value']:<5} ({each['source']})"
@@ -47,5 +53,5 @@ def _text(shown: Document) -> str:
             f"{'Changed' if shown['applied'] else 'Would change'}: {changes or 'nothing'}."
         )
     if "then" in shown:
-        lines.append(f"To save it: {shown['then']}")
+        lines.append(f"To save it: {wording(shown['then'])}")
     return "\n".join(lines)

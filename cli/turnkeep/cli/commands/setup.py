@@ -10,6 +10,7 @@ from turnkeep.adapters.hosts.trust import codex_config
 from turnkeep.cli.session import Session, command
 from turnkeep.cli.text.output import text_lines, write
 from turnkeep.cli.wiring import DEFAULT_STORE
+from turnkeep.core.admin.discovery import find_place
 from turnkeep.core.admin.setup.change import Plan, apply, preview
 from turnkeep.core.admin.setup.hosts import LAYOUTS
 from turnkeep.core.admin.setup.installation import Installation, Pin
@@ -27,8 +28,8 @@ def setup(session: Session, host: str, mcp: bool, remove: bool, yes: bool) -> No
     It shows its changes, then installs hooks, short instructions and the permissions that they
     need. It can be repeated. It never trusts a hook: that is your step.
     """
-    discovery = session.discovery
-    caller = discovery.newcomer(discovery.place().root or discovery.folder)
+    asked = session.invocation
+    caller = asked.caller_at(session.interpreter.run(find_place(asked)).root or asked.folder)
     session.interpreter.run(require_person(caller, "change a host's set-up"))
     plan = session.perform(preview(_installation(session, host, caller.root, mcp), remove=remove))
     if plan.changes and not session.as_json:

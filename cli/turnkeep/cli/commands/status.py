@@ -8,26 +8,25 @@ from turnkeep.cli.text.report import report_markdown
 from turnkeep.cli.text.status import event_line, status_screen
 from turnkeep.core.admin import status as standing
 from turnkeep.core.admin.views import history
-from turnkeep.core.base.documents import Document
+from turnkeep.core.admin.views.history import TurnHistory
 from turnkeep.core.delivery.brief import brief_of
 from turnkeep.core.delivery.prose import brief_text, failure_text
 from turnkeep.core.model.head import Event
-from turnkeep.core.model.record import to_row
 
 
 @command("status", "turnkeep status")
 def status(session: Session) -> None:
     """What is proved, what it cost, what is stuck and what to type next."""
     document = session.perform(standing.status(session.caller))
-    session.emit(document, lambda: status_screen(document, session.show_time))
+    session.emit(document, lambda: status_screen(document, session.show_time, session.wording))
 
 
 @command("report", "turnkeep report > pull-request.md")
 def report(session: Session) -> None:
     """The status and its evidence, as Markdown for a pull request."""
-    document = session.perform(standing.evidence(session.caller))
+    document = session.perform(standing.goal_report(session.caller))
     markdown = report_markdown(document, session.show_time)
-    session.emit(document | {"markdown": markdown}, markdown)
+    session.emit({**document, "markdown": markdown}, markdown)
 
 
 @command("log", "turnkeep log --all")
@@ -49,17 +48,18 @@ def log(session: Session, everything: bool, turn: str | None) -> None:
         events = session.on_goal(history.latest_events())
         _emit(session, events)
         if events and events[0].number > 1:
-            warn(f"For the earlier events too: {session.caller.command('log', '--all')}")
+            whole = session.caller.command("log", all=True)
+            warn(f"For the earlier events too: {session.wording(whole)}")
 
 
 def _emit(session: Session, events: list[Event]) -> None:
     zone = session.wiring.clock.zone()
     for event in events:
-        entry = to_row(event)
+        entry = event.entry
         session.emit(entry, event_line(entry, zone))
 
 
-def _story_text(session: Session, story: Document) -> str:
+def _story_text(session: Session, story: TurnHistory) -> str:
     blocks = [
         f"Turn {story['turn']} on {story['todo']}, by {story['agent']}, at "
         f"{session.show_time(story['at'])}: {story['state']}. {story['reason']}",

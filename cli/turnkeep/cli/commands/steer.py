@@ -4,6 +4,7 @@ import click
 
 from turnkeep.cli.session import Session, command
 from turnkeep.core.admin import steering
+from turnkeep.core.base.commands import phrase
 
 
 @command("answer", 'turnkeep answer g1 "Use semicolons."', writes=True)
@@ -14,7 +15,7 @@ def answer(session: Session, gate: str, text: str) -> None:
     answered = session.perform(steering.answer_gate(session.caller, gate, text))
     session.emit(
         {"gate": answered.id, "todo": answered.work, "answer": answered.answer},
-        f"Answered {answered.id}. If no run is waiting: {session.caller.command('run')}",
+        phrase("Answered {}. If no run is waiting: {}", answered.id, session.caller.command("run")),
     )
 
 
@@ -22,7 +23,7 @@ def answer(session: Session, gate: str, text: str) -> None:
 def pause(session: Session) -> None:
     """Let the open turn settle, and start no other until resume."""
     session.perform(steering.set_paused(session.caller, True))
-    session.emit({"paused": True}, f"Paused. To go on: {session.caller.command('resume')}")
+    session.emit({"paused": True}, phrase("Paused. To go on: {}", session.caller.command("resume")))
 
 
 @command("resume", "turnkeep resume", writes=True)
@@ -30,7 +31,7 @@ def resume(session: Session) -> None:
     """Let turns start again."""
     session.perform(steering.set_paused(session.caller, False))
     run = session.caller.command("run")
-    session.emit({"paused": False}, f"Resumed. If no run is waiting: {run}")
+    session.emit({"paused": False}, phrase("Resumed. If no run is waiting: {}", run))
 
 
 @command("note", 'turnkeep note "Prefer the standard library."', writes=True)

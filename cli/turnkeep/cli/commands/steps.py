@@ -8,15 +8,16 @@ import orjson
 from turnkeep.cli.commands.done import claim_options, emit_settlement, finish, turn_options
 from turnkeep.cli.session import FILE, Session, command
 from turnkeep.cli.text.status import state_words, until_words
-from turnkeep.core.admin.views.goals import plan_quota
-from turnkeep.core.base.documents import Document, encode
+from turnkeep.core.admin.views.goals import Outlook, plan_quota
+from turnkeep.core.base.documents import encode
 from turnkeep.core.base.text import counted
 from turnkeep.core.delivery import envelope, sharing
 from turnkeep.core.delivery.envelope import verify_file
 from turnkeep.core.ports.machine import WritePrivateCopy
 from turnkeep.core.rules.budget import reported
 from turnkeep.core.rules.guard import EXITS
-from turnkeep.core.turn import admission, settlement
+from turnkeep.core.turn import done as finishing
+from turnkeep.core.turn import next as opening
 
 
 @command("should-run", "turnkeep quota should-run --admit --json", writes=True)
@@ -30,12 +31,13 @@ def should_run(
     session: Session, admit: bool, capture_dir: str | None, expand: bool, signed: bool
 ) -> int:
     """The guard alone: print the complete decision, and exit as next would."""
-    admitted, decision = session.perform(admission.should_run(session.caller, admitting=admit))
+    admitted, decided = session.perform(opening.should_run(session.caller, admitting=admit))
+    decision: dict[str, object] = {**decided}
     if capture_dir is not None:
-        copy = WritePrivateCopy(capture_dir, decision["turn"] or "decision", encode(decision))
+        copy = WritePrivateCopy(capture_dir, decided["turn"] or "decision", encode(decided))
         decision = decision | {"capture": session.interpreter.perform(copy)}
     if admitted.verdict.decision == "ready":
-        decision = decision | {"then": session.caller.agent_command("next")}
+        decision = decision | {"then": session.wording(session.caller.agent_command("next"))}
     if admitted.opened and admitted.opened.lease.failure:
         decision = decision | {"failure": admitted.opened.lease.failure}
     shown = sharing.expand(decision) if expand else decision
@@ -50,10 +52,9 @@ def spend_slot(
     session: Session, turn: str | None, todo: str | None, tokens: int | None, usd: float | None
 ) -> None:
     """The second half of done: debit a turn that is written back."""
-    named, usage = settlement.NamedTurn(turn, todo), reported(tokens, usd)
-    emit_settlement(
-        session, session.perform(settlement.spend_slot(session.caller, named, usage)), {}
-    )
+    named, usage = finishing.NamedTurn(turn, todo), reported(tokens, usd)
+    settled = session.perform(finishing.spend_slot(session.caller, named, usage))
+    emit_settlement(session, settled, session.caller.agent_command("next"), {})
 
 
 @command("plan", "turnkeep quota plan")
@@ -64,14 +65,14 @@ def plan(session: Session) -> None:
     session.emit({"goals": goals}, "\n\n".join(blocks))
 
 
-def _outlook_text(session: Session, goal: Document) -> str:
+def _outlook_text(session: Session, goal: Outlook) -> str:
     until = until_words(goal["until"], goal["waiting"], session.show_time)
     lines = [f"{goal['goal']}: {state_words(goal['state'])}. {goal['reason']}{until}"]
     if goal["could_run"]:
         lines.append(f"  could run now: {', '.join(goal['could_run'])}")
     for wait in goal["waiting"]:
         cause = f"gate {wait['gate']}" if wait["gate"] else wait["probe"]
-        when = f"for {cause}" if cause else f"until {session.show_time(wait['until'])}"
+        when = f"for {cause}" if cause else f"until {session.show_time(wait['until'] or 0)}"
         lines.append(f"  {wait['todo']} waits {when}")
     if goal["state"] == "proved":
         return "\n".join(lines)

@@ -8,6 +8,7 @@ from turnkeep.core.admin.storage.exporting import export_goal
 from turnkeep.core.admin.storage.restoring import check_export, restore_goal
 from turnkeep.core.base.text import counted
 from turnkeep.core.base.times import parse_duration
+from turnkeep.core.ports.ledger import ReadOtherHeads
 from turnkeep.core.ports.storage import STANDARD_STREAM
 
 _NOUNS = {
@@ -39,14 +40,17 @@ def export(session: Session, file: str, force: bool) -> None:
 @click.argument("file", type=FILE, default=STANDARD_STREAM)
 def import_(session: Session, file: str) -> None:
     """Put an exported goal into a store that lacks it, from FILE or standard input."""
-    caller = session.discovery.newcomer(session.discovery.folder)
+    caller = session.invocation.caller_at(session.invocation.folder)
     checked = session.perform(check_export(caller, file))
-    elsewhere = session.discovery.heads_elsewhere(checked.goal)
+    elsewhere = session.interpreter.perform(ReadOtherHeads(checked.goal))
     done = session.perform(restore_goal(caller, checked, elsewhere))
     lines = [f"Imported goal {done.goal}: {_contents(done.turns, done.rows, done.files)}."]
     lines += [f"warning: {warning}" for warning in done.warnings]
     for turn in done.unsettled:
-        lines += [f"Turn {turn['turn']} is open. To finish it:", f"  {turn['finish']}"]
+        lines += [
+            f"Turn {turn['turn']} is open. To finish it:",
+            f"  {session.wording(turn['finish'])}",
+        ]
     session.emit(done._asdict(), "\n".join(lines))
 
 
@@ -61,7 +65,9 @@ def import_(session: Session, file: str) -> None:
 def gc(session: Session, older_than: str) -> None:
     """Remove old turns' captures, documents and logs, and files that no turn owns."""
     age, caller = parse_duration(older_than), session.caller
-    twins = {} if session.wiring.is_shared else session.discovery.heads_elsewhere(caller.goal)
+    twins = (
+        {} if session.wiring.is_shared else session.interpreter.perform(ReadOtherHeads(caller.goal))
+    )
     removed = session.perform(collect(caller, age, next(iter(twins.values()), None)))
     verb = "Would remove" if session.dry_run else "Removed"
     lines = [

@@ -13,8 +13,8 @@ from turnkeep.core.admin.todos import (
     list_todos,
     retry_todo,
 )
-from turnkeep.core.base.documents import Document
 from turnkeep.core.base.text import excerpt, one_line
+from turnkeep.core.model.status import TodoEntry
 from turnkeep.core.model.todos import NewTodo
 
 
@@ -40,10 +40,13 @@ def list_(session: Session, everything: bool) -> None:
         session.emit(entry, _line(entry))
     aside = next((each["id"] for each in todos if each["held"] in ("person", "deferred")), None)
     if aside and not session.as_json:
-        close, retry = (session.caller.command("todo", verb, aside) for verb in ("close", "retry"))
+        close, retry = (
+            session.wording(session.caller.command(name, aside))
+            for name in ("todo close", "todo retry")
+        )
         session.warn(f"No agent gets {aside}. Once it is done: {close}\nTo hand it over: {retry}")
     if len(todos) < total:
-        whole = session.caller.command("todo", "list", "--all")
+        whole = session.wording(session.caller.command("todo list", all=True))
         session.warn(f"{len(todos)} of {total:,} todos are shown. For all of them: {whole}")
     elif not total and not session.as_json:
         session.emit({}, "There are no todos: the goal runs on its outcomes.")
@@ -70,7 +73,7 @@ def retry(session: Session, todo: str) -> None:
     session.emit(session.perform(retry_todo(session.caller, todo)), f"Reopened {todo}.")
 
 
-def _line(entry: Document) -> str:
+def _line(entry: TodoEntry) -> str:
     state = entry["state"]
     if state == "done":
         state = "proved" if entry["proved"] else "claimed"

@@ -4,7 +4,6 @@ import os
 import signal
 import sys
 
-from turnkeep.cli.discovery import Discovery
 from turnkeep.cli.running.progress import showing_progress
 from turnkeep.cli.session import Session
 from turnkeep.cli.wiring import Wiring
@@ -22,7 +21,7 @@ class _Doomed(Interpreter):
 if __name__ == "__main__":
     wiring = Wiring(os.environ)
     wiring.host_command = sys.argv[1]
-    session = Session(wiring, Discovery(wiring, None, None))
+    session = Session(wiring, wiring.invocation())
     session.interpreter = _Doomed(wiring, "")
     with showing_progress(session):
         session.perform(run_goal(session.caller, RunOptions()))

@@ -11,7 +11,6 @@ from pathlib import Path
 import orjson
 
 from turnkeep.cli.demo.project import FILES
-from turnkeep.core.base.documents import Document
 from turnkeep.core.base.problem import Exit, Problem
 
 _AGENT = "python -m turnkeep.cli.demo.agent"
@@ -35,7 +34,7 @@ class Story:
             "PYTHONDONTWRITEBYTECODE": "1",
         }
 
-    def tell(self) -> Document:
+    def tell(self) -> Mapping[str, object]:
         self._set_up()
         self._say("# A temporary project with failing tests. The agent is a script, not a model.")
         self._type("apply")
@@ -53,7 +52,9 @@ class Story:
 
         self._say("\n# The books are recomputed from the records: one debit for each turn.")
         self._type("doctor")
-        status: Document = orjson.loads(self._start(("turnkeep", "status", "--json"), quiet=True))
+        status: Mapping[str, object] = orjson.loads(
+            self._start(("turnkeep", "status", "--json"), quiet=True)
+        )
         return status
 
     def _set_up(self) -> None:

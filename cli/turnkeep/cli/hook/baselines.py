@@ -3,11 +3,11 @@
 from turnkeep.adapters.conversations import want_second_look
 from turnkeep.adapters.hosts.shown import shown_by_claude, shown_by_codex
 from turnkeep.cli.hook.event import HookEvent
-from turnkeep.core.base.documents import Document
+from turnkeep.core.base.documents import JsonObject
 from turnkeep.core.delivery import hooks
 
 
-def after_tools(event: HookEvent) -> Document | None:
+def after_tools(event: HookEvent) -> JsonObject | None:
     if event.host == "codex":
         awaited = event.perform(hooks.note_shown(event.reader, shown_by_codex(event.payload)))
         # This call's own output reaches the transcript only after the hook.
@@ -19,7 +19,11 @@ def after_tools(event: HookEvent) -> Document | None:
         event.perform(hooks.note_shown(event.reader, outputs))
         return None
     # One that began before the conversation's first turn was never announced.
-    brief = event.perform(hooks.brief_for_subagent(event.caller, event.conversation, outputs))
+    brief = event.perform(
+        hooks.brief_for_subagent(
+            event.caller, event.conversation, outputs, event.wiring.command_line()
+        )
+    )
     event.perform(hooks.note_subagent(event.conversation, event.subagent, working=True))
     return _context(event, brief)
 
@@ -28,7 +32,7 @@ def forget(event: HookEvent) -> None:
     event.perform(hooks.forget(event.reader))
 
 
-def at_start(event: HookEvent) -> Document | None:
+def at_start(event: HookEvent) -> JsonObject | None:
     source = event.payload.get("source")
     # Under `run`, a conversation starts up with its prompt already on record.
     prompted = source == "startup" and "TURNKEEP_TURN" in event.wiring.environment
@@ -36,7 +40,10 @@ def at_start(event: HookEvent) -> Document | None:
         forget(event)
     if source != "compact":
         return None
-    return _context(event, event.perform(hooks.brief_again(event.caller, event.reader)))
+    return _context(
+        event,
+        event.perform(hooks.brief_again(event.caller, event.reader, event.wiring.command_line())),
+    )
 
 
 def track_subagent(event: HookEvent) -> None:
@@ -46,6 +53,6 @@ def track_subagent(event: HookEvent) -> None:
         event.perform(hooks.note_subagent(event.conversation, event.subagent, working=working))
 
 
-def _context(event: HookEvent, text: str | None) -> Document | None:
+def _context(event: HookEvent, text: str | None) -> JsonObject | None:
     said = {"hookEventName": event.name, "additionalContext": text}
     return {"hookSpecificOutput": said} if text else None

@@ -1,11 +1,9 @@
 """One event of a conversation that has taken a turn, as its handlers see it."""
 
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from turnkeep.cli.discovery import Identity
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.base.documents import Document
+from turnkeep.core.base.documents import JsonObject
 from turnkeep.core.base.program import Program, expect
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.rules.baselines import reader_of
@@ -18,7 +16,7 @@ class HookEvent(NamedTuple):
     host: str
     name: str
     conversation: str
-    payload: Document
+    payload: JsonObject
     wiring: Wiring
     """Pinned to the hook's own ledger."""
 
@@ -33,7 +31,7 @@ class HookEvent(NamedTuple):
     @property
     def caller(self) -> Caller:
         """Its goal and agent are for a program to find, from the conversation."""
-        caller = Identity(self.wiring, None).newcomer(Path("/"))
+        caller = self.wiring.invocation().caller_at("/")
         return caller._replace(conversation=self.conversation)
 
     def perform(self, program: Program[T]) -> T:

@@ -13,21 +13,18 @@ MAX_PAYLOAD_BYTES = 16 * 1024 * 1024
 
 # Each answer of `next`, `done` and `context read` has one of these, as it stands inside JSON.
 _OUR_OUTPUT = (b"--agent=", b'\\"eof\\":', b"--- Bytes ")
-_BLOCKS_THE_HOST = 2
 
 
-def run(arguments: "list[str]") -> int:
+def receive_if_installed(arguments: "list[str]") -> bool:
+    """False unless the arguments have a form that needs no parser, as those of `setup` do."""
     match arguments:
         case ["hook", "--host", host, "--home", home, "--store", store] if host in HOSTS:
             receive(host, home, store)
-            return 0
         case ["hook"]:
             receive(None, None, None)
-            return 0
-    from turnkeep.cli.app import run as run_command
-
-    code = run_command(arguments)
-    return 1 if code == _BLOCKS_THE_HOST else code
+        case _:
+            return False
+    return True
 
 
 def receive(host: str | None, home: str | None, store: str | None) -> None:

@@ -1,7 +1,7 @@
 """The events that meter a conversation, and that keep it going."""
 
 from turnkeep.cli.hook.event import HookEvent
-from turnkeep.core.base.documents import Document
+from turnkeep.core.base.documents import JsonObject
 from turnkeep.core.turn import inside_host
 from turnkeep.core.turn import inside_host as usage
 
@@ -11,7 +11,7 @@ def meter(event: HookEvent) -> None:
         event.perform(usage.meter(conversation))
 
 
-def at_stop(event: HookEvent) -> Document | None:
+def at_stop(event: HookEvent) -> JsonObject | None:
     conversation = _self_driven(event)
     order = event.perform(inside_host.on_stop(conversation)) if conversation else None
     return {"decision": "block", "reason": order} if order else None

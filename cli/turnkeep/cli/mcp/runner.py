@@ -11,13 +11,11 @@ import click
 
 from turnkeep.adapters.conversations import follow_switches, switched_to
 from turnkeep.adapters.home import Home
-from turnkeep.cli.app import turnkeep
-from turnkeep.cli.discovery import Discovery
 from turnkeep.cli.session import Session
-from turnkeep.cli.text.output import json_line
+from turnkeep.cli.text.command_line import CommandLine
+from turnkeep.cli.text.output import error_record, json_line
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.base.problem import BadInput, Damaged, Problem
-from turnkeep.core.delivery.pages import error_record
 from turnkeep.core.model.caller import Caller
 
 
@@ -30,9 +28,14 @@ class Runner:
     """Any thread may use it. Each keeps a wiring of its own."""
 
     def __init__(
-        self, environment: Mapping[str, str], store: str | None, common: Sequence[str]
+        self,
+        commands: click.Command,
+        environment: Mapping[str, str],
+        store: str | None,
+        common: Sequence[str],
     ) -> None:
         """`common` are options for every command."""
+        self._commands = commands
         self._environment = environment
         self._store = store
         self._common = common
@@ -48,19 +51,21 @@ class Runner:
                 wiring.environment = {**self._environment, **(reader or self._switch(wiring))}
 
                 def open_session(goal: str | None, agent: str | None, as_json: bool) -> Session:
-                    session = _AgentSession(wiring, Discovery(wiring, goal, agent), as_json=as_json)
+                    session = _AgentSession(wiring, wiring.invocation(goal, agent), as_json=as_json)
                     session.write = output.append
                     if not as_json:
                         session.warn = lambda text: output.append(f"{text}\n".encode())
                     return session
 
                 arguments = [*words, *self._common, *rest]
-                with turnkeep.make_context("turnkeep", arguments, obj=open_session) as context:
-                    turnkeep.invoke(context)
+                with self._commands.make_context(
+                    "turnkeep", arguments, obj=open_session
+                ) as context:
+                    self._commands.invoke(context)
         except click.UsageError as error:
             return self._refusal(BadInput("bad_usage", error.format_message(), "Correct the call."))
         except Problem as problem:
-            return self._refusal(problem)
+            return self._refusal(problem.worded(CommandLine()))
         return Printed(b"".join(output).decode())
 
     def _switch(self, wiring: Wiring) -> dict[str, str]:

@@ -8,8 +8,8 @@ from threading import Lock
 from turnkeep.cli.session import Session
 from turnkeep.cli.text.output import harmless, json_line, text_lines, write
 from turnkeep.cli.text.status import budget_line, event_line
-from turnkeep.core.base.documents import Document
 from turnkeep.core.base.times import show_duration
+from turnkeep.core.ports.listener import RunEntry
 
 
 class _Lines:
@@ -17,7 +17,7 @@ class _Lines:
         self._as_json = session.as_json
         self._zone = session.wiring.clock.zone()
 
-    def hear(self, entry: Document) -> None:
+    def hear(self, entry: RunEntry) -> None:
         if entry["event"] != "progress":
             write(json_line(entry) if self._as_json else text_lines(event_line(entry, self._zone)))
 
@@ -31,7 +31,7 @@ class _Terminal:
         self._agents: dict[str, list[str]] = {}
         self._lock = Lock()
 
-    def hear(self, entry: Document) -> None:
+    def hear(self, entry: RunEntry) -> None:
         from rich.text import Text
 
         with self._lock:
@@ -39,12 +39,12 @@ class _Terminal:
                 line = Text(harmless(event_line(entry, self._zone)))
                 self.live.console.print(line, soft_wrap=True)
                 return
-            self._agents[entry["agent"]] = _progress_lines(entry)
+            self._agents[entry["agent"] or ""] = _progress_lines(entry)
             shown = harmless("\n".join(line for lines in self._agents.values() for line in lines))
             self.live.update(Text(shown, "dim", no_wrap=True, overflow="ellipsis"), refresh=True)
 
 
-def _progress_lines(entry: Document) -> list[str]:
+def _progress_lines(entry: RunEntry) -> list[str]:
     heading = [entry["agent"], entry.get("turn"), entry.get("todo")]
     if "seconds" in entry:
         heading += [show_duration(entry["seconds"]), budget_line(entry["budget"])]

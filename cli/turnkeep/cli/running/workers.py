@@ -14,11 +14,10 @@ from typing import NamedTuple
 from turnkeep.cli.running.interruption import Interrupted, interruptible
 from turnkeep.cli.session import Session
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.base.documents import Document
 from turnkeep.core.base.problem import Problem
 from turnkeep.core.base.program import expect
 from turnkeep.core.model.goal import HostChoice
-from turnkeep.core.ports.listener import Listener
+from turnkeep.core.ports.listener import Listener, RunEntry
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.run import RunEnd, end_host
 from turnkeep.core.turn.workers import (
@@ -46,9 +45,9 @@ class _Job(NamedTuple):
     host: HostChoice
 
 
-def run_workers(session: Session, crew: WorkerOptions, options: RunOptions) -> RunEnd:
+def run_workers(session: Session, asked: WorkerOptions, options: RunOptions) -> RunEnd:
     wiring = session.wiring
-    assignments = session.perform(assign_workers(session.caller, crew, options))
+    assignments = session.perform(assign_workers(session.caller, asked, options))
     if session.dry_run:  # The others would do likewise.
         return session.perform(run_worker(assignments[0]))
     assert wiring.choose_host is not None
@@ -119,7 +118,7 @@ class _WithoutRepeats:
         self._warnings: set[str] = set()
         self._reason: str | None = None
 
-    def hear(self, entry: Document) -> None:
+    def hear(self, entry: RunEntry) -> None:
         event, text = entry["event"], entry.get("text", "")
         if event == "sleeping":
             self._listener.hear({"event": "progress", "agent": entry["agent"], "lines": [text]})
@@ -138,7 +137,7 @@ class _WithoutRepeats:
 class _Reporter(NamedTuple):
     line: Connection
 
-    def hear(self, entry: Document) -> None:
+    def hear(self, entry: RunEntry) -> None:
         self.line.send(entry)
 
 

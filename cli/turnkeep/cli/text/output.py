@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from turnkeep.core.base.problem import Exit, Problem
 from turnkeep.core.base.text import harmless as harmless
-from turnkeep.core.delivery.pages import error_record
 from turnkeep.core.delivery.pages import json_line as json_line
 from turnkeep.core.delivery.pages import text_lines as text_lines
 
@@ -49,3 +48,9 @@ def print_error(problem: Problem, as_json: bool) -> int:
             return problem.exit
     warn(f"error: {said['message']}\n{said['fix']}".rstrip())
     return problem.exit
+
+
+def error_record(problem: Problem) -> dict[str, str]:
+    """A message may quote a file name that is not UTF-8, which JSON cannot carry as it is."""
+    said = {"error": problem.code, "message": problem.message, "fix": problem.fix}
+    return {name: text.encode(errors="backslashreplace").decode() for name, text in said.items()}

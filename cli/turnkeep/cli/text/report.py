@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from turnkeep.cli.text import status as screen
-from turnkeep.core.base.documents import Document
+from turnkeep.core.model.status import GoalReport, OutcomeStatus
 
 
-def report_markdown(status: Document, show_time: Callable[[float], str]) -> str:
+def report_markdown(status: GoalReport, show_time: Callable[[float], str]) -> str:
     facts = [f"Spent: {line}" for line in screen.spending_lines(status, show_time)]
     if status["todos"]["total"]:
         facts.insert(0, f"Todos: {screen.todos_line(status['todos'])}")
@@ -25,7 +25,7 @@ def report_markdown(status: Document, show_time: Callable[[float], str]) -> str:
     return "\n\n".join([*blocks, f"Goal `{status['goal']}`, revision {status['revision']}."])
 
 
-def _outcome(outcome: Document, show_time: Callable[[float], str]) -> Iterator[str]:
+def _outcome(outcome: OutcomeStatus, show_time: Callable[[float], str]) -> Iterator[str]:
     yield f"## {_plain(outcome['title'] or outcome['id'])}: {outcome['state']}"
     if outcome["requirements"]:
         yield _list(outcome["requirements"])

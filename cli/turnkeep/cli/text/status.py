@@ -1,16 +1,20 @@
 """The status on one screen, and an event on one line."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, tzinfo
 
-from turnkeep.core.base.documents import Document
+from turnkeep.core.base.commands import Wording
 from turnkeep.core.base.text import counted, excerpt, one_line
 from turnkeep.core.base.times import show_time
+from turnkeep.core.model.decision import MeterStatement
+from turnkeep.core.model.head import LogEntry
+from turnkeep.core.model.status import OpenWait, OutcomeStatus, Status, TodoCounts
+from turnkeep.core.ports.listener import RunEntry
 
 _ROWS = 10
 
 
-def status_screen(status: Document, show_time: Callable[[float], str]) -> str:
+def status_screen(status: Status, show_time: Callable[[float], str], wording: Wording) -> str:
     until = until_words(status["until"], status["waits"], show_time)
     reason = "" if status["state"] == "needs_person" and status["gates"] else status["reason"]
     lines = [
@@ -26,11 +30,11 @@ def status_screen(status: Document, show_time: Callable[[float], str]) -> str:
     ]
     if status["state"] == "out_of_budget":
         lines.append("Raise the limit in the goal file. All progress is kept.")
-    return "\n".join([*lines, f"Next: {status['then']}"])
+    return "\n".join([*lines, f"Next: {wording(status['then'])}"])
 
 
 def until_words(
-    until: float | None, waits: list[Document], show_time: Callable[[float], str]
+    until: float | None, waits: list[OpenWait], show_time: Callable[[float], str]
 ) -> str:
     """A probe's next run is no promise that its wait ends then."""
     lead = "Next look at" if any(wait["probe"] for wait in waits) else "Until"
@@ -41,7 +45,7 @@ def state_words(state: str) -> str:
     return "needs a person" if state == "needs_person" else state.replace("_", " ")
 
 
-def todos_line(todos: Document) -> str:
+def todos_line(todos: TodoCounts) -> str:
     parts = {
         "proved": todos["done"] - todos["claimed"],
         "only claimed": todos["claimed"],
@@ -52,11 +56,11 @@ def todos_line(todos: Document) -> str:
     return f"{todos['done']:,} of {todos['total']:,} done: {detail}"
 
 
-def budget_line(budget: Document) -> str:
+def budget_line(budget: Mapping[str, MeterStatement]) -> str:
     return ", ".join(filter(None, (_meter(name, meter) for name, meter in budget.items())))
 
 
-def spending_lines(status: Document, show_time: Callable[[float], str]) -> Iterator[str]:
+def spending_lines(status: Status, show_time: Callable[[float], str]) -> Iterator[str]:
     yield budget_line(status["budget"])
     if window := status["window"]:
         yield f"in the last {window['length_hours']:g} hours: {budget_line(window['meters'])}"
@@ -67,16 +71,16 @@ def spending_lines(status: Document, show_time: Callable[[float], str]) -> Itera
         )
 
 
-def stuck_lines(status: Document, show_time: Callable[[float], str]) -> Iterator[str]:
+def stuck_lines(status: Status, show_time: Callable[[float], str]) -> Iterator[str]:
     for gate in status["gates"]:
         work = gate["todo"].removesuffix(":")
         yield f"{gate['id']} on {work} asks: {one_line(gate['question'], 600)}"
     for wait in status["waits"]:
-        until = f"until {show_time(wait['until'])}"
+        until = f"until {show_time(wait['until'] or 0)}"
         yield f"{wait['todo']} waits {f'for `{_probe(wait)}`' if wait['probe'] else until}"
 
 
-def caution_lines(status: Document) -> Iterator[str]:
+def caution_lines(status: Status) -> Iterator[str]:
     if (branch := status["branch"]) and not branch["merged"]:
         place = f"{branch['name']} of {branch['remote']}" if branch["remote"] else branch["name"]
         yield f"All this is of the branch {place}, which this tree has not merged."
@@ -84,23 +88,23 @@ def caution_lines(status: Document) -> Iterator[str]:
         yield "The proof is stale: the tree has changed since. A run checks it again, at no cost."
     if status["file_differs"]:
         yield "The goal file differs from what was approved, and counts only once it is applied."
-    if changes := (status["proof"] or {}).get("exam_changes"):
+    if changes := status["proof"] and status["proof"]["exam_changes"]:
         names = excerpt(", ".join(changes), 2000)
         yield f"Files that the checks rest on were altered on the way to the proof: {names}"
 
 
-def measure(outcome: Document) -> str:
+def measure(outcome: OutcomeStatus) -> str:
     if not (metric := outcome["metric"]):
         return ""
     best = "not measured" if outcome["best"] is None else f"best {outcome['best']:g}"
     return f"{metric['name']}: {best}, target {metric['target']:g} or {metric['direction']}"
 
 
-def _probe(wait: Document) -> str:
-    return one_line(wait["probe"])
+def _probe(wait: OpenWait) -> str:
+    return one_line(wait["probe"] or "")
 
 
-def _meter(name: str, meter: Document) -> str:
+def _meter(name: str, meter: MeterStatement) -> str:
     spent, limit, unmetered = meter["spent"], meter["limit"], meter.get("unmetered")
     if unmetered and not spent:
         return f"{name} unmetered" + ("" if limit is None else f" (limit {limit:,})")
@@ -113,9 +117,10 @@ def _meter(name: str, meter: Document) -> str:
     return f"{text} ({counted(unmetered, 'turn')} unmetered)" if unmetered else text
 
 
-def _outcome(outcome: Document) -> str:
+def _outcome(outcome: OutcomeStatus) -> str:
     evidence = outcome["evidence"]
-    why = evidence["summary"] if outcome["state"] == "failing" and not outcome["metric"] else ""
+    fails = outcome["state"] == "failing" and not outcome["metric"]
+    why = evidence["summary"] if evidence and fails else ""
     about = (one_line(outcome["title"] or outcome["check"], 60), measure(outcome), why)
     return f"{outcome['state']:<10}{outcome['id']}  {'  '.join(filter(None, about))}"
 
@@ -126,13 +131,13 @@ def _section(title: str, rows: list[str]) -> list[str]:
     return [f"{'' if number else title:<10}{row}" for number, row in enumerate(rows)]
 
 
-def event_line(entry: Document, zone: tzinfo) -> str:
+def event_line(entry: RunEntry | LogEntry, zone: tzinfo) -> str:
     about = " ".join(filter(None, (entry.get("turn"), entry.get("todo"))))
     text = one_line(entry["text"], 600)
     if entry["event"] in ("note", "warning"):
         text = f"{entry['event']}: {text}"
-    if entry.get("until"):
-        text += f" Sleeping until {show_time(entry['until'], zone)}."
+    if isinstance(until := entry.get("until"), float):
+        text += f" Sleeping until {show_time(until, zone)}."
     elif entry["event"] == "sleeping":
         text += " Sleeping until that changes."
     when = datetime.fromtimestamp(entry["at"], zone).strftime("%b %d %H:%M:%S")

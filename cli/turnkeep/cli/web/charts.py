@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from turnkeep.cli.web import words
 from turnkeep.core.admin.views.series import Point
-from turnkeep.core.base.documents import Document
+from turnkeep.core.model.decision import StatedMetric
+from turnkeep.core.model.status import Status
 
 _MOST_TELLING_METERS = ("usd", "tokens", "turns")
 _NEAR = 4
@@ -32,10 +33,10 @@ class Chart(NamedTuple):
 
 
 def of_goal(
-    status: Document, spend: Mapping[str, list[Point]], metrics: Mapping[str, list[Point]]
+    status: Status, spend: Mapping[str, list[Point]], metrics: Mapping[str, list[Point]]
 ) -> list[Chart]:
     found = [
-        _metric(outcome, metrics[outcome["id"]])
+        _metric(outcome["id"], outcome["metric"], metrics[outcome["id"]])
         for outcome in status["outcomes"]
         if outcome["id"] in metrics and outcome["metric"]
     ]
@@ -54,11 +55,10 @@ def _spend(meter: str, points: Sequence[Point], limit: float | None) -> Chart:
     )._replace(filled=True)
 
 
-def _metric(outcome: Document, points: Sequence[Point]) -> Chart:
-    metric = outcome["metric"]
+def _metric(outcome: str, metric: StatedMetric, points: Sequence[Point]) -> Chart:
     summary = f"latest {words.number(points[-1].value)}, {metric['direction']} is better"
     mark = ("target", metric["target"])
-    return _chart(f"metric-{outcome['id']}", metric["name"], summary, points, mark, words.number)
+    return _chart(f"metric-{outcome}", metric["name"], summary, points, mark, words.number)
 
 
 def _chart(

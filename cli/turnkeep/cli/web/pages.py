@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from hashlib import sha256
 
+from returns.result import Success
+
 from turnkeep.adapters.hosts.logs import latest_output
 from turnkeep.cli.session import Session
 from turnkeep.cli.text import status as screen
@@ -13,10 +15,11 @@ from turnkeep.core.admin.status import status
 from turnkeep.core.admin.views import history
 from turnkeep.core.admin.views import todos as todo_views
 from turnkeep.core.admin.views.activity import activity, change_marks
+from turnkeep.core.admin.views.goals import GoalOverview
 from turnkeep.core.admin.views.goals import overview as every_goal
 from turnkeep.core.admin.views.history import turn_history
 from turnkeep.core.admin.views.timeline import timeline as read_timeline
-from turnkeep.core.base.documents import Document, encode
+from turnkeep.core.base.documents import encode
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import expect
 from turnkeep.core.ledger.authority import is_inside_turn
@@ -24,7 +27,10 @@ from turnkeep.core.ports.ledger import ForGoal, ListGoals
 from turnkeep.core.rules.switches import OPT_OUT_VARIABLE
 
 Asked = Mapping[str, str]
-Page = Callable[[Session, Asked], Document]
+PageValues = Mapping[str, object]
+
+
+Page = Callable[[Session, Asked], PageValues]
 
 _OUTPUT_BYTES = 4096
 _ENTRIES_IN_A_PAGE = 60
@@ -44,20 +50,22 @@ def tag(session: Session, goal: str | None) -> str:
     return f'"{sha256(repr(signs).encode()).hexdigest()[:20]}"'
 
 
-def overview(session: Session, _: Asked) -> Document:
-    return {"goals": session.perform(every_goal()), "store": session.wiring.store_name}
+def overview(session: Session, _: Asked) -> PageValues:
+    goals = [_listed(session, each) for each in session.perform(every_goal())]
+    return {"goals": goals, "store": session.wiring.store_name}
 
 
-def goal(session: Session, _: Asked) -> Document:
+def goal(session: Session, _: Asked) -> PageValues:
     standing = session.perform(status(session.caller))
     workers, plan, recent, (spend, metrics) = session.perform(activity())
     return {
         "status": standing,
+        "then": session.wording(standing["then"]),
         "now": standing["now"],
         "inside_turn": session.interpreter.run(is_inside_turn(session.caller)),
         "cautions": list(screen.caution_lines(standing)),
         "workers": [
-            each | {"output": _output(session, standing["goal"], each["turn"])} for each in workers
+            {**each, "output": _output(session, standing["goal"], each["turn"])} for each in workers
         ],
         "todos": plan,
         "timeline": recent,
@@ -65,12 +73,12 @@ def goal(session: Session, _: Asked) -> Document:
     }
 
 
-def todos(session: Session, asked: Asked) -> Document:
+def todos(session: Session, asked: Asked) -> PageValues:
     after = asked.get("after", "").replace("\0", "") or None
     return {"todos": session.on_goal(todo_views.todos_after(after)), "after": after}
 
 
-def timeline(session: Session, asked: Asked) -> Document:
+def timeline(session: Session, asked: Asked) -> PageValues:
     before = asked.get("before")
     if before is not None and not re.fullmatch("[0-9]{1,12}", before):
         raise BadInput("unknown_event", "There is no such event.", "Start from the goal's page.")
@@ -78,7 +86,7 @@ def timeline(session: Session, asked: Asked) -> Document:
     return {"timeline": session.on_goal(read_timeline(_ENTRIES_IN_A_PAGE, number)), "older": before}
 
 
-def turn(session: Session, asked: Asked) -> Document:
+def turn(session: Session, asked: Asked) -> PageValues:
     story = session.on_goal(turn_history(asked["turn"]))
     commit = story["writeback"] and story["writeback"]["commit"]
     changes = commit and session.perform(
@@ -99,10 +107,17 @@ def capture(session: Session, asked: Asked) -> bytes:
     return encode(found)
 
 
-def settings(session: Session, _: Asked) -> Document:
+def settings(session: Session, _: Asked) -> PageValues:
     inherited = session.wiring.environment.get(OPT_OUT_VARIABLE)
     return session.on_goal(show_settings(inherited))
 
 
 def _output(session: Session, goal: str, turn: str) -> str:
     return latest_output(session.wiring.home, goal, turn, _OUTPUT_BYTES)
+
+
+def _listed(session: Session, each: GoalOverview) -> PageValues:
+    common = {"goal": each.goal, "state": each.state, "needs_person": each.needs_person}
+    if isinstance(each.status, Success):
+        return {**each.status.unwrap(), **common}
+    return {"reason": str(each.status.failure().worded(session.wording)), "gates": [], **common}

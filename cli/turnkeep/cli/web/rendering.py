@@ -1,5 +1,6 @@
 """The templates. Whatever they are given is escaped: none of them marks a value as safe."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
@@ -10,14 +11,14 @@ from jinja2.runtime import Context
 from turnkeep.cli.text import status
 from turnkeep.cli.text.output import harmless
 from turnkeep.cli.web import words
-from turnkeep.core.base.documents import Document
+from turnkeep.core.base.documents import JsonObject
 from turnkeep.core.base.text import counted, excerpt
 from turnkeep.core.base.times import show_duration
 
 _LEADING = ("work", "objective", "decision", "reason", "id", "title", "name", "turn", "todo")
 
 
-def render(template: str, values: Document) -> bytes:
+def render(template: str, values: Mapping[str, object]) -> bytes:
     html = _TEMPLATES.get_template(f"{template}.html").render(values)
     return harmless(html).encode(errors="backslashreplace")
 
@@ -36,7 +37,7 @@ def _literal(value: Any) -> str:
     return orjson.dumps(value).decode()
 
 
-def _in_reading_order(document: Document) -> list[tuple[str, Any]]:
+def _in_reading_order(document: JsonObject) -> list[tuple[str, Any]]:
     """A capture's members are sorted by name, which would put what it is about last."""
 
     def rank(member: tuple[str, Any]) -> tuple[int, bool]:

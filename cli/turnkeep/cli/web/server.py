@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 
 import uvicorn
 
-from turnkeep.cli.discovery import Discovery
+from turnkeep.cli.session import Session
 from turnkeep.cli.text.output import json_line, text_lines, write
 from turnkeep.cli.web.access import LOOPBACK, Key
 from turnkeep.cli.web.site import Site
@@ -54,7 +54,7 @@ def _landing(environment: Mapping[str, str], store: str | None) -> str:
     with closing(Wiring(environment, store)) as wiring:
         wiring.store.goals()
         if environment.get("TURNKEEP_GOAL"):
-            return f"/goals/{Discovery(wiring, None, None).caller().goal}"
+            return f"/goals/{Session(wiring, wiring.invocation()).caller.goal}"
     return "/"
 
 

@@ -15,15 +15,14 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from turnkeep.cli.discovery import Discovery
 from turnkeep.cli.session import Session
+from turnkeep.cli.text.output import error_record
 from turnkeep.cli.web import pages, trees
 from turnkeep.cli.web.access import AccessControl, Key
 from turnkeep.cli.web.actions import ACTIONS, Form
 from turnkeep.cli.web.rendering import render
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.base.problem import BadInput, Damaged, Exit, Problem
-from turnkeep.core.delivery.pages import error_record
 from turnkeep.core.model.ids import require_goal_id
 from turnkeep.core.ports.ledger import ListGoals
 
@@ -111,14 +110,16 @@ class Site:
         tag = pages.tag(session, goal)
         if tag == held:
             return Response(status_code=304)
-        shown = page(session, {**request.query_params, **request.path_params})
+        shown = session.call(page, {**request.query_params, **request.path_params})
         common = {"goal": goal, "tag": tag, "now": wiring.clock.now().wall}
-        html = render(page.__name__, common | shown | {"zone": wiring.clock.zone()})
+        html = render(page.__name__, {**common, **shown, "zone": wiring.clock.zone()})
         return HTMLResponse(html, headers={"ETag": tag})
 
     async def _capture(self, request: Request) -> Response:
         def read(wiring: Wiring) -> bytes:
-            return pages.capture(_session(wiring, request.path_params["goal"]), request.path_params)
+            return _session(wiring, request.path_params["goal"]).call(
+                pages.capture, request.path_params
+            )
 
         return Response(await self._reader.do(read), media_type="application/json")
 
@@ -135,7 +136,9 @@ class Site:
             """A form that is sent again with the same `once` gets its first answer."""
             sending = hash((request.url.path, body))
             if not form["once"] or sending not in self._acted:
-                self._acted[sending] = action(_session(wiring, request.path_params["goal"]), form)
+                self._acted[sending] = _session(wiring, request.path_params["goal"]).call(
+                    action, form
+                )
             if len(self._acted) > _REMEMBERED_ACTIONS:
                 del self._acted[next(iter(self._acted))]
             return self._acted[sending]
@@ -145,7 +148,7 @@ class Site:
 
 def _session(wiring: Wiring, goal: str | None) -> Session:
     """Its caller is whoever started the page: from inside a turn, that is no person."""
-    return Session(wiring, Discovery(wiring, goal and require_goal_id(goal), None))
+    return Session(wiring, wiring.invocation(goal and require_goal_id(goal), None))
 
 
 def _explain(request: Request, error: Exception) -> Response:

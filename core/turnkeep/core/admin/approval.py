@@ -7,6 +7,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from turnkeep.core.admin.discovery import refuse_lost_ledger
+from turnkeep.core.base.commands import goalless_command, phrase
 from turnkeep.core.base.documents import digest
 from turnkeep.core.base.problem import BadInput, Damaged
 from turnkeep.core.base.program import Steps, program
@@ -81,8 +82,10 @@ def init_goal(
         raise BadInput(
             "goal_file_exists",
             f"{path} exists already, and init never overwrites it.",
-            "Remove it to start another goal, or edit it and run: "
-            + caller.goalless_command("apply", path),
+            phrase(
+                "Remove it to start another goal, or edit it and run: {}",
+                goalless_command("apply", path),
+            ),
         )
     return (yield from approve(caller, GoalFile(path, content, proposal), write))
 
@@ -107,7 +110,7 @@ def apply_file(caller: Caller, path: str) -> Steps[Approval]:
         raise BadInput(
             "no_goal_file",
             f"There is no goal file at {path}.",
-            'Start one with: turnkeep init "OBJECTIVE" --check "COMMAND"',
+            phrase("Start one with: {}", goalless_command("init", "OBJECTIVE", check="COMMAND")),
         )
     proposal, write = parse_goal(content), None
     if proposal.id is None:

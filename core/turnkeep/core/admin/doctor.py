@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
-from turnkeep.core.base.documents import Document
+from turnkeep.core.base.commands import Command
 from turnkeep.core.base.problem import Damaged
 from turnkeep.core.base.program import Steps, program
-from turnkeep.core.ledger.captures import capture_file, values_if_signed
+from turnkeep.core.ledger.captures import read_capture
 from turnkeep.core.ledger.lookups import current_revision, read_head, visit
 from turnkeep.core.ledger.seals import read_seal
 from turnkeep.core.model.blockers import Blocker, Gate
@@ -19,7 +19,7 @@ from turnkeep.core.model.tables import KINDS
 from turnkeep.core.model.todos import Dependency, Ready, Todo
 from turnkeep.core.model.turns import Lease, Turn, TurnDebit, Writeback
 from turnkeep.core.model.usage import Charge, TurnUsage
-from turnkeep.core.ports.ledger import Consistently, InspectStore, ReadPage, Scan
+from turnkeep.core.ports.ledger import Consistently, InspectStore, Scan
 from turnkeep.core.ports.store import Span
 from turnkeep.core.rules import todos as index
 from turnkeep.core.rules.settlement import TABLE, settlement_state
@@ -35,9 +35,17 @@ _COUNTERS: Mapping[str, type[Record]] = {
 }
 
 
+class UnsettledTurn(TypedDict):
+    turn: str
+    todo: str
+    agent: str
+    state: str
+    finish: Command
+
+
 class Diagnosis(NamedTuple):
     damage: list[str]
-    unsettled: list[Document]
+    unsettled: list[UnsettledTurn]
     turns: int
 
 
@@ -144,19 +152,19 @@ def _audit_turn(
     if (lease is None) != (TurnDebit.table in records):
         found.damage.append(f"Turn {turn.turn} should have a reservation or a debit, and just one.")
 
-    content = yield from ReadPage(capture_file(turn.turn))
-    intact = content is not None and values_if_signed(content, turn.signature) is not None
-    collected = content is None and state == "settled" and turn.key <= head.collected_through
+    fault = (yield from read_capture(turn)).swap().value_or(None)
+    collected = fault == "missing" and state == "settled" and turn.key <= head.collected_through
     # To abandon a turn is how a person accepts that its capture is lost.
-    if not intact and not collected and not (written and written["result"] == "abandoned"):
-        fault = "missing" if content is None else "altered"
+    if fault and not collected and not (written and written["result"] == "abandoned"):
         found.damage.append(f"The capture of turn {turn.turn} is {fault}.")
 
     if state != "settled":
         holder = caller._replace(agent=turn.agent)
-        words = ["quota", "spend-slot"] if written else ["done"]
-        if not written and not intact:
-            words += ["--result", "abandoned"]
-        finish = holder.agent_command(*words, "--turn", turn.turn)
-        about = {"turn": turn.turn, "todo": turn.todo, "agent": turn.agent}
-        found.unsettled.append(about | {"state": state, "finish": finish})
+        result = None if written or not fault else "abandoned"
+        name = "quota spend-slot" if written else "done"
+        finish = holder.agent_command(name, result=result, turn=turn.turn)
+        found.unsettled.append(
+            UnsettledTurn(
+                turn=turn.turn, todo=turn.todo, agent=turn.agent, state=state, finish=finish
+            )
+        )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from turnkeep.core.admin.approval import Approval, GoalFile, approve, new_goal_id
+from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.base.text import counted, require_text
@@ -108,7 +109,9 @@ def _unapproved(caller: Caller, what: str) -> BadInput:
     return BadInput(
         "unapproved_changes",
         f"{what} since the goal was last approved, and an import would approve that too.",
-        f"Undo it, or look it over and run `{caller.command('apply')}`. Then import again.",
+        phrase(
+            "Undo it, or look it over and run `{}`. Then import again.", caller.command("apply")
+        ),
     )
 
 

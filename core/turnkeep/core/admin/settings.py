@@ -1,6 +1,8 @@
 """A goal's saved settings. A change is previewed, then applied against the revision it was for."""
 
-from turnkeep.core.base.documents import Document
+from typing import NotRequired, TypedDict
+
+from turnkeep.core.base.commands import Command
 from turnkeep.core.base.problem import Refused
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.lookups import read_head
@@ -8,24 +10,39 @@ from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.head import Head
 from turnkeep.core.rules.switches import AskedSwitches, changed, resolve
 
+SettingChange = TypedDict("SettingChange", {"name": str, "from": str, "to": str})
+
+
+class ShownSetting(TypedDict):
+    value: str
+    source: str
+
+
+class ShownSettings(TypedDict):
+    revision: int
+    settings: dict[str, ShownSetting]
+    changes: NotRequired[list[SettingChange]]
+    applied: NotRequired[bool]
+    then: NotRequired[Command]
+
 
 @program
-def show_settings(inherited_context: str | None = None) -> Steps[Document]:
+def show_settings(inherited_context: str | None = None) -> Steps[ShownSettings]:
     """Each value in force and where it came from, and the revision to apply a change against."""
-    return _standing((yield from read_head()), inherited_context)
+    return _in_force((yield from read_head()), inherited_context)
 
 
 @program
-def preview_settings(change: AskedSwitches) -> Steps[Document]:
+def preview_settings(change: AskedSwitches) -> Steps[ShownSettings]:
     """The settings as they are, with the `changes` that applying would make. Writes nothing."""
     head = yield from read_head()
-    preview = {"changes": _changes(head, change), "applied": False}
-    return _standing(head, change.inherited_context) | preview
+    shown = _in_force(head, change.inherited_context)
+    return shown | {"changes": _changes(head, change), "applied": False}
 
 
 @program
-def apply_settings(change: AskedSwitches, revision: int) -> Steps[Document]:
-    def save(txn: Transaction) -> Steps[Document]:
+def apply_settings(change: AskedSwitches, revision: int) -> Steps[ShownSettings]:
+    def save(txn: Transaction) -> Steps[ShownSettings]:
         yield from ()
         head = txn.head
         if revision != head.settings_revision:
@@ -39,21 +56,23 @@ def apply_settings(change: AskedSwitches, revision: int) -> Steps[Document]:
             txn.update(settings=saved, settings_revision=revision + 1)
             pair = f"progressive {saved['progressive']}, delta {saved['delta']}"
             txn.log("settings", f"Saved the settings: {pair}.")
-        applied = {"changes": changes, "applied": True}
-        return _standing(txn.head, change.inherited_context) | applied
+        return _in_force(txn.head, change.inherited_context) | {"changes": changes, "applied": True}
 
     return (yield from transact(save))
 
 
-def _standing(head: Head, inherited_context: str | None) -> Document:
+def _in_force(head: Head, inherited_context: str | None) -> ShownSettings:
     switches = resolve(AskedSwitches(inherited_context=inherited_context), head.settings)
     return {
         "revision": head.settings_revision,
-        "settings": {name: setting._asdict() for name, setting in switches._asdict().items()},
+        "settings": {
+            name: ShownSetting(value=setting.value, source=setting.source)
+            for name, setting in switches._asdict().items()
+        },
     }
 
 
-def _changes(head: Head, change: AskedSwitches) -> list[Document]:
+def _changes(head: Head, change: AskedSwitches) -> list[SettingChange]:
     after = changed(head.settings, change)
     return [
         {"name": name, "from": before.value, "to": after[name]}

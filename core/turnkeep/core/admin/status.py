@@ -1,30 +1,45 @@
 """The status: what is proved, what it cost, what is stuck and what to type next."""
 
-from turnkeep.core.base.documents import Document, digest
+from collections import Counter
+from collections.abc import Mapping
+
+from turnkeep.core.base.documents import digest
 from turnkeep.core.base.problem import BadInput
-from turnkeep.core.base.program import Steps, expect, program
+from turnkeep.core.base.program import Steps, program, unwrapped
 from turnkeep.core.ledger.lookups import require, visit
 from turnkeep.core.ledger.summary import read_summary_and_tree
-from turnkeep.core.model.agents import AgentState
+from turnkeep.core.model.agents import AgentState, AllowanceUse
 from turnkeep.core.model.blockers import Blocker
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.goal import MAX_GOAL_FILE_BYTES, Outcome
-from turnkeep.core.model.head import Revision
+from turnkeep.core.model.head import Branch, Revision
 from turnkeep.core.model.outcomes import Measurement, measurement_key
 from turnkeep.core.model.record import converter
+from turnkeep.core.model.status import (
+    BranchStatus,
+    GoalReport,
+    OpenGate,
+    OpenTurnStatus,
+    OpenWait,
+    OutcomeStatus,
+    Status,
+    TodoCounts,
+    WindowStatus,
+)
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.todos import Todo
 from turnkeep.core.ports.ledger import Scan
 from turnkeep.core.ports.machine import ReadFile
-from turnkeep.core.rules import budget, todos
+from turnkeep.core.rules import budget
 from turnkeep.core.rules.guard import goal_state, is_stale
-from turnkeep.core.rules.next_step import describe_branch, next_command
+from turnkeep.core.rules.next_step import merge_command, next_command, workers_command
+from turnkeep.core.rules.todos import total
 
 _CLAIMS_NAMED = 100
 
 
 @program
-def status(caller: Caller) -> Steps[Document]:
+def status(caller: Caller) -> Steps[Status]:
     """It neither verifies nor probes, and writes nothing."""
     summary = yield from read_summary_and_tree(caller)
     head, terms = summary.head, summary.terms
@@ -32,8 +47,8 @@ def status(caller: Caller) -> Steps[Document]:
     outcomes = []
     for outcome in terms.outcomes:
         outcomes.append((yield from _outcome(summary, outcome)))
-    holds = sorted(summary.active_holds.values(), key=lambda hold: hold.since)
-    gates = [{"id": h.gate, "question": h.question, "todo": h.work} for h in holds if h.gate]
+    holds = sorted(summary.active_blockers.values(), key=lambda hold: hold.since)
+    gates = [OpenGate(id=h.gate, question=h.question or "", todo=h.work) for h in holds if h.gate]
     return {
         "goal": caller.goal,
         "objective": terms.objective,
@@ -45,19 +60,23 @@ def status(caller: Caller) -> Steps[Document]:
         "until": verdict.until,
         "stale": is_stale(summary),
         "proof": head.verification if head.verification and head.verification["passed"] else None,
-        "branch": head.branch and describe_branch(caller, head.branch, summary.unmerged),
+        "branch": head.branch and _branch(caller, head.branch, summary.unmerged),
         "file_differs": (yield from file_differs(caller.root, summary.revision)),
         "outcomes": outcomes,
-        "todos": {"total": todos.total(head.todos)}
-        | {name: head.todos.get(name, 0) for name in ("done", "claimed", "open", "dropped")},
+        "todos": _todo_counts(head.todos),
         "budget": budget.statement(terms.budget, head, len(summary.leases)),
         "window": _window(summary),
         "allowances": (yield from _allowances(summary.now)),
         "gates": gates,
         "waits": [_wait(hold) for hold in holds if not hold.gate],
         "open_turns": [
-            {"turn": each.turn, "todo": each.todo, "agent": each.agent}
-            | {"attempts": each.attempts, "expired": each.expires_at <= summary.now}
+            OpenTurnStatus(
+                turn=each.turn,
+                todo=each.todo,
+                agent=each.agent,
+                attempts=each.attempts,
+                expired=each.expires_at <= summary.now,
+            )
             for each in summary.open_turns
         ],
         "then": next_command(caller, summary, state),
@@ -65,17 +84,16 @@ def status(caller: Caller) -> Steps[Document]:
 
 
 @program
-def evidence(caller: Caller) -> Steps[Document]:
-    """The status, with the todos that were taken on an agent's or a person's word."""
+def goal_report(caller: Caller) -> Steps[GoalReport]:
     claimed: list[str] = []
 
     def note(todo: Todo) -> None:
         if todo.state == "done" and not todo.proved and len(claimed) < _CLAIMS_NAMED:
             claimed.append(f"{todo.id}: {todo.plan.title}")
 
-    standing = expect((yield from status(caller)))
+    standing = yield from unwrapped(status(caller))
     yield from visit(Todo, note)
-    return standing | {"claimed": claimed}
+    return {**standing, "claimed": claimed}
 
 
 def file_differs(root: str, revision: Revision) -> Steps[bool]:
@@ -92,8 +110,31 @@ def file_differs(root: str, revision: Revision) -> Steps[bool]:
         return True
 
 
-def _outcome(summary: Summary, outcome: Outcome) -> Steps[Document]:
-    standing = summary.standings.get(outcome.id)
+def _todo_counts(stored: Mapping[str, int]) -> TodoCounts:
+    counts = Counter(stored)
+    return TodoCounts(
+        total=total(counts),
+        done=counts["done"],
+        claimed=counts["claimed"],
+        open=counts["open"],
+        dropped=counts["dropped"],
+    )
+
+
+def _branch(caller: Caller, branch: Branch, unmerged: bool) -> BranchStatus:
+    merge = merge_command(caller, branch)
+    return {
+        "name": merge.branch,
+        "remote": merge.remote,
+        "tip": branch["tip"],
+        "merged": not unmerged,
+        "merge": merge,
+        "run": workers_command(caller, branch),
+    }
+
+
+def _outcome(summary: Summary, outcome: Outcome) -> Steps[OutcomeStatus]:
+    standing = summary.outcomes.get(outcome.id)
     if standing is None:
         state = "unchecked"
     elif not standing.passing:
@@ -110,12 +151,14 @@ def _outcome(summary: Summary, outcome: Outcome) -> Steps[Document]:
         "requirements": list(outcome.requirements),
         "check": outcome.check,
         "metric": converter.unstructure(outcome.metric),
-        "best": best and best.value,
-        "evidence": standing and {**standing.finding, "turn": standing.turn, "at": standing.at},
+        "best": best.value if best else None,
+        "evidence": {**standing.finding, "turn": standing.turn, "at": standing.at}
+        if standing
+        else None,
     }
 
 
-def _window(summary: Summary) -> Document | None:
+def _window(summary: Summary) -> WindowStatus | None:
     if (window := summary.terms.budget.window) is None:
         return None
     used = budget.added(charge.usage for charge in summary.charges)
@@ -129,12 +172,14 @@ def _window(summary: Summary) -> Document | None:
     }
 
 
-def _allowances(now: float) -> Steps[list[Document]]:
-    seats = yield from Scan(AgentState)
-    current = [each for seat in seats for each in seat.allowances if each["resets_at"] > now]
+def _allowances(now: float) -> Steps[list[AllowanceUse]]:
+    agents = yield from Scan(AgentState)
+    current = [
+        each for agent_state in agents for each in agent_state.allowances if each["resets_at"] > now
+    ]
     by_use = sorted(current, key=lambda allowance: allowance["used_percent"])
     return list({allowance["window"]: allowance for allowance in by_use}.values())
 
 
-def _wait(hold: Blocker) -> Document:
+def _wait(hold: Blocker) -> OpenWait:
     return {"todo": hold.work, "until": hold.until, "probe": hold.probe, "deadline": hold.deadline}

@@ -2,6 +2,7 @@
 
 from attrs import evolve
 
+from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.base.text import excerpt, require_text
@@ -22,7 +23,7 @@ def answer_gate(caller: Caller, name: str, answer: str) -> Steps[Gate]:
 
     def record(txn: Transaction) -> Steps[Gate]:
         gate = yield from Read(Gate, name.strip().lower())
-        see = f"See the open gates with: {caller.command('status')}"
+        see = phrase("See the open gates with: {}", caller.command("status"))
         if gate is None:
             raise BadInput("unknown_gate", f"There is no gate {name[:80]!r}.", see)
         if gate.closed_at is not None:
@@ -30,7 +31,7 @@ def answer_gate(caller: Caller, name: str, answer: str) -> Steps[Gate]:
             raise BadInput(
                 "gate_closed",
                 f"Gate {gate.id} was already {how}.",
-                f"To tell the agent more, use: {caller.command('note', answer)}",
+                phrase("To tell the agent more, use: {}", caller.command("note", answer)),
             )
         answered = evolve(gate, closed_at=txn.now, answer=answer)
         yield from unblock(txn, gate.work, answer)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from turnkeep.core.base.documents import Document
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger import todos as board
@@ -16,6 +15,7 @@ from turnkeep.core.ledger.todos import add_within, known_todo
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.blockers import WHOLE_GOAL, Blocker
 from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.status import TodoEntry
 from turnkeep.core.model.todos import NewTodo, Ready, Todo, outcome_of
 from turnkeep.core.ports.ledger import Consistently, Scan
 from turnkeep.core.ports.store import Span
@@ -26,18 +26,18 @@ _SORTED_WHOLE = 1000
 
 
 class Listing(NamedTuple):
-    todos: list[Document]
+    todos: list[TodoEntry]
     total: int
 
 
 @program
-def add_todo(caller: Caller, new: NewTodo) -> Steps[Document]:
+def add_todo(caller: Caller, new: NewTodo) -> Steps[TodoEntry]:
     by_agent = yield from is_inside_turn(caller)
     return entry((yield from transact(partial(add_within, caller.agent, by_agent, new))))
 
 
 @program
-def drop_todo(caller: Caller, name: str) -> Steps[Document]:
+def drop_todo(caller: Caller, name: str) -> Steps[TodoEntry]:
     yield from read_head()
     if (yield from known_todo(name)).origin != "agent":
         yield from require_person(caller, "drop a person's todo")
@@ -54,7 +54,7 @@ def drop_todo(caller: Caller, name: str) -> Steps[Document]:
 
 
 @program
-def close_todo(caller: Caller, name: str) -> Steps[Document]:
+def close_todo(caller: Caller, name: str) -> Steps[TodoEntry]:
     """A person says that a todo is done. That is a claim: the outcomes still decide."""
     yield from require_person(caller, "close a todo without its check")
 
@@ -74,14 +74,14 @@ def _close(txn: Transaction, todo: Todo, closed: Todo, text: str) -> Steps[Todo]
 
 
 @program
-def retry_todo(caller: Caller, name: str) -> Steps[Document]:
+def retry_todo(caller: Caller, name: str) -> Steps[TodoEntry]:
     """Give work to the agents again, whatever closed it, held it or set it aside."""
     yield from require_person(caller, "reopen a todo")
 
-    def retry(txn: Transaction) -> Steps[Document]:
+    def retry(txn: Transaction) -> Steps[TodoEntry]:
         terms = (yield from current_revision(txn.head)).terms
         if outcome := terms.outcome(outcome_of(name)):
-            shown = {"id": name, "title": outcome.title, "state": "open", "after": []}
+            shown = TodoEntry(id=name, title=outcome.title, state="open", after=[])
         else:
             todo = yield from known_todo(name)
             reopened = evolve(todo, state="open", proved=False, set_aside=None)
@@ -114,7 +114,7 @@ def list_todos(*, everything: bool = False) -> Steps[Listing]:
     return (yield from Consistently(read()))
 
 
-def entry(todo: Todo, hold: Blocker | None = None) -> Document:
+def entry(todo: Todo, hold: Blocker | None = None) -> TodoEntry:
     plan = todo.plan
     held: str | None = None
     if todo.state == "open":

@@ -1,14 +1,18 @@
 """JSON documents: their one encoding, their digests and their signatures."""
 
+from collections.abc import Mapping
 from hashlib import sha256
 from math import isfinite
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar, cast
 
 import orjson
 
 from turnkeep.core.base.problem import BadInput
 
-Document: TypeAlias = dict[str, Any]
+JsonObject: TypeAlias = dict[str, Any]
+"""For JSON whose shape is not ours, or not known. Each document of ours has a `TypedDict`."""
+
+Members = TypeVar("Members", bound=Mapping[str, object])
 
 MAX_DEPTH = 64
 
@@ -58,6 +62,10 @@ def same(one: Any, other: Any) -> bool:
     return encode(one) == encode(other)
 
 
+def without_blanks(members: Members) -> Members:
+    return cast(Members, {name: value for name, value in members.items() if value})
+
+
 def _refuse_silent_loss(values: Any, depth: int) -> None:
     if depth > MAX_DEPTH:
         raise _too_deep()
@@ -72,8 +80,8 @@ def _refuse_silent_loss(values: Any, depth: int) -> None:
             )
 
 
-def _without_duplicates(pairs: list[tuple[str, Any]]) -> Document:
-    members: Document = {}
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> JsonObject:
+    members: JsonObject = {}
     for key, value in pairs:
         if key in members:
             raise BadInput(

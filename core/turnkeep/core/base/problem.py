@@ -1,6 +1,9 @@
 """Why a command could not do what was asked, and the exit codes of the public contract."""
 
 from enum import IntEnum
+from typing import Self
+
+from turnkeep.core.base.commands import PLAIN, Text, Wording
 
 
 class Exit(IntEnum):
@@ -22,11 +25,16 @@ class Problem(Exception):
 
     exit = Exit.BUG
 
-    def __init__(self, code: str, message: str, fix: str) -> None:
+    def __init__(self, code: str, message: Text, fix: Text) -> None:
         super().__init__(code, message, fix)
         self.code = code
-        self.message = message
-        self.fix = fix
+        self.message = PLAIN(message)
+        self.fix = PLAIN(fix)
+
+    def worded(self, wording: Wording) -> Self:
+        """The same problem, with its commands and options as one way in writes them."""
+        code, message, fix = self.args
+        return type(self)(code, wording(message), wording(fix))
 
     def __str__(self) -> str:
         return f"{self.message} {self.fix}"

@@ -70,3 +70,8 @@ def expect(result: Result[T, Problem]) -> T:
     if isinstance(result, Failure):
         raise result.failure()
     return result.unwrap()
+
+
+def unwrapped(called: Program[T]) -> Steps[T]:
+    """One program as a step of another, which its failure ends."""
+    return expect((yield from called))

@@ -1,7 +1,10 @@
 """The progressive brief: all of a capture that this turn needs, with pointers to the rest."""
 
-from turnkeep.core.base.documents import Document
+from collections.abc import Mapping
+
+from turnkeep.core.base.documents import without_blanks
 from turnkeep.core.base.text import excerpt, last_lines
+from turnkeep.core.model.decision import Brief, Decision, MeterStatement, PastNote, PastTurn
 
 _NOTE_CHARACTERS = 240
 _TAIL_BYTES = 300
@@ -9,56 +12,57 @@ _NOTES = 3
 _SETBACKS = 3
 
 
-def brief_of(capture: Document) -> Document:
+def brief_of(capture: Decision) -> Brief:
     """Requirements, stop conditions, instructions and answers are never cut."""
     work, history = capture["work"], capture["history"]
-    todo, outcomes = work["todo"], work["acceptance"]["outcomes"]
-    own = outcomes[0]["id"] if len(outcomes) == 1 else todo.get("outcome")
+    assert work["todo"] is not None
+    todo, outcomes = work["todo"].copy(), [each.copy() for each in work["acceptance"]["outcomes"]]
+    served = todo.pop("outcome", None)
+    own = outcomes[0]["id"] if len(outcomes) == 1 else served
+    proved = {each["id"] for each in outcomes if each.pop("proved")}
     outcome = next((each for each in outcomes if each["id"] == own), None)
     others = [each for each in outcomes if each is not outcome]
     failures = {each["of"]: each for each in work["acceptance"]["failures"]}
     since = list(enumerate(history["since"]))[-_SETBACKS:]
     notes = list(enumerate(capture["notes"]["recent"]))[-_NOTES:]
-    brief = {
+    brief: Brief = {
         "objective": work["objective"],
         "stop": work["stop"],
         "protect": work["protect"],
-        "todo": {name: value for name, value in todo.items() if name != "outcome"},
-        "outcome": outcome and {name: value for name, value in outcome.items() if name != "proved"},
+        "todo": todo,
+        "outcome": outcome,
         "failing": failures.get(f"outcome:{own}"),
-        "keep_passing": {each["id"]: each["check"] for each in others if each["proved"]},
-        "outcomes": None if outcome else [each["id"] for each in others if not each["proved"]],
+        "keep_passing": {each["id"]: each["check"] for each in others if each["id"] in proved},
+        "outcomes": [] if outcome else [each["id"] for each in others if each["id"] not in proved],
         "instructions": work["instructions"],
         "answers": work["answers"],
-        "replan": capture["replan"]["failures"] if "replan" in capture else None,
-        "measurements": work["measurements"].get(own),
+        "replan": capture["replan"]["failures"] if "replan" in capture else [],
+        "measurements": work["measurements"].get(own or ""),
         "best": history["best"] and _turn(history["best"], "/history/best"),
         "since": [_turn(turn, f"/history/since/{at}") for at, turn in since],
-        "notes": [_shortened(note, "text", f"/notes/recent/{at}") for at, note in notes],
+        "notes": [_note(note, f"/notes/recent/{at}") for at, note in notes],
         "left": _left(capture["budget"]),
     }
-    shown = {name: value for name, value in brief.items() if value}
-    return shown | ({"replan": brief["replan"]} if "replan" in capture else {})
+    shown = without_blanks(brief)
+    return shown | {"replan": brief["replan"]} if "replan" in capture else shown
 
 
-def _turn(turn: Document, pointer: str) -> Document:
-    shown = _shortened(turn, "note", pointer)
-    if failure := turn.get("failure"):
+def _turn(turn: PastTurn, pointer: str) -> PastTurn:
+    if len(note := turn.get("note", "")) > _NOTE_CHARACTERS:
+        turn = turn | {"note": excerpt(note, _NOTE_CHARACTERS), "whole": f"{pointer}/note"}
+    if isinstance(failure := turn.get("failure"), dict):
         tail = last_lines(failure["tail"], _TAIL_BYTES)
-        shown["failure"] = f"{failure['summary']}\n{tail}".strip()
-    return shown
+        turn = turn | {"failure": f"{failure['summary']}\n{tail}".strip()}
+    return turn
 
 
-def _shortened(entry: Document, member: str, pointer: str) -> Document:
-    if len(entry.get(member, "")) <= _NOTE_CHARACTERS:
-        return dict(entry)
-    return entry | {
-        member: excerpt(entry[member], _NOTE_CHARACTERS),
-        "whole": f"{pointer}/{member}",
-    }
+def _note(note: PastNote, pointer: str) -> PastNote:
+    if len(note["text"]) <= _NOTE_CHARACTERS:
+        return note
+    return note | {"text": excerpt(note["text"], _NOTE_CHARACTERS), "whole": f"{pointer}/text"}
 
 
-def _left(budget: Document) -> Document:
+def _left(budget: Mapping[str, MeterStatement]) -> dict[str, float]:
     """What was left as the turn began, this turn included."""
     return {
         name: round(meter["limit"] - meter["spent"] - meter["reserved"], 2)

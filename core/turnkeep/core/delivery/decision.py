@@ -3,12 +3,29 @@
 Lists that grow appear as a bounded horizon with counts. Acceptance is never cut.
 """
 
-from turnkeep.core.base.documents import Document
+from turnkeep.core.base.documents import without_blanks
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import excerpt
 from turnkeep.core.delivery.sharing import share
 from turnkeep.core.ledger.lookups import latest, require
-from turnkeep.core.model.blockers import WHOLE_GOAL, Effort
+from turnkeep.core.model.blockers import WHOLE_GOAL, Effort, TurnFailure
+from turnkeep.core.model.decision import (
+    Acceptance,
+    Decision,
+    FailedTurn,
+    History,
+    Measured,
+    Measurements,
+    MeterStatement,
+    Notes,
+    PastNote,
+    PastTurn,
+    ShownFailure,
+    StatedOutcome,
+    StatedTodo,
+    TodoSummary,
+    WorkContext,
+)
 from turnkeep.core.model.goal import Outcome
 from turnkeep.core.model.head import Note
 from turnkeep.core.model.ids import turn_key
@@ -30,13 +47,13 @@ _SMALLEST_SPEND = 0.0001
 _OLD_NOTES = 10
 
 
-def build_decision(goal: str, summary: Summary, verdict: Verdict) -> Steps[Document]:
+def build_decision(goal: str, summary: Summary, verdict: Verdict) -> Steps[Decision]:
     head, terms = summary.head, summary.terms
     acceptance = _acceptance(summary)
     effort = (yield from Read(Effort, verdict.work)) if verdict.work else None
     whole_goal = yield from Read(Effort, WHOLE_GOAL)
     instructions, notes = yield from _notes(summary)
-    work = {
+    work: WorkContext = {
         "objective": terms.objective,
         "stop": list(terms.stop),
         "protect": list(terms.protect),
@@ -46,13 +63,7 @@ def build_decision(goal: str, summary: Summary, verdict: Verdict) -> Steps[Docum
         "answers": [answer for each in (effort, whole_goal) if each for answer in each.answers],
         "measurements": (yield from _measurements(summary)),
     }
-    plan: Document
-    if effort is not None and effort.replan_due:
-        failures = [each | {"failure": _shown(each["failure"])} for each in effort.failures]
-        plan = {"replan": {"acceptance": acceptance, "failures": failures}}
-    else:
-        plan = {"planning": {"acceptance": acceptance, "attempts": terms.turn.attempts}}
-    decision = {
+    decision: Decision = {
         "format": FORMAT,
         "decision": verdict.decision,
         "reason": verdict.reason,
@@ -64,14 +75,21 @@ def build_decision(goal: str, summary: Summary, verdict: Verdict) -> Steps[Docum
         "todo": verdict.work,
         "budget": _budget(summary),
         "work": work,
-        "todos": {"acceptance": acceptance} | (yield from _todos(summary, verdict.work)),
+        "todos": (yield from _todos(summary, verdict.work, acceptance)),
         "history": (yield from _history(summary)),
         "notes": notes,
     }
-    return share(decision | plan)
+    if effort is not None and effort.replan_due:
+        decision["replan"] = {
+            "acceptance": acceptance,
+            "failures": list(map(_failed, effort.failures)),
+        }
+    else:
+        decision["planning"] = {"acceptance": acceptance, "attempts": terms.turn.attempts}
+    return share(decision)
 
 
-def _budget(summary: Summary) -> Document:
+def _budget(summary: Summary) -> dict[str, MeterStatement]:
     """JSON writers spell a tiny number in different ways, which would spoil a client's digest."""
     meters = statement(summary.terms.budget, summary.head, len(summary.leases))
     return {
@@ -80,55 +98,58 @@ def _budget(summary: Summary) -> Document:
     }
 
 
-def _acceptance(summary: Summary) -> Document:
-    standings = summary.standings
+def _acceptance(summary: Summary) -> Acceptance:
+    states = summary.outcomes
     return {
         "revision": summary.head.revision,
         "scope": "goal",
         "sources": [summary.revision.file],
-        "outcomes": [_outcome(each, standings.get(each.id)) for each in summary.terms.outcomes],
-        "failures": [_shown(each.finding) for each in standings.values() if not each.passing],
+        "outcomes": [_outcome(each, states.get(each.id)) for each in summary.terms.outcomes],
+        "failures": [_shown(each.finding) for each in states.values() if not each.passing],
     }
 
 
-def _outcome(outcome: Outcome, standing: OutcomeState | None) -> Document:
-    stated = _without_blanks(converter.unstructure(outcome))
-    proved = standing is not None and standing.proved
+def _outcome(outcome: Outcome, state: OutcomeState | None) -> StatedOutcome:
+    stated: StatedOutcome = without_blanks(converter.unstructure(outcome))
+    proved = state is not None and state.proved
     return stated | {"requirements": list(outcome.requirements), "proved": proved}
 
 
-def _shown(finding: Finding | None) -> Document | None:
-    if finding is None:
-        return None
+def _shown(finding: Finding) -> ShownFailure:
     return {"of": finding["of"], "summary": finding["summary"], "tail": finding["tail"]}
 
 
-def _work(summary: Summary, work: str) -> Steps[Document]:
+def _failed(turn: TurnFailure) -> FailedTurn:
+    failure = turn["failure"] and _shown(turn["failure"])
+    return {"turn": turn["turn"], "note": turn["note"], "failure": failure}
+
+
+def _work(summary: Summary, work: str) -> Steps[StatedTodo]:
     if outcome := summary.terms.outcome(outcome_of(work)):
         title = f"Make outcome {outcome.id} pass its check"
         return {"id": outcome_work(outcome.id), "title": title, "outcome": outcome.id}
     todo = yield from require(Todo, work)
     plan = todo.plan
-    return _without_blanks(
-        {
-            "id": plan.id,
-            "title": plan.title,
-            "description": plan.description,
-            "criteria": list(plan.acceptance),
-            "check": plan.check,
-            "outcome": plan.outcome,
-            "by_agent": todo.origin == "agent",
-        }
-    )
+    stated: StatedTodo = {
+        "id": plan.id,
+        "title": plan.title,
+        "description": plan.description,
+        "criteria": list(plan.acceptance),
+        "check": plan.check,
+        "outcome": plan.outcome,
+        "by_agent": todo.origin == "agent",
+    }
+    return without_blanks(stated)
 
 
-def _todos(summary: Summary, current: str | None) -> Steps[Document]:
-    coming = []
+def _todos(summary: Summary, current: str | None, acceptance: Acceptance) -> Steps[TodoSummary]:
+    coming: list[StatedTodo] = []
     for name in [name for name in summary.ready if name != current][:HORIZON]:
         todo = yield from require(Todo, name)
         coming.append({"id": name, "title": excerpt(todo.plan.title, 200)})
     counts = summary.head.todos
     return {
+        "acceptance": acceptance,
         "total": todos.total(counts),
         "done": counts.get("done", 0),
         "open": summary.open_todos,
@@ -136,7 +157,7 @@ def _todos(summary: Summary, current: str | None) -> Steps[Document]:
     }
 
 
-def _history(summary: Summary) -> Steps[Document]:
+def _history(summary: Summary) -> Steps[History]:
     """The best result is the last turn that passed."""
     head, best = summary.head, None
     recent = yield from latest(Writeback, 2 * HORIZON)
@@ -146,34 +167,33 @@ def _history(summary: Summary) -> Steps[Document]:
     earlier = [each for each in recent if best is not None and each.key < best.key][-HORIZON:]
     return {
         "turns": head.turns,
-        "best": best and _turn(best),
+        "best": _turn(best) if best else None,
         "setbacks": head.setbacks,
         "since": [_turn(each) for each in since if each.result != "released"],
         "earlier": [_turn(each) for each in earlier],
     }
 
 
-def _turn(writeback: Writeback) -> Document:
-    return _without_blanks(
-        {
-            "turn": writeback.turn,
-            "todo": writeback.todo,
-            "result": writeback.result,
-            "note": writeback.note,
-            "commit": writeback.commit,
-            "failure": _shown(writeback.failure),
-        }
-    )
+def _turn(writeback: Writeback) -> PastTurn:
+    stated: PastTurn = {
+        "turn": writeback.turn,
+        "todo": writeback.todo,
+        "result": writeback.result,
+        "note": writeback.note,
+        "commit": writeback.commit,
+        "failure": writeback.failure and _shown(writeback.failure),
+    }
+    return without_blanks(stated)
 
 
-def _notes(summary: Summary) -> Steps[tuple[list[str], Document]]:
+def _notes(summary: Summary) -> Steps[tuple[list[str], Notes]]:
     """A person's note is an instruction in one turn, and history afterwards."""
     head = summary.head
     undelivered = Span(after=ordinal(head.notes_delivered), limit=_NEW_NOTES_IN_A_TURN)
     new = yield from Scan(Note, undelivered)
     delivered = new[-1].number if new else head.notes_delivered
     old = yield from Scan(Note, Span(after=ordinal(delivered + 1), limit=_OLD_NOTES, reverse=True))
-    recent = [
+    recent: list[PastNote] = [
         {"by": note.by, "text": note.text}
         for note in reversed(old)
         if note.by == "agent" or note.number <= head.notes_delivered
@@ -182,9 +202,9 @@ def _notes(summary: Summary) -> Steps[tuple[list[str], Document]]:
     return instructions, {"count": head.notes, "delivered": delivered, "recent": recent}
 
 
-def _measurements(summary: Summary) -> Steps[Document]:
+def _measurements(summary: Summary) -> Steps[dict[str, Measurements]]:
     """For each measured outcome, the best value and the worse ones since."""
-    measured = {}
+    measured: dict[str, Measurements] = {}
     for outcome, number in summary.head.best_measurements.items():
         best = yield from require(Measurement, measurement_key(outcome, number))
         recent = yield from latest(Measurement, 2 * HORIZON, f"{outcome} ")
@@ -194,10 +214,6 @@ def _measurements(summary: Summary) -> Steps[Document]:
     return measured
 
 
-def _measurement(measurement: Measurement) -> Document:
-    made_by = {"turn": measurement.turn, "commit": measurement.commit, "note": measurement.note}
-    return {"value": measurement.value} | _without_blanks(made_by)
-
-
-def _without_blanks(members: Document) -> Document:
-    return {name: value for name, value in members.items() if value}
+def _measurement(made: Measurement) -> Measured:
+    stated = Measured(value=made.value, turn=made.turn, commit=made.commit, note=made.note)
+    return without_blanks(stated) | {"value": made.value}

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from turnkeep.core.base.documents import Document, encode, same
-from turnkeep.core.delivery.pointer import child
+from turnkeep.core.base.documents import JsonObject, encode, same
 
 
-def patch(old: Any, new: Any, path: str = "") -> list[Document]:
+def patch(old: Any, new: Any, path: str = "") -> list[JsonObject]:
     """Each part is edited or replaced whole, whichever takes fewer bytes."""
     if same(old, new):
         return []
@@ -20,8 +19,10 @@ def patch(old: Any, new: Any, path: str = "") -> list[Document]:
     return min(replacement, edits, key=lambda operations: len(encode(operations)))
 
 
-def _edit_object(old: Document, new: Document, path: str) -> list[Document]:
-    edits: list[Document] = [
+def _edit_object(old: JsonObject, new: JsonObject, path: str) -> list[JsonObject]:
+    from turnkeep.core.delivery.pointer import child
+
+    edits: list[JsonObject] = [
         {"op": "remove", "path": child(path, key)} for key in old if key not in new
     ]
     for key, value in new.items():
@@ -32,7 +33,7 @@ def _edit_object(old: Document, new: Document, path: str) -> list[Document]:
     return edits
 
 
-def _edit_array(old: list[Any], new: list[Any], path: str) -> list[Document]:
+def _edit_array(old: list[Any], new: list[Any], path: str) -> list[JsonObject]:
     from jsonpatch import JsonPatch
 
     # Without moves, each operation shows the model the value that it is about.

@@ -4,29 +4,32 @@ The signature is a hash with no key. It shows that nothing was lost or changed b
 way; it does not show who wrote the decision.
 """
 
-from turnkeep.core.base.documents import Document, decode, signature
+from collections.abc import Mapping
+
+from turnkeep.core.base.commands import command, phrase
+from turnkeep.core.base.documents import JsonObject, decode, signature
 from turnkeep.core.base.problem import BadInput, Refused
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.delivery.sharing import expand
 from turnkeep.core.ports.machine import ReadFile
 
 _MAX_BYTES = 64 * 1024 * 1024
-_FIX = "Use the output of `turnkeep quota should-run --envelope` unchanged."
+_FIX = phrase("Use the output of `{}` unchanged.", command("quota should-run", envelope=True))
 
 
-def envelope(decision: Document) -> Document:
+def envelope(decision: Mapping[str, object]) -> JsonObject:
     """The decision in the form given, shared or expanded. Both get the same signature."""
-    return decision | {"signature": signature(expand(decision))}
+    return {**decision, "signature": signature(expand(decision))}
 
 
 @program
-def verify_file(path: str) -> Steps[Document]:
+def verify_file(path: str) -> Steps[JsonObject]:
     if (content := (yield from ReadFile(path, _MAX_BYTES))) is None:
         raise BadInput("no_such_file", f"There is no file at {path}.", _FIX)
     return verify(content)
 
 
-def verify(content: bytes) -> Document:
+def verify(content: bytes) -> JsonObject:
     """The envelope in a file, if its references resolve and its values are the signed ones."""
     signed = decode(content)
     if not isinstance(signed, dict) or "signature" not in signed:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeAlias
 
+from turnkeep.core.base.commands import Wording
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.delivery import shown
 from turnkeep.core.delivery.answer import Answer
@@ -58,24 +59,30 @@ def note_subagent(conversation: str, subagent: str, *, working: bool) -> Steps[N
 
 
 @program
-def brief_again(caller: Caller, reader: str) -> Steps[str | None]:
+def brief_again(caller: Caller, reader: str, wording: Wording) -> Steps[str | None]:
     """The whole brief of the conversation's open turn, if it has one, in the mode it was sent."""
     for goal, agent in reversed((yield from _recipients(reader))):
         holder = caller._replace(goal=goal, agent=agent)
-        if text := (yield from ForGoal(goal, transact(partial(_remind, holder, reader)))):
+        if text := (
+            yield from ForGoal(goal, transact(partial(_brief_again, holder, reader, wording)))
+        ):
             return text
     return None
 
 
 @program
 def brief_for_subagent(
-    caller: Caller, conversation: str, outputs: Sequence[str]
+    caller: Caller, conversation: str, outputs: Sequence[str], wording: Wording
 ) -> Steps[str | None]:
     """The whole brief for a subagent that was shown a delta meant for its parent."""
     for goal, agent in (yield from _recipients(conversation)):
         if (yield from ForGoal(goal, _was_shown_delta(agent, conversation, outputs))):
             holder = caller._replace(goal=goal, agent=agent)
-            return (yield from ForGoal(goal, transact(partial(_remind, holder, conversation))))
+            return (
+                yield from ForGoal(
+                    goal, transact(partial(_brief_again, holder, conversation, wording))
+                )
+            )
     return None
 
 
@@ -137,17 +144,19 @@ def _was_shown_delta(agent: str, conversation: str, outputs: Sequence[str]) -> S
     return sent is not None and sent.delivery == "delta" and shown.shows(outputs, sent.output)
 
 
-def _remind(caller: Caller, reader: str, txn: Transaction) -> Steps[str | None]:
+def _brief_again(
+    caller: Caller, reader: str, wording: Wording, txn: Transaction
+) -> Steps[str | None]:
     recipient = yield from require(Recipient, caller.agent)
     baseline = baselines.baseline_of(recipient, reader)
     if baseline is None or (lease := (yield from open_lease(baseline["turn"]))) is None:
         return None
-    opened, options = (yield from reopen(caller, lease)), ReplyOptions(max_bytes=_REMINDER_BYTES)
+    opened, options = (
+        (yield from reopen(caller, lease)),
+        ReplyOptions(max_bytes=_REMINDER_BYTES, wording=wording),
+    )
     report = how_to_report(structured=True) if baseline["form"] == "prompt" else None
-    failure = dict(lease.failure) if lease.failure else None
-    answer = Answer(caller, options, lease.turn, lease.todo, "", failure, report)
+    answer = Answer(caller, options, lease.turn, lease.todo, "", lease.failure, report)
     # With no reader it makes no baseline: no hook reports that a hook's own words arrived.
     address = Destination("text", resolve(AskedSwitches(*recipient.mode.split("/")), {}))
-    parcel = yield from deliver(opened, address, txn.now, answer.compose)
-    yield from Write(put=parcel.records)
-    return parcel.output.decode()
+    return (yield from deliver(opened, address, txn.now, answer.compose)).decode()

@@ -2,12 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypedDict
 
 import orjson
 
-from turnkeep.core.base.documents import Document
-from turnkeep.core.base.problem import BadInput, Problem
+from turnkeep.core.base.commands import PLAIN, OptionValue, Wording, phrase
+from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.text import harmless
 from turnkeep.core.model.caller import Caller
 
@@ -62,7 +62,7 @@ def too_small(budget: int, minimum: int) -> BadInput:
     return BadInput(
         "budget_too_small",
         f"{budget} bytes are too few to make progress; the minimum is {minimum}.",
-        f"Use --max-bytes {minimum} or more.",
+        phrase("Use {max_bytes} {} or more.", minimum),
     )
 
 
@@ -86,7 +86,7 @@ def _check_cursor(content: bytes, cursor: int) -> None:
     raise BadInput(
         "bad_cursor",
         f"Cursor {cursor} {fault}.",
-        "Start at --cursor 0, and go on from each page's `next` until `eof`.",
+        phrase("Start at {cursor} 0, and go on from each page's `next` until `eof`."),
     )
 
 
@@ -101,37 +101,41 @@ class ReplyOptions(NamedTuple):
     max_bytes: int | None = None
     host: str | None = None
     """The host in use, which may cut a long answer."""
+    wording: Wording = PLAIN
 
     @property
     def budget(self) -> int:
         return default_budget(self.host) if self.max_bytes is None else self.max_bytes
 
-    def read_command(self, caller: Caller, turn: str, *words: str) -> str:
+    def read_command(self, caller: Caller, turn: str, **part: OptionValue) -> str:
         """A `context read` that answers in the same form and within the same budget."""
-        bound = () if self.max_bytes is None else ("--max-bytes", str(self.max_bytes))
-        form = ("--json",) if self.as_json else ()
-        return caller.agent_command("context", "read", "--turn", turn, *words, *bound, *form)
+        form: dict[str, OptionValue] = {"max_bytes": self.max_bytes, "json": self.as_json}
+        return self.wording(caller.agent_command("context read", turn=turn, **part, **form))
 
     def within(self, budget: int) -> "ReplyOptions":
         return self if budget == self.budget else self._replace(max_bytes=budget)
 
 
-def json_line(document: object) -> bytes:
-    return orjson.dumps(document, option=orjson.OPT_APPEND_NEWLINE)
+def json_line(document: object, wording: Wording = PLAIN) -> bytes:
+    return orjson.dumps(document, default=wording, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def text_lines(text: str) -> bytes:
     return (harmless(text) + "\n").encode(errors="backslashreplace")
 
 
-def error_record(problem: Problem) -> Document:
-    """A message may quote a file name that is not UTF-8, which JSON cannot carry as it is."""
-    said = {"error": problem.code, "message": problem.message, "fix": problem.fix}
-    return {name: text.encode(errors="backslashreplace").decode() for name, text in said.items()}
+class PageRecord(TypedDict):
+    turn: str
+    digest: str
+    cursor: int
+    next: int
+    eof: bool
+    text: str
 
 
-def page_record(turn: str, digest: str, page: Page) -> Document:
-    return {"turn": turn, "digest": digest, **page._asdict()}
+def page_record(turn: str, digest: str, page: Page) -> PageRecord:
+    cursor, end, eof, text = page
+    return PageRecord(turn=turn, digest=digest, cursor=cursor, next=end, eof=eof, text=text)
 
 
 def page_text(digest: str, page: Page, read_on: str) -> str:

@@ -1,9 +1,11 @@
 """One part of a document, named by a JSON Pointer (RFC 6901)."""
 
-import re
-from typing import Any
+from typing import Any, TypedDict
 
-from turnkeep.core.base.documents import Document, encode
+from jsonpointer import JsonPointer, JsonPointerException, escape
+
+from turnkeep.core.base.commands import phrase
+from turnkeep.core.base.documents import JsonObject, encode
 from turnkeep.core.base.problem import BadInput
 
 _TYPES = {
@@ -17,32 +19,39 @@ _TYPES = {
 }
 
 
-def child(pointer: str, key: str | int) -> str:
-    return f"{pointer}/{str(key).replace('~', '~0').replace('/', '~1')}"
+class Part(TypedDict):
+    pointer: str
+    type: str
+    bytes: int
+
+
+def child(pointer: str, key: str) -> str:
+    return f"{pointer}/{escape(key)}"
 
 
 def select(document: Any, pointer: str) -> Any:
-    if not re.fullmatch(r"(/([^~]|~[01])*)?", pointer):
+    try:
+        keys = JsonPointer(pointer).parts
+    except JsonPointerException:
         raise BadInput(
             "bad_pointer",
             f"{pointer[:200]!r} is not a JSON Pointer.",
             "Start it with /, as in /work/objective. In a key, write ~ as ~0 and / as ~1.",
-        )
+        ) from None
     value, reached = document, ""
-    for step in pointer.split("/")[1:]:
-        key = step.replace("~1", "/").replace("~0", "~")
+    for key in keys:  # The library would index into text, and name no place that it reached.
         members = _members(value)
         if key not in members:
             raise BadInput(
                 "unknown_pointer",
                 f"The document has nothing at {child(reached, key)[:200]!r}.",
-                f"See what is there with --list {reached!r}.",
+                phrase("See what is there with {list} {}.", repr(reached)),
             )
         value, reached = members[key], child(reached, key)
     return value
 
 
-def listing(document: Any, pointer: str) -> list[Document]:
+def listing(document: Any, pointer: str) -> list[Part]:
     """What lies directly under a pointer, and how many bytes each part takes to read."""
     return [
         {"pointer": child(pointer, key), "type": _TYPES[type(value)], "bytes": len(encode(value))}
@@ -50,7 +59,7 @@ def listing(document: Any, pointer: str) -> list[Document]:
     ]
 
 
-def _members(value: Any) -> Document:
+def _members(value: Any) -> JsonObject:
     if isinstance(value, list):
         return {str(index): item for index, item in enumerate(value)}
     return value if isinstance(value, dict) else {}

@@ -45,9 +45,8 @@ def write_prompt(
 ) -> Steps[str]:
     """Within a transaction, which records the prompt as delivered."""
     address = Destination("prompt", switches, resume or _UNNAMED)
-    parcel = yield from deliver(opened, address, now, partial(_compose, opened.lease, structured))
-    yield from Write(put=parcel.records)
-    return parcel.output.decode()
+    compose = partial(_compose, opened.lease, structured)
+    return (yield from deliver(opened, address, now, compose)).decode()
 
 
 def note_reception(agent: str, turn: str, news: HostNews) -> Steps[None]:
@@ -86,7 +85,7 @@ def _compose(lease: Lease, structured: bool, new: TurnDocument, held: Held | Non
     if held.turn == lease.turn:
         blocks = retry or ["You were interrupted. Go on with the same turn, and report as before."]
     else:
-        blocks = [delta_text(held.edition, new), *retry, "This is a new turn. Report as before."]
+        blocks = [delta_text(held.document, new), *retry, "This is a new turn. Report as before."]
     delta = _joined(*blocks, _RECALL)
     return Composed(delta, is_delta=True) if len(delta) < len(whole) else Composed(whole)
 

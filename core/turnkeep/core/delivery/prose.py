@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator
 
-from turnkeep.core.base.documents import Document
+from turnkeep.core.model.decision import (
+    Brief,
+    FailedTurn,
+    Measured,
+    PastNote,
+    PastTurn,
+    ShownFailure,
+)
 from turnkeep.core.model.outcomes import Finding
 
 REPLAN = (
@@ -11,11 +18,11 @@ REPLAN = (
 )
 
 
-def brief_text(brief: Document) -> str:
+def brief_text(brief: Brief) -> str:
     return "\n\n".join(_blocks(brief))
 
 
-def changes_text(old: Document, new: Document) -> str:
+def changes_text(old: Brief, new: Brief) -> str:
     """For a reader of `old`: the sections that differ, each whole, and the names of the others."""
     before, after = set(_blocks(old)), _blocks(new)
     kept = [block.partition("\n")[0].lstrip("# ") for block in after if block in before]
@@ -25,21 +32,21 @@ def changes_text(old: Document, new: Document) -> str:
     return "\n\n".join([f"{lead} What follows replaces all the rest.", *changed])
 
 
-def last_attempt_text(failure: Finding | Document) -> str:
+def last_attempt_text(failure: Finding | ShownFailure) -> str:
     return f"## The last attempt failed\n{failure_text(failure)}"
 
 
-def failure_text(failure: Finding | Document) -> str:
-    command = f"\n$ {failure['command']}" if failure.get("command") else ""
+def failure_text(failure: Finding | ShownFailure) -> str:
+    command = f"\n$ {ran}" if (ran := failure.get("command")) else ""
     return f"{failure['summary']}{command}\n{failure['tail']}".rstrip()
 
 
-def _blocks(brief: Document) -> list[str]:
+def _blocks(brief: Brief) -> list[str]:
     sections = (_goal, _work, _requirements, _guidance, _record)
     return [block for section in sections for block in section(brief)]
 
 
-def _goal(brief: Document) -> Iterator[str]:
+def _goal(brief: Brief) -> Iterator[str]:
     yield f"# Goal\n{brief['objective']}"
     limits = list(brief.get("stop", ()))
     if "protect" in brief:
@@ -50,7 +57,7 @@ def _goal(brief: Document) -> Iterator[str]:
         yield f"## Stop conditions\n{_bullets(limits)}"
 
 
-def _work(brief: Document) -> Iterator[str]:
+def _work(brief: Brief) -> Iterator[str]:
     todo = brief["todo"]
     lines = [f"## This turn: {todo['id']}", todo["title"], todo.get("description")]
     lines.append(_bullets(todo.get("criteria", [])))
@@ -62,12 +69,12 @@ def _work(brief: Document) -> Iterator[str]:
         yield f"## Replan\n{REPLAN}\n{_bullets(tried)}".rstrip()
 
 
-def _failed_turn(turn: Document) -> str:
+def _failed_turn(turn: FailedTurn) -> str:
     failure = failure_text(turn["failure"]) if turn["failure"] else "It was abandoned."
     return f"{turn['turn']}: {turn['note']}\n{failure}"
 
 
-def _requirements(brief: Document) -> Iterator[str]:
+def _requirements(brief: Brief) -> Iterator[str]:
     if outcome := brief.get("outcome"):
         lines = [f"## Outcome {outcome['id']}", outcome.get("title")]
         lines += [_bullets(outcome["requirements"]), f"Its check: {outcome['check']}"]
@@ -81,13 +88,13 @@ def _requirements(brief: Document) -> Iterator[str]:
             f"## Outcomes still to prove\n{', '.join(brief['outcomes'])}\n"
             "Their requirements are in the complete decision, at /work/acceptance/outcomes."
         )
-    if "failing" in brief:
-        yield f"## How it fails now\n{failure_text(brief['failing'])}"
+    if failing := brief.get("failing"):
+        yield f"## How it fails now\n{failure_text(failing)}"
     if proved := brief.get("keep_passing"):
         yield f"## Must keep passing\n{_bullets([f'{name}: {proved[name]}' for name in proved])}"
 
 
-def _guidance(brief: Document) -> Iterator[str]:
+def _guidance(brief: Brief) -> Iterator[str]:
     if "instructions" in brief:
         yield f"## New instructions from the person\n{_bullets(brief['instructions'])}"
     if "answers" in brief:
@@ -95,14 +102,14 @@ def _guidance(brief: Document) -> Iterator[str]:
         yield f"## The person's answers\n{_bullets(pairs)}"
 
 
-def _record(brief: Document) -> Iterator[str]:
+def _record(brief: Brief) -> Iterator[str]:
     if measured := brief.get("measurements"):
         values = [f"Best: {_value(measured['best'])}"]
         values += [f"No better, do not try again: {_value(each)}" for each in measured["since"]]
         yield f"## Measurements\n{_bullets(values)}"
     # Beside measurements, the last turn that passed need not have the best value.
     best = "Last turn that passed" if measured else "Best result"
-    turns = [f"{best}: {_turn(brief['best'])}"] if "best" in brief else []
+    turns = [f"{best}: {_turn(passed)}"] if (passed := brief.get("best")) else []
     since = "Later" if turns else "Earlier turn"
     turns += [f"{since}: {_turn(each)}" for each in brief.get("since", ())]
     turns += [f"Earlier note ({n['by']}): {n['text']}{_whole(n)}" for n in brief.get("notes", ())]
@@ -111,17 +118,17 @@ def _record(brief: Document) -> Iterator[str]:
     yield "Budget left: " + ", ".join(f"{left:,} {name}" for name, left in brief["left"].items())
 
 
-def _value(measurement: Document) -> str:
+def _value(measurement: Measured) -> str:
     source = measurement.get("commit") or measurement.get("turn") or "the tree as it was found"
     return f"{measurement['value']:g} ({source}) {measurement.get('note', '')}".rstrip()
 
 
-def _turn(turn: Document) -> str:
+def _turn(turn: PastTurn) -> str:
     said = f" {turn['note']}{_whole(turn)}" if "note" in turn else ""
     return f"{turn['turn']} on {turn['todo']}: {turn['result']}.{said}\n{turn.get('failure', '')}"
 
 
-def _whole(entry: Document) -> str:
+def _whole(entry: PastTurn | PastNote) -> str:
     return f" (all of it: {entry['whole']})" if "whole" in entry else ""
 
 

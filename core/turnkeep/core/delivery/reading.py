@@ -1,7 +1,9 @@
 """`context read`: a turn's document, or one part of it, a page at a time. It changes nothing."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.documents import digest, encode
 from turnkeep.core.base.problem import BadInput, Damaged, Refused
 from turnkeep.core.base.program import Steps, program
@@ -30,18 +32,22 @@ class Reading(NamedTuple):
 def read_context(caller: Caller, reading: Reading, options: ReplyOptions) -> Steps[bytes]:
     """All that is to be printed, within the options's budget."""
     if reading.select is not None and reading.list is not None:
-        raise BadInput("bad_usage", "--select and --list were both given.", "Give one of them.")
+        raise BadInput(
+            "bad_usage", phrase("{select} and {list} were both given."), "Give one of them."
+        )
     turn = yield from _own_turn(caller, reading.turn)
     source = yield from _document(caller, turn, reading.digest, options)
-    words: tuple[str, ...] = () if reading.digest is None else ("--digest", source.digest)
+    part = {
+        "digest": reading.digest and source.digest,
+        "select": reading.select,
+        "list": reading.list,
+    }
     if reading.select is not None:
         value = pointer.select(source.value, reading.select)
-        words += ("--select", reading.select)
     elif reading.list is not None:
         value = pointer.listing(source.value, reading.list)
-        words += ("--list", reading.list)
     else:
-        return _page(caller, turn.turn, source.content, reading.cursor, words, options)
+        return _page(caller, turn.turn, source.content, reading.cursor, part, options)
 
     content = encode(value)
     if options.as_json:
@@ -49,35 +55,36 @@ def read_context(caller: Caller, reading: Reading, options: ReplyOptions) -> Ste
         whole = json_line({"turn": turn.turn, "digest": digest(content), **span, "value": value})
     elif reading.list is not None:
         lines = [f"{each['pointer']}  {each['type']}, {each['bytes']:,} bytes" for each in value]
-        whole = text_lines("\n".join(lines) or "There is nothing under it. Read it with --select.")
+        nothing = phrase("There is nothing under it. Read it with {select}.")
+        whole = text_lines("\n".join(lines) or options.wording(nothing))
     else:
         whole = text_lines(value if isinstance(value, str) else content.decode()[:-1])
     if reading.cursor == 0 and len(whole) <= options.budget:
         return whole
-    return _page(caller, turn.turn, content, reading.cursor, words, options)
+    return _page(caller, turn.turn, content, reading.cursor, part, options)
 
 
 def _own_turn(caller: Caller, name: str | None) -> Steps[Turn]:
     if name is None:
-        if (seat := (yield from Read(AgentState, caller.agent))) is None:
+        if (agent_state := (yield from Read(AgentState, caller.agent))) is None:
             raise Refused(
                 "no_turn",
                 f"The agent {caller.agent} has had no turn.",
-                f"Take one with: {caller.agent_command('next')}",
+                phrase("Take one with: {}", caller.agent_command("next")),
             )
-        name = seat.last_turn
+        name = agent_state.last_turn
     turn = yield from Read(Turn, turn_key(name))
     if turn is None or turn.turn != name:
         raise Refused(
             "unknown_turn",
             f"There is no turn {name[:80]!r}.",
-            "Give the id that `next` printed, or leave --turn out for this agent's latest.",
+            phrase("Give the id that `next` printed, or leave {turn} out for this agent's latest."),
         )
     if turn.agent != caller.agent:
         raise Refused(
             "wrong_agent",
             f"Turn {name} is not the agent {caller.agent}'s.",
-            f"A person can read it with: {caller.command('log', '--turn', name)}",
+            phrase("A person can read it with: {}", caller.command("log", turn=name)),
         )
     return turn
 
@@ -93,7 +100,7 @@ def _document(
         raise Damaged(
             fault.code,
             f"Turn {turn.turn} is settled, and its capture is gone, as after `store gc`.",
-            f"For what is still known of it: {caller.command('log', '--turn', turn.turn)}",
+            phrase("For what is still known of it: {}", caller.command("log", turn=turn.turn)),
         ) from None
     if name is None:
         return turn_document(capture, progressive=False, form="json")
@@ -111,16 +118,16 @@ def _page(
     turn: str,
     content: bytes,
     cursor: int,
-    words: tuple[str, ...],
+    part: Mapping[str, str | None],
     options: ReplyOptions,
 ) -> bytes:
     name = digest(content)
 
     def render(page: pages.Page, budget: int) -> bytes:
-        onward = (*words, "--cursor", str(page.next))
-        read_on = options.within(budget).read_command(caller, turn, *onward)
+        read_on = options.within(budget).read_command(caller, turn, **part, cursor=page.next)
         if not options.as_json:
             return text_lines(page_text(name, page, read_on))
-        return json_line(page_record(turn, name, page) | ({} if page.eof else {"then": read_on}))
+        onward = {} if page.eof else {"then": read_on}
+        return json_line({**page_record(turn, name, page), **onward})
 
     return render(pages.fit(content, cursor, options.budget, render), options.budget)

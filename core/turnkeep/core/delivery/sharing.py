@@ -3,28 +3,27 @@
 Neither function changes the decision that it is given.
 """
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, cast
 
-from turnkeep.core.base.documents import Document, same
+from turnkeep.core.base.documents import JsonObject, same
 from turnkeep.core.base.problem import Refused
+from turnkeep.core.model.decision import Decision
 
 CARRIER = "/work/acceptance"
 _BORROWERS = ("planning", "replan", "todos")
 
 
-def share(decision: Document) -> Document:
+def share(decision: Decision) -> Decision:
     """Replace each exact copy of the carrier with a reference to it."""
-    carrier = _carrier(decision)
-    if carrier is None:
-        return decision
-    return decision | {
-        section: decision[section] | {"acceptance": {"$ref": CARRIER}}
-        for section in _BORROWERS
-        if same(_acceptance(decision, section), carrier)
-    }
+    carrier, shared = _carrier(decision), cast(JsonObject, dict(decision))
+    for section in _BORROWERS:
+        if carrier is not None and same(_acceptance(decision, section), carrier):
+            shared[section] = shared[section] | {"acceptance": {"$ref": CARRIER}}
+    return cast(Decision, shared)
 
 
-def expand(decision: Document) -> Document:
+def expand(decision: Mapping[str, Any]) -> JsonObject:
     """Replace each reference with the carrier. One that leads anywhere else is refused."""
     carrier = _carrier(decision)
     expanded = dict(decision)
@@ -43,13 +42,13 @@ def expand(decision: Document) -> Document:
     return expanded
 
 
-def _carrier(decision: Document) -> Document | None:
+def _carrier(decision: Mapping[str, Any]) -> JsonObject | None:
     acceptance = _acceptance(decision, "work")
     usable = isinstance(acceptance, dict) and acceptance and not _is_reference(acceptance)
     return acceptance if usable else None
 
 
-def _acceptance(decision: Document, section: str) -> Any:
+def _acceptance(decision: Mapping[str, Any], section: str) -> Any:
     members = decision.get(section)
     return members.get("acceptance") if isinstance(members, dict) else None
 

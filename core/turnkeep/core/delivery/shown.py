@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import orjson
 
-from turnkeep.core.base.documents import Document
+from turnkeep.core.base.documents import JsonObject
 from turnkeep.core.base.text import harmless
 from turnkeep.core.delivery.pages import Page, framed, page_record
 
@@ -14,7 +14,7 @@ Range: TypeAlias = Sequence[int]
 """A start and an end, in bytes. The end is not included."""
 
 
-def records(output: str) -> Iterator[Document]:
+def records(output: str) -> Iterator[JsonObject]:
     """Each line that is one compact JSON object and nothing else."""
     # Not splitlines(): it also breaks at characters that JSON leaves unescaped inside strings.
     for line in output.split("\n"):

@@ -8,10 +8,9 @@ from turnkeep.core.model.caller import Caller
 from turnkeep.core.ports.ledger import Atomically, ForGoal, ListGoals, Read, Write
 
 
-def engage(caller: Caller, turn: str) -> Steps[None]:
+def engage(caller: Caller, turn: str, resume: str) -> Steps[None]:
     """A host that `run` started is driven and metered by `run`."""
     if caller.conversation is not None and not caller.inside_turn:
-        resume = caller.agent_command("next")
         yield from Atomically(
             _take(Engagement(caller.conversation, caller.agent, caller.root, turn, resume))
         )

@@ -1,6 +1,4 @@
-"""Renewing a lease, which is also when a turn's hours are charged."""
-
-from attrs import evolve
+"""Reading and renewing a stored lease, which is also when a turn's hours are charged."""
 
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.transaction import Transaction
@@ -9,6 +7,7 @@ from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.turns import Lease
 from turnkeep.core.ports.ledger import Read, Write
 from turnkeep.core.rules.budget import HOURS
+from turnkeep.core.rules.leases import renewed
 
 
 def open_lease(turn: str) -> Steps[Lease | None]:
@@ -18,16 +17,8 @@ def open_lease(turn: str) -> Steps[Lease | None]:
 
 
 def renew(txn: Transaction, lease: Lease, seconds: float, *, working: bool = True) -> Steps[Lease]:
-    """Store the lease for `seconds` more. A holder that went away is charged up to its expiry."""
-    awake = txn.instant.awake
-    elapsed = 0.0 if lease.awake is None else min(max(0.0, awake - lease.awake), lease.granted)
-    lease = evolve(
-        lease,
-        expires_at=txn.now + seconds,
-        granted=seconds,
-        awake=awake if working else None,
-        milliseconds=lease.milliseconds + round(elapsed * 1000),
-    )
+    """Store the lease for `seconds` more."""
+    lease = renewed(lease, txn.now, txn.instant.awake, seconds, working=working)
     yield from charge(txn, lease.turn, "clock", {HOURS.unit: lease.milliseconds})
     yield from Write(put=[lease])
     return lease

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from turnkeep.core.base.commands import command, goalless_command, phrase
 from turnkeep.core.base.problem import BadInput, Damaged
 from turnkeep.core.base.program import Steps
 from turnkeep.core.model.head import HEAD, Head, Revision
@@ -23,7 +24,7 @@ def require(kind: type[R], key: str) -> Steps[R]:
         raise Damaged(
             "missing_record",
             f"The ledger's {kind.table} lack {key!r}, which other records refer to.",
-            "Run `turnkeep doctor`, and restore the state directory from a backup.",
+            phrase("Run `{}`, and restore the state directory from a backup.", command("doctor")),
         )
     return record
 
@@ -53,5 +54,9 @@ def unknown_goal() -> BadInput:
     return BadInput(
         "unknown_goal",
         "This goal is not in the ledger.",
-        "Approve its file with `turnkeep apply`, or start a goal with `turnkeep init`.",
+        phrase(
+            "Approve its file with `{}`, or start a goal with `{}`.",
+            goalless_command("apply"),
+            goalless_command("init", "OBJECTIVE", check="COMMAND"),
+        ),
     )

@@ -2,6 +2,7 @@
 
 from hashlib import sha256
 
+from turnkeep.core.base.commands import command, phrase
 from turnkeep.core.base.problem import Damaged
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ports.ledger import Publish, ReadPage
@@ -31,7 +32,10 @@ def read_seal(seal: str) -> Steps[bytes]:
         raise Damaged(
             "seal_damaged",
             f"The record of the protected files (seal {seal}) is missing or altered.",
-            "Look over the protected files, remove what is left of the seal, and run "
-            "`turnkeep apply` to approve them as they are.",
+            phrase(
+                "Look over the protected files, remove what is left of the seal, and run "
+                "`{}` to approve them as they are.",
+                command("apply"),
+            ),
         )
     return content

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from turnkeep.core.base.commands import command, phrase
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import excerpt, require_text
@@ -131,6 +132,6 @@ def known_todo(name: str) -> Steps[Todo]:
         raise BadInput(
             "unknown_todo",
             f"There is no todo {name[:80]!r}.",
-            "See the ids with `turnkeep todo list --all`.",
+            phrase("See the ids with `{}`.", command("todo list", all=True)),
         )
     return todo

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from attrs import asdict, evolve
+from attrs import evolve
 
 from turnkeep.core.base.problem import Damaged
 from turnkeep.core.base.program import Effect, Steps
@@ -44,7 +44,7 @@ class Transaction:
         event = Event(self.count("events"), self.now, kind, text, **about)
         self.events.append(event)
         if self.head.outbox is not None and kind in NOTIFIED_EVENTS:
-            self.update(outbox=(*self.head.outbox, asdict(event))[-_MAX_OUTBOX:])
+            self.update(outbox=(*self.head.outbox, event.entry)[-_MAX_OUTBOX:])
 
     def ledger_time(self, wall: float) -> float:
         return wall + (self.now - self.instant.wall)

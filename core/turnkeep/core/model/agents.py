@@ -1,11 +1,17 @@
 """Agents in the ledger: each one's state, the workers, and conversations inside a host."""
 
-from typing import Any
+from typing import TypedDict
 
 from attrs import Factory
 
 from turnkeep.core.base.value import frozen
 from turnkeep.core.model.record import Record
+
+
+class AllowanceUse(TypedDict):
+    window: str
+    used_percent: float
+    resets_at: float
 
 
 @frozen
@@ -21,7 +27,7 @@ class AgentState(Record):
     """The turn and number of a call that may still be running."""
     conversation: str | None = None
     """The host's latest conversation."""
-    allowances: tuple[dict[str, Any], ...] = ()
+    allowances: tuple[AllowanceUse, ...] = ()
     leftovers: dict[str, str] = Factory(dict)
     """The agent's own uncommitted changes, which a later turn may commit."""
 

@@ -1,8 +1,9 @@
 """Gates and waits, which block work, and the effort that work has had."""
 
-from typing import Any
+from typing import TypedDict
 
 from turnkeep.core.base.value import frozen
+from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.record import Record
 
 WHOLE_GOAL = "goal:"
@@ -55,6 +56,18 @@ class Gate(Record):
         return self.id
 
 
+class GateAnswer(TypedDict):
+    gate: str
+    question: str
+    answer: str | None
+
+
+class TurnFailure(TypedDict):
+    turn: str
+    note: str
+    failure: Finding | None
+
+
 @frozen
 class Effort(Record):
     """The turns on one piece of work since it last had something to show."""
@@ -68,8 +81,8 @@ class Effort(Record):
     free_waits: int = 0
     replan_due: bool = False
     replanned: bool = False
-    failures: tuple[dict[str, Any], ...] = ()
-    answers: tuple[dict[str, Any], ...] = ()
+    failures: tuple[TurnFailure, ...] = ()
+    answers: tuple[GateAnswer, ...] = ()
     """What a person answered about this work."""
 
     @property

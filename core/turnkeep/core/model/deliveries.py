@@ -7,7 +7,7 @@ from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.record import Record, ordinal
 
 Form: TypeAlias = Literal["json", "text", "prompt"]
-"""`next --json`, `next`, or the standard input of a host under `run`."""
+"""`next` in JSON or in text, or the standard input of a host under `run`."""
 
 
 @frozen
@@ -70,7 +70,7 @@ class Recipient(Record):
     """Of the last delivery."""
     deliveries: int = 0
     documents: tuple[tuple[str, str], ...] = ()
-    """The digest and turn of each that `--have` may name."""
+    """The digest and turn of each that a caller may say it holds."""
     baselines: tuple[Baseline, ...] = ()
 
     @property

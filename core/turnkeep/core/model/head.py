@@ -1,8 +1,8 @@
 """The goal's own records: its running totals, revisions, notes and log."""
 
-from typing import Any, Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict, cast
 
-from attrs import Factory
+from attrs import Factory, asdict
 
 from turnkeep.core.base.value import frozen
 from turnkeep.core.model.goal import Terms
@@ -31,6 +31,21 @@ class Branch(TypedDict):
     """Where it was started."""
     remote: list[str] | None
     """The name of the remote, and of the branch there."""
+    workers: NotRequired[int]
+    setup: NotRequired[str | None]
+    """These two are as the last run was given them."""
+
+
+class LogEntry(TypedDict):
+    """An `Event` as it is printed and sent."""
+
+    number: int
+    at: float
+    event: str
+    text: str
+    turn: str | None
+    todo: str | None
+    agent: str | None
 
 
 @frozen
@@ -72,13 +87,13 @@ class Head(Record):
     idle_turns: int = 0
     planning_turns: int = 0
 
-    settings: dict[str, Any] = Factory(dict)
+    settings: dict[str, str] = Factory(dict)
     settings_revision: int = 0
 
     collected_through: str = ""
     """The key of the last turn whose files `store gc` may have removed."""
     exhausted_at_revision: int = 0
-    outbox: tuple[dict[str, Any], ...] | None = None
+    outbox: tuple[LogEntry, ...] | None = None
     """Events for the person's notify command. None when there is no such command."""
 
     @property
@@ -102,6 +117,10 @@ class Event(Record):
     turn: str | None = None
     todo: str | None = None
     agent: str | None = None
+
+    @property
+    def entry(self) -> LogEntry:
+        return cast(LogEntry, asdict(self))
 
     @property
     def key(self) -> str:

@@ -20,14 +20,14 @@ class Summary(NamedTuple):
     now: float
     head: Head
     revision: Revision
-    standings: dict[str, OutcomeState]
+    outcomes: dict[str, OutcomeState]
     leases: list[Lease]
-    holds: dict[str, Blocker]
+    blockers: dict[str, Blocker]
     ready: list[str]
     """The best ready todos: enough to get past all that are taken or held."""
     charges: list[Charge]
     """Those within the window."""
-    seat: AgentState | None
+    agent_state: AgentState | None
     tree: str | None
     """The fingerprint, when it has been taken."""
     worker: Worker | None = None
@@ -57,9 +57,9 @@ class Summary(NamedTuple):
     @property
     def failing(self) -> list[str]:
         """The outcomes that failed their last check, as names of work."""
-        standings = (self.standings.get(outcome.id) for outcome in self.terms.outcomes)
+        standings = (self.outcomes.get(outcome.id) for outcome in self.terms.outcomes)
         return [outcome_work(each.outcome) for each in standings if each and not each.passing]
 
     @property
-    def active_holds(self) -> dict[str, Blocker]:
-        return {work: hold for work, hold in self.holds.items() if not hold.is_over(self.now)}
+    def active_blockers(self) -> dict[str, Blocker]:
+        return {work: hold for work, hold in self.blockers.items() if not hold.is_over(self.now)}

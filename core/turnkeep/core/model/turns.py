@@ -1,8 +1,9 @@
 """The records of a turn, in the order of its life. Its state follows from which of them exist."""
 
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 
 from turnkeep.core.base.value import frozen
+from turnkeep.core.model.blockers import GateAnswer
 from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.record import Record, ordinal
@@ -53,6 +54,26 @@ class Turn(OfTurn):
     """The person's uncommitted changes, which no commit of this turn may hold."""
 
 
+class StoredReport(TypedDict, total=False):
+    """Either why the host failed, or what it reported."""
+
+    failure: str
+    said: dict[str, str]
+    todos: list[dict[str, Any]]
+    """The fields of each `NewTodo`."""
+
+
+class Merging(TypedDict):
+    """A move of the goal's branch that a lease's holder has been allowed, and may have made."""
+
+    tip: str
+    commit: str
+    proves: list[str]
+    """The outcomes that passed on that commit."""
+    noted_tip: str
+    """The tip as the ledger knew it then."""
+
+
 @frozen
 class Lease(OfTurn):
     """One reserved turn of the budget, from admission to the debit."""
@@ -73,7 +94,7 @@ class Lease(OfTurn):
 
     notes_before: int = 0
     """How many notes had been delivered as it opened."""
-    answers: tuple[dict[str, Any], ...] = ()
+    answers: tuple[GateAnswer, ...] = ()
     """Those about the whole goal, which it took with it."""
 
     attempts: int = 0
@@ -85,7 +106,7 @@ class Lease(OfTurn):
     calls: int = 0
     worked: bool = False
     """Whether a host is known to have worked in it."""
-    report: dict[str, Any] | None = None
+    report: StoredReport | None = None
     """The host's claim, kept until it is judged so that the host is not started again."""
     restarts: int = 0
     """Calls in a row that were lost to a crash, or with their conversation."""
@@ -94,6 +115,7 @@ class Lease(OfTurn):
     retry_at: float | None = None
     waiting_since: float | None = None
     resets_at: float | None = None
+    merging: Merging | None = None
 
 
 @frozen

@@ -57,11 +57,17 @@ class AdvanceBranch(Action[bool]):
     True if the branch holds the commit, from now or before. False if it has moved elsewhere.
     """
 
-    quick = True
-
     project: Project
     tip: str
     commit: str
+
+
+@frozen
+class FenceBranch(Action[None]):
+    """Add an empty commit if the branch is still at `tip`, so that no move from it can follow."""
+
+    project: Project
+    tip: str
 
 
 @frozen
@@ -140,6 +146,8 @@ class Branches(Protocol):
     def tip(self, goal: str, project: Project) -> str: ...
 
     def advance(self, goal: str, project: Project, tip: str, commit: str) -> bool: ...
+
+    def fence(self, goal: str, project: Project, tip: str) -> None: ...
 
     def joined(self, root: str, tip: str, turn: str) -> str | None: ...
 

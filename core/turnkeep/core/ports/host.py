@@ -32,8 +32,7 @@ class Tokens(NamedTuple):
     output: int = 0
 
 
-@frozen
-class Allowance:
+class Allowance(NamedTuple):
     """One window of a subscription."""
 
     window: str

@@ -5,6 +5,7 @@ from typing import Generic, TypeVar
 
 from turnkeep.core.base.program import Action, Query, Steps
 from turnkeep.core.base.value import frozen
+from turnkeep.core.model.head import Head
 from turnkeep.core.model.record import R, Record, Row
 from turnkeep.core.ports.store import FileId, Shelf, Span
 
@@ -79,6 +80,13 @@ class ForGoal(Query[T]):
 @frozen
 class ListGoals(Query[list[str]]):
     pass
+
+
+@frozen
+class ReadOtherHeads(Query[dict[str, Head]]):
+    """The goal as this machine's other stores have it, by their names."""
+
+    goal: str
 
 
 @frozen

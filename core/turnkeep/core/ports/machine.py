@@ -1,6 +1,6 @@
 """The machine's port: people's files, the run lock and chance."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from turnkeep.core.base.program import Action, Query
 from turnkeep.core.base.value import frozen
@@ -39,6 +39,20 @@ class IsFolder(Query[bool]):
     path: str
 
 
+class PathFacts(NamedTuple):
+    resolved: str
+    """With its links followed."""
+    is_file: bool
+    is_folder: bool
+    in_main_worktree: str | None = None
+    """For a folder of a linked git worktree, the same folder in the main one."""
+
+
+@frozen
+class InspectPath(Query[PathFacts]):
+    path: str
+
+
 @frozen
 class TakeRunLock(Action[bool]):
     """Become this agent's only live `run`, until the process ends. False if there is one."""
@@ -70,6 +84,8 @@ class Machine(Protocol):
     def write_private_copy(self, folder: str, stem: str, content: bytes) -> str: ...
 
     def is_folder(self, path: str) -> bool: ...
+
+    def inspect_path(self, path: str) -> PathFacts: ...
 
     def take_run_lock(self, goal: str, agent: str) -> bool: ...
 

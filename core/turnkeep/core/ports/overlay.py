@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from turnkeep.core.base.commands import command, phrase
 from turnkeep.core.base.problem import Damaged
 from turnkeep.core.model.record import Row, Table
 from turnkeep.core.ports.store import Rows, Span
@@ -11,7 +12,7 @@ def already_written(table: str) -> Damaged:
     return Damaged(
         "record_exists",
         f"A record in {table} exists already, and such records are written only once.",
-        "Nothing was written. Run `turnkeep doctor`.",
+        phrase("Nothing was written. Run `{}`.", command("doctor")),
     )
 
 

@@ -5,11 +5,12 @@ A unit that is absent from a usage was not reported, which is not the same as ze
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import ceil, isfinite
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from attrs import evolve
 
 from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.decision import MeterStatement
 from turnkeep.core.model.goal import Budget, Window
 from turnkeep.core.model.head import Head
 from turnkeep.core.model.usage import Charge, TurnUsage
@@ -18,6 +19,9 @@ _LARGEST_REPORT = 10**15
 _BEYOND_ANY_SPEND = 10**30  # A larger limit could overflow as it is turned into units.
 
 Usage: TypeAlias = dict[str, int]
+
+
+NO_USAGE: Mapping[str, int] = {}
 
 
 class Meter(NamedTuple):
@@ -96,17 +100,17 @@ def reopens_at(window: Window, charges: Sequence[Charge], reserved: int) -> floa
     return None
 
 
-def statement(budget: Budget, head: Head, reserved: int) -> dict[str, dict[str, Any]]:
-    """Each meter's limit, spend and reservation, and the turns that it could not meter."""
-    return {
-        meter.name: {
-            "limit": limit_of(budget, meter),
-            "spent": meter.amount(head.spent.get(meter.unit, 0)),
-            "reserved": reserved if meter is TURNS else 0,
-        }
-        | ({"unmetered": head.unmetered[meter.unit]} if meter.unit in head.unmetered else {})
-        for meter in METERS
-    }
+def statement(budget: Budget, head: Head, reserved: int) -> dict[str, MeterStatement]:
+    meters = {}
+    for meter in METERS:
+        meters[meter.name] = stated = MeterStatement(
+            limit=limit_of(budget, meter),
+            spent=meter.amount(head.spent.get(meter.unit, 0)),
+            reserved=reserved if meter is TURNS else 0,
+        )
+        if meter.unit in head.unmetered:
+            stated["unmetered"] = head.unmetered[meter.unit]
+    return meters
 
 
 def with_source_at(

@@ -1,19 +1,25 @@
 """Cycles among todos that wait for one another."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 
 SHOWN_OF_A_CYCLE = 12
 
 
 def find_cycle(after: Mapping[str, Sequence[str]]) -> list[str] | None:
     """Ids that each wait for the next, ending with the first again. Unknown ids lead nowhere."""
-    for path, start in _back_edges(after):
-        return [*path[start:], path[start]]
+    try:
+        TopologicalSorter(after).prepare()
+    except CycleError as error:
+        return list(reversed(error.args[1]))
     return None
 
 
 def closing_edges(after: Mapping[str, Sequence[str]]) -> list[tuple[str, str, str]]:
-    """A todo, what it waits for, and the cycle that this closes. Without them none is left."""
+    """A todo, what it waits for, and the cycle that this closes. Without them none is left.
+
+    graphlib finds one cycle a pass, which would take quadratic time on a tangled plan.
+    """
     return [
         (path[-1], path[start], _show_loop(path, start, len(path)))
         for path, start in _back_edges(after)

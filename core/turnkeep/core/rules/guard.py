@@ -12,13 +12,14 @@ from turnkeep.core.model.blockers import WHOLE_GOAL
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.todos import outcome_of
 from turnkeep.core.rules import budget as meters
+from turnkeep.core.rules.leases import first_to_take
 
-Decision: TypeAlias = Literal[
+VerdictKind: TypeAlias = Literal[
     "run", "ready", "waiting", "paused", "needs_person", "out_of_budget", "proved"
 ]
 """`ready` says that the outcomes must be verified before anything else can be decided."""
 
-EXITS: dict[Decision, Exit] = {
+EXITS: dict[VerdictKind, Exit] = {
     "run": Exit.OK,
     "ready": Exit.OK,
     "proved": Exit.PROVED,
@@ -30,7 +31,7 @@ EXITS: dict[Decision, Exit] = {
 
 
 class Verdict(NamedTuple):
-    decision: Decision
+    decision: VerdictKind
     reason: str
     work: str | None = None
     until: float | None = None
@@ -59,7 +60,7 @@ def _work_is_on_branch(summary: Summary) -> Verdict | None:
         return None
     return Verdict(
         "needs_person",
-        "The goal's branch has work that this tree lacks. Run with --workers, or merge it first.",
+        "The goal's branch has work that this tree lacks. Run with workers, or merge it first.",
     )
 
 
@@ -74,7 +75,7 @@ def _verification_due(summary: Summary) -> Verdict | None:
 
 
 def _all_work_held(summary: Summary) -> Verdict | None:
-    holds = summary.active_holds
+    holds = summary.active_blockers
     if everything := holds.get(WHOLE_GOAL):
         return Verdict(
             "needs_person", f"{everything.gate}: {excerpt(everything.question or '', 500)}"
@@ -122,9 +123,9 @@ def _window_full(summary: Summary) -> Verdict | None:
 
 def _allowance_used(summary: Summary) -> Verdict | None:
     share = summary.terms.budget.allowance_percent
-    if share is None or summary.seat is None:
+    if share is None or summary.agent_state is None:
         return None
-    for allowance in summary.seat.allowances:
+    for allowance in summary.agent_state.allowances:
         if allowance["used_percent"] >= share and allowance["resets_at"] > summary.now:
             reason = (
                 f"{allowance['used_percent']:g}% of the subscription's {allowance['window']} "
@@ -161,12 +162,9 @@ def decide(summary: Summary) -> Verdict:
 
 
 def next_work(summary: Summary) -> str | None:
-    """Work whose lease has expired comes last, since its holder may only be asleep."""
-    unavailable = {*summary.active_holds, *(lease.todo for lease in summary.live_turns)}
-    expired = {lease.todo for lease in summary.open_turns}
     ready = summary.ready if summary.open_todos else summary.failing
-    available = [work for work in ready if work not in unavailable]
-    return min(available, key=expired.__contains__, default=None)
+    blocked = summary.active_blockers
+    return first_to_take(summary, (work for work in ready if work not in blocked))
 
 
 def goal_state(summary: Summary) -> tuple[str, Verdict]:

@@ -1,43 +1,48 @@
 """The next step: the command that moves a goal on from each state."""
 
-from shlex import join
-
-from turnkeep.core.base.documents import Document
+from turnkeep.core.base.commands import Command, MergeCommand
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.head import Branch
 from turnkeep.core.model.ids import branch_name
 from turnkeep.core.model.summary import Summary
+from turnkeep.core.rules.settlement import State
 
 
-def next_command(caller: Caller, summary: Summary, state: str) -> str:
-    """Words in capitals are for the person to fill in."""
-    gate = next((hold.gate for hold in summary.active_holds.values() if hold.gate), None)
+def next_command(caller: Caller, summary: Summary, state: str) -> Command | MergeCommand:
+    gate = next((hold.gate for hold in summary.active_blockers.values() if hold.gate), None)
     if state == "paused":
         return caller.command("resume")
-    branch = summary.head.branch and describe_branch(caller, summary.head.branch, summary.unmerged)
-    elsewhere = branch if summary.unmerged else None
+    elsewhere = summary.head.branch if summary.unmerged else None
     if state == "proved":
-        return str(elsewhere["merge"]) if elsewhere else caller.command("report")
+        return merge_command(caller, elsewhere) if elsewhere else caller.command("report")
     if state == "out_of_budget":
         return caller.command("apply")
     if gate is not None:
         return caller.command("answer", gate, "YOUR ANSWER")
     if state == "needs_person":
-        return caller.command("todo", "list")
+        return caller.command("todo list")
     if state == "working":
         return caller.command("log")
-    return str(elsewhere["run"]) if elsewhere else caller.command("run")
+    return workers_command(caller, elsewhere) if elsewhere else caller.command("run")
 
 
-def describe_branch(caller: Caller, branch: Branch, unmerged: bool) -> Document:
-    """The branch for `status`, with the commands that carry on and that merge it."""
-    git, run = ("git", "-C", caller.root), ("run", "--workers", "2")
+def merge_command(caller: Caller, branch: Branch) -> MergeCommand:
     if branch["remote"] is None:
-        remote, name = None, branch_name(caller.goal)
-        merge, carry_on = join((*git, "merge", "--no-edit", name)), caller.command(*run)
-    else:
-        remote, name = branch["remote"]
-        merge = join((*git, "pull", "--no-rebase", "--no-edit", remote, name))
-        carry_on = caller.command(*run, "--remote", remote)
-    about = {"name": name, "remote": remote, "tip": branch["tip"], "merged": not unmerged}
-    return about | {"merge": merge, "run": carry_on}
+        return MergeCommand(caller.root, branch_name(caller.goal), None)
+    remote, name = branch["remote"]
+    return MergeCommand(caller.root, name, remote)
+
+
+def workers_command(caller: Caller, branch: Branch) -> Command:
+    """The run that carries on with the goal's branch."""
+    workers, remote = branch.get("workers", 2), branch["remote"][0] if branch["remote"] else None
+    return caller.command("run", workers=workers, setup=branch.get("setup"), remote=remote)
+
+
+def command_after(caller: Caller, turn: str, state: State, result: str, *, spend: bool) -> Command:
+    """What an agent runs after `done` or, without `spend`, after its first half."""
+    if state == "settled":
+        return caller.agent_command("next")
+    if state == "writeback_required":
+        return caller.agent_command("done" if spend else "turn writeback", result=result, turn=turn)
+    return caller.agent_command("quota spend-slot", turn=turn)

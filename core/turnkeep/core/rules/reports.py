@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from turnkeep.core.base.documents import Document, decode
+from returns.result import safe
+
+from turnkeep.core.base.documents import JsonObject, decode
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.todos import NewTodo
 from turnkeep.core.rules.budget import Usage, reported
@@ -21,9 +23,10 @@ class Report(NamedTuple):
     todos: list[NewTodo]
 
 
+@safe(exceptions=(BadInput,))
 def read_report(content: bytes | None) -> Report:
     members = _members(_decoded(content), _REPORT, "the report")
-    usage_in(content, strict=True)
+    _usage(content)
     todos = members.get("todos", [])
     if len(todos) > _MAX_TODOS:
         raise _malformed(f"it adds {len(todos):,} todos, and the limit is {_MAX_TODOS}")
@@ -31,16 +34,15 @@ def read_report(content: bytes | None) -> Report:
     return Report(said, [_todo(each) for each in todos])
 
 
-def usage_in(content: bytes | None, *, strict: bool = False) -> Usage:
+def usage_in(content: bytes | None) -> Usage:
     """Usage is charged even where the rest of the report is malformed."""
-    try:
-        report = _decoded(content)
-        usage = report.get("usage") if isinstance(report, dict) else None
-        return {} if usage is None else reported(**_members(usage, _USAGE, "usage"))
-    except BadInput:
-        if strict:
-            raise
-        return {}
+    return safe(exceptions=(BadInput,))(_usage)(content).value_or({})
+
+
+def _usage(content: bytes | None) -> Usage:
+    report = _decoded(content)
+    usage = report.get("usage") if isinstance(report, dict) else None
+    return {} if usage is None else reported(**_members(usage, _USAGE, "usage"))
 
 
 def _decoded(content: bytes | None) -> Any:
@@ -57,7 +59,7 @@ def _todo(value: Any) -> NewTodo:
     return NewTodo(**members)._replace(after=tuple(after))
 
 
-def _members(value: Any, types: dict[str, Any], what: str) -> Document:
+def _members(value: Any, types: dict[str, Any], what: str) -> JsonObject:
     """A strict schema makes a model give every key, so null and "" mean that it is left out."""
     if not isinstance(value, dict):
         raise _malformed(f"{what} is not a JSON object")

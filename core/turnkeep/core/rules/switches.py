@@ -1,8 +1,9 @@
 """The two switches of delivery, and which of their sources wins."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from turnkeep.core.base.commands import Text, option, phrase
 from turnkeep.core.base.problem import BadInput
 
 CHOICES = {"progressive": ("on", "off"), "delta": ("auto", "off")}
@@ -24,7 +25,7 @@ class AskedSwitches(NamedTuple):
 class Setting(NamedTuple):
     value: str
     source: str
-    """A flag, a variable, "saved" or "default"."""
+    """One of "given", `OPT_OUT_VARIABLE`, "saved" or "default"."""
 
 
 class Switches(NamedTuple):
@@ -45,13 +46,13 @@ class Switches(NamedTuple):
         return f"{self.progressive.value}/{self.delta.value}"
 
 
-def resolve(asked: AskedSwitches, saved: Mapping[str, Any]) -> Switches:
+def resolve(asked: AskedSwitches, saved: Mapping[str, str]) -> Switches:
     """Explicit switches, then the single opt-out, then saved settings, then defaults."""
     opt_out = _opt_out(asked)
 
     def setting(name: str, explicit: str | None) -> Setting:
         if explicit is not None:
-            return Setting(_choice(f"--{name}", explicit, CHOICES[name]), f"--{name}")
+            return Setting(_choice(option(name), explicit, CHOICES[name]), "given")
         if opt_out:
             return Setting("off", opt_out)
         if name in saved:
@@ -63,7 +64,7 @@ def resolve(asked: AskedSwitches, saved: Mapping[str, Any]) -> Switches:
     return Switches(setting("progressive", asked.progressive), setting("delta", asked.delta))
 
 
-def changed(saved: Mapping[str, Any], change: AskedSwitches) -> dict[str, Any]:
+def changed(saved: Mapping[str, str], change: AskedSwitches) -> dict[str, str]:
     """The saved settings after a change: always the pair, and all else as it was."""
     pair = resolve(change._replace(inherited_context=None), saved)
     others = {name: value for name, value in saved.items() if name != "context"}
@@ -71,19 +72,22 @@ def changed(saved: Mapping[str, Any], change: AskedSwitches) -> dict[str, Any]:
 
 
 def _opt_out(asked: AskedSwitches) -> str | None:
-    for source, typed in ("--context", asked.context), (OPT_OUT_VARIABLE, asked.inherited_context):
-        if typed:
-            _choice(source, typed, ("full",))
-            return source
+    """Its source, if it was given."""
+    if asked.context:
+        _choice(option("context"), asked.context, ("full",))
+        return "given"
+    if asked.inherited_context:
+        _choice(OPT_OUT_VARIABLE, asked.inherited_context, ("full",))
+        return OPT_OUT_VARIABLE
     return None
 
 
-def _choice(source: str, typed: str, choices: tuple[str, ...]) -> str:
+def _choice(source: Text, typed: str, choices: tuple[str, ...]) -> str:
     value = typed.strip().lower()
     if value not in choices:
         raise BadInput(
             "bad_switch",
-            f"{source} cannot be {typed[:80]!r}.",
+            phrase("{} cannot be {}.", source, repr(typed[:80])),
             f"Use {' or '.join(choices)}, or leave it out.",
         )
     return value

@@ -2,21 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, TypeAlias, cast
 
 from attrs import evolve
+from returns.result import Failure, Result, Success
 
 from turnkeep.core.base.program import Steps
-from turnkeep.core.ledger.captures import load_capture
 from turnkeep.core.ledger.leases import open_lease, renew
-from turnkeep.core.ledger.lookups import current_revision, latest, require
+from turnkeep.core.ledger.lookups import current_revision
 from turnkeep.core.ledger.outcomes import record_measurements, record_verification
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.ledger.usage import charge
 from turnkeep.core.model.agents import Worker
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.head import Revision
-from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.outcomes import Finding, OutcomeState
 from turnkeep.core.model.todos import Todo, outcome_of, outcome_work
 from turnkeep.core.model.turns import (
@@ -24,9 +23,9 @@ from turnkeep.core.model.turns import (
     Attempt,
     Claim,
     Lease,
+    Merging,
     Turn,
     TurnResult,
-    Writeback,
 )
 from turnkeep.core.ports.ledger import Read, Scan, Write
 from turnkeep.core.ports.machine import IsFolder
@@ -38,18 +37,21 @@ from turnkeep.core.turn.checks import CheckRound
 from turnkeep.core.turn.verification import exam_changes
 from turnkeep.core.turn.writeback import TurnEnd, close
 
-if TYPE_CHECKING:
-    from turnkeep.core.turn.merging import Merge
-
 
 class FailedAttempt(NamedTuple):
     failure: Finding
     attempts_left: int
 
 
-class Submission(NamedTuple):
-    """What a claim is judged against."""
+Judged: TypeAlias = Result[None, FailedAttempt]
+"""A success when the turn is written back, and a failure when it stays open."""
 
+
+class Submission(NamedTuple):
+    """A claim, with all that it is judged against."""
+
+    claim: Claim
+    root: str
     turn: Turn
     lease: Lease
     revision: Revision
@@ -61,9 +63,9 @@ class Submission(NamedTuple):
 
 
 class Assessment(NamedTuple):
-    closing: TurnEnd
+    end: TurnEnd
     """What the turn closes as, unless it failed and has attempts left."""
-    exam: CheckRound | None = None
+    checks: CheckRound | None = None
     sound: bool = True
     """Whether the protected files and the proved outcomes are intact."""
     exam_changes: list[str] | None = None
@@ -71,55 +73,51 @@ class Assessment(NamedTuple):
     leftovers: dict[str, str] | None = None
 
 
-def write_back(
-    caller: Caller, turn_id: str, claim: Claim, usage: Mapping[str, int]
-) -> Steps[FailedAttempt | None]:
-    """Leave the turn with a writeback, this call's or another's, or with a failed attempt."""
-    turn = yield from require(Turn, turn_key(turn_id))
-    if claim.result != "abandoned":
-        yield from load_capture(caller, turn)
-    root = yield from root_of(caller, turn)
-    open_case = partial(_open_case, turn, usage)
-    passing = claim.result in PASSING_RESULTS and claim.host_failure is None
-    if passing and (worker := (yield from Read(Worker, turn.agent))):
-        return (yield from _write_back_merged(worker, turn, claim, open_case))
-    while case := (yield from transact(open_case)):
-        ruling = yield from _rule(case, claim, root)
-        recorded, failed = yield from transact(partial(_record, case, ruling, None))
-        if recorded:
-            return failed
-    return None
+Attempting: TypeAlias = Callable[[Submission], Steps[Judged | None]]
+"""None when something has changed under the checks, which must then run again."""
 
 
-def _write_back_merged(
-    worker: Worker,
-    turn: Turn,
-    claim: Claim,
-    open_case: Callable[[Transaction], Steps[Submission | None]],
-) -> Steps[FailedAttempt | None]:
-    """The same, for work that is judged as merged with the goal's branch, and then joins it."""
-    from turnkeep.core.turn.merging import Merge, under_merge_lock
+class OwnTree:
+    """Work that is judged, and committed, where the agent did it."""
 
-    joining = Merge(worker, turn.turn)
+    def __init__(self, turn: Turn, root: str, claim: Claim, usage: Mapping[str, int]) -> None:
+        self.turn = turn
+        self.root = root
+        self._claim = claim
+        self._usage = usage
 
-    def judge() -> Steps[tuple[bool, FailedAttempt | None]]:
-        yield from joining.read_tip()
-        if (case := (yield from transact(open_case))) is None:
-            return True, None
-        conflict = yield from joining.merge(case.lease)
-        ruling = yield from _weigh(case, claim._replace(host_failure=conflict), worker.root)
-        if ruling.closing.result in PASSING_RESULTS:
-            commit = yield from joining.commit(commits.message_for(turn, case.todo, claim))
-            if not (yield from joining.is_as_checked(ruling.closing.tree)):
-                return False, None
-            ruling = ruling._replace(closing=ruling.closing._replace(commit=commit))
-        return (yield from transact(partial(_record, case, ruling, joining)))
+    def until_judged(self, attempt: Attempting) -> Steps[Judged]:
+        while submission := (yield from transact(self.submit)):
+            if (judged := (yield from attempt(submission))) is not None:
+                return judged
+        return Success(None)
 
-    while (yield from transact(open_case)):  # It renews the lease while the lock is awaited.
-        recorded, failed = (yield from under_merge_lock(judge())) or (False, None)
-        if recorded:
-            return failed
-    return None
+    def submit(self, txn: Transaction) -> Steps[Submission | None]:
+        """Charge the usage, and renew the lease for the checks. None if the turn is closed."""
+        turn = self.turn
+        if (lease := (yield from open_lease(turn.turn))) is None:
+            return None
+        revision = yield from current_revision(txn.head)
+        rules = revision.terms.turn
+        yield from charge(txn, turn.turn, f"attempt {lease.attempts + 1}", self._usage)
+        lease = yield from renew(txn, lease, rules.timeout + rules.check_timeout)
+        todo = yield from Read(Todo, turn.todo)
+        last = todo is not None and txn.head.todos.get(open_in(todo.plan.outcome or "")) == 1
+        proved = frozenset(each.outcome for each in (yield from Scan(OutcomeState)) if each.proved)
+        failures = txn.head.recent_failures
+        return Submission(
+            self._claim, self.root, turn, lease, revision, todo, proved, last, failures
+        )
+
+    def commit(self, submission: Submission, assessment: Assessment) -> Steps[Assessment | None]:
+        if not submission.revision.terms.turn.commit:
+            return assessment
+        if assessment.end.result in PASSING_RESULTS:
+            commit = yield from commits.commit_turn(
+                self.turn, submission.todo, self._claim, self.root
+            )
+            assessment = assessment._replace(end=assessment.end._replace(commit=commit))
+        return assessment._replace(leftovers=(yield from commits.leftovers(self.turn, self.root)))
 
 
 def root_of(caller: Caller, turn: Turn) -> Steps[str]:
@@ -130,150 +128,128 @@ def root_of(caller: Caller, turn: Turn) -> Steps[str]:
     return turn.root if stayed else caller.root
 
 
-def charge_fenced_attempt(turn: str, usage: Mapping[str, int], txn: Transaction) -> Steps[None]:
-    """Under the name that it has in `_open_case`, since the takeover may have come after that."""
-    failed = yield from latest(Attempt, 1, f"{turn_key(turn)}.")
-    yield from charge(txn, turn, f"attempt {failed[0].number + 1 if failed else 1}", usage)
-
-
-def charge_last_attempt(turn: str, usage: Mapping[str, int], txn: Transaction) -> Steps[None]:
-    """For a turn that is written back. What that attempt has reported already counts once."""
-    if lease := (yield from Read(Lease, turn_key(turn))):
-        failed = (yield from require(Writeback, lease.key)).result == "failed"
-        yield from charge(txn, turn, f"attempt {lease.attempts + (not failed)}", usage)
-
-
-def _open_case(turn: Turn, usage: Mapping[str, int], txn: Transaction) -> Steps[Submission | None]:
-    if (lease := (yield from open_lease(turn.turn))) is None:
-        return None
-    revision = yield from current_revision(txn.head)
-    rules = revision.terms.turn
-    yield from charge(txn, turn.turn, f"attempt {lease.attempts + 1}", usage)
-    lease = yield from renew(txn, lease, rules.timeout + rules.check_timeout)
-    todo = yield from Read(Todo, turn.todo)
-    last = todo is not None and txn.head.todos.get(open_in(todo.plan.outcome or "")) == 1
-    proved = frozenset(each.outcome for each in (yield from Scan(OutcomeState)) if each.proved)
-    return Submission(turn, lease, revision, todo, proved, last, txn.head.recent_failures)
-
-
-def _rule(case: Submission, claim: Claim, root: str) -> Steps[Assessment]:
-    ruling = yield from _weigh(case, claim, root)
-    if not case.revision.terms.turn.commit:
-        return ruling
-    if ruling.closing.result in PASSING_RESULTS:
-        commit = yield from commits.commit_turn(case.turn, case.todo, claim, root)
-        ruling = ruling._replace(closing=ruling.closing._replace(commit=commit))
-    return ruling._replace(leftovers=(yield from commits.leftovers(case.turn, root)))
-
-
-def _weigh(case: Submission, claim: Claim, root: str) -> Steps[Assessment]:
+def check(submission: Submission) -> Steps[Assessment]:
+    claim, root = submission.claim, submission.root
     if claim.result == "abandoned" and not (yield from IsFolder(root)):
         return Assessment(TurnEnd("abandoned", claim))
     tree = yield from Fingerprint(root)
     if claim.host_failure is not None:
         return Assessment(TurnEnd("failed", claim, tree, [claim.host_failure], claim.host_failure))
     if claim.result in PASSING_RESULTS:
-        exam = CheckRound(case.revision, root, tree, case.turn.turn, case.recent_failures)
-        return (yield from _examine(case, claim, exam))
+        checks = CheckRound(
+            submission.revision, root, tree, submission.turn.turn, submission.recent_failures
+        )
+        return (yield from _judge_work(submission, claim, checks))
     return Assessment(TurnEnd(cast(TurnResult, claim.result), claim, tree))
 
 
-def _examine(case: Submission, claim: Claim, exam: CheckRound) -> Steps[Assessment]:
-    terms, work = case.revision.terms, case.turn.todo
-    if (yield from exam.check_protected()):
-        yield from _run_checks(case, claim, exam)
-        yield from exam.conclude()
-    failures = [finding for finding in exam.findings if not passed(finding)]
-    must_hold = {PROTECT, *map(outcome_work, case.proved)}
+def _judge_work(submission: Submission, claim: Claim, checks: CheckRound) -> Steps[Assessment]:
+    terms, work = submission.revision.terms, submission.turn.todo
+    if (yield from checks.check_protected()):
+        yield from _run_checks(submission, claim, checks)
+        yield from checks.conclude()
+    failures = [finding for finding in checks.findings if not passed(finding)]
+    must_hold = {PROTECT, *map(outcome_work, submission.proved)}
     broken = [finding for finding in failures if finding["of"] in must_hold]
     own = [finding for finding in failures if finding["of"] == work and claim.result == "done"]
     # A turn that was asked for a plan, and made one, need not finish the work as well.
-    split = case.lease.planned and (case.turn.replan or outcome_of(work) is not None)
+    split = submission.lease.planned and (submission.turn.replan or outcome_of(work) is not None)
 
-    closing = TurnEnd(cast(TurnResult, claim.result), claim, exam.tree, exam.findings)
+    end = TurnEnd(cast(TurnResult, claim.result), claim, checks.tree, checks.findings)
     if broken or (own and not split):
         first = min(own + broken, key=lambda finding: finding["of"] != PROTECT)
-        return Assessment(closing._replace(result="failed", failure=first), exam, not broken)
+        return Assessment(end._replace(result="failed", failure=first), checks, not broken)
     if own:
-        return Assessment(closing._replace(result="progress"), exam)
-    if proves_all(terms, exam.findings):
-        return Assessment(closing, exam, True, (yield from exam_changes(case.revision, exam.root)))
-    return Assessment(closing, exam)
+        return Assessment(end._replace(result="progress"), checks)
+    if proves_all(terms, checks.findings):
+        return Assessment(
+            end, checks, True, (yield from exam_changes(submission.revision, checks.root))
+        )
+    return Assessment(end, checks)
 
 
-def _run_checks(case: Submission, claim: Claim, exam: CheckRound) -> Steps[None]:
+def _run_checks(submission: Submission, claim: Claim, checks: CheckRound) -> Steps[None]:
     """The work's own check, the proved outcomes', and its outcome's if that is measured or this
     was its last todo."""
-    outcomes = case.revision.terms.outcomes
-    own, finished, served = outcome_of(case.turn.todo), None, None
-    if case.todo is not None and case.todo.state != "dropped":
-        if case.todo.plan.check is not None:
-            yield from exam.check(case.todo.id, case.todo.plan.check)
-        if case.last_of_outcome and claim.result == "done":
-            finished = case.todo.plan.outcome
-        served = outcomes[0].id if len(outcomes) == 1 else case.todo.plan.outcome
+    outcomes = submission.revision.terms.outcomes
+    own, finished, served = outcome_of(submission.turn.todo), None, None
+    if submission.todo is not None and submission.todo.state != "dropped":
+        if submission.todo.plan.check is not None:
+            yield from checks.check(submission.todo.id, submission.todo.plan.check)
+        if submission.last_of_outcome and claim.result == "done":
+            finished = submission.todo.plan.outcome
+        served = outcomes[0].id if len(outcomes) == 1 else submission.todo.plan.outcome
     for outcome in outcomes:
         if outcome.id == own:
             wanted = not outcome.final or claim.result == "done"
         else:
             due = outcome.id == finished or (outcome.id == served and outcome.metric is not None)
-            wanted = not outcome.final and (due or outcome.id in case.proved)
+            wanted = not outcome.final and (due or outcome.id in submission.proved)
         if wanted:
-            yield from exam.check_outcome(outcome)
+            yield from checks.check_outcome(outcome)
+
+
+def write_back(submission: Submission, assessment: Assessment) -> Steps[Judged | None]:
+    """Record the attempt, and close the turn unless it failed with attempts left."""
+    return (yield from transact(partial(_record, submission, assessment)))
 
 
 def _record(
-    case: Submission, ruling: Assessment, joining: "Merge | None", txn: Transaction
-) -> Steps[tuple[bool, FailedAttempt | None]]:
-    """Returns False when the goal or its branch changed during the checks, which must run again."""
-    terms, closing = case.revision.terms, ruling.closing
-    if (lease := (yield from open_lease(case.turn.turn))) is None:
-        return True, None
-    if txn.head.revision != case.revision.number:
-        return False, None
-    if closing.failure and lease.failure and lease.attempts != case.lease.attempts:
+    submission: Submission, assessment: Assessment, txn: Transaction
+) -> Steps[Judged | None]:
+    terms, end = submission.revision.terms, assessment.end
+    if (lease := (yield from open_lease(submission.turn.turn))) is None:
+        return Success(None)
+    if txn.head.revision != submission.revision.number:
+        return None
+    if end.failure and lease.failure and lease.attempts != submission.lease.attempts:
         # Another `done` ran the same checks at the same time, and has counted their failure.
-        return True, FailedAttempt(lease.failure, terms.turn.attempts - lease.attempts)
-    if joining and closing.tree and not (yield from joining.advance(txn, closing.tree)):
-        return False, None
-
-    lease = yield from _record_attempt(txn, case, lease, ruling)
+        return Failure(FailedAttempt(lease.failure, terms.turn.attempts - lease.attempts))
+    if lease.merging and end.commit == lease.merging["commit"] and end.tree:
+        _note_merge(txn, lease.merging, end.tree)
+    lease = yield from _record_attempt(txn, submission, lease, assessment)
     lease = yield from renew(txn, lease, terms.turn.timeout)
-    if ruling.leftovers is not None:
-        yield from commits.remember_leftovers(lease.agent, ruling.leftovers)
-    if closing.failure and lease.attempts < terms.turn.attempts:
-        return True, FailedAttempt(closing.failure, terms.turn.attempts - lease.attempts)
-    yield from close(txn, terms, case.turn, lease, closing)
-    if ruling.exam is None:
-        return True, None
-    if ruling.exam_changes is not None and not txn.head.todos.get("open"):
-        yield from record_verification(txn, ruling.exam.tree, True, ruling.exam_changes)
-    elif disproves(terms, closing.findings):
-        yield from record_verification(txn, ruling.exam.tree, False, [])
-    return True, None
+    if assessment.leftovers is not None:
+        yield from commits.remember_leftovers(lease.agent, assessment.leftovers)
+    if end.failure and lease.attempts < terms.turn.attempts:
+        return Failure(FailedAttempt(end.failure, terms.turn.attempts - lease.attempts))
+    yield from close(txn, terms, submission.turn, lease, end)
+    if assessment.checks is None:
+        return Success(None)
+    if assessment.exam_changes is not None and not txn.head.todos.get("open"):
+        yield from record_verification(txn, assessment.checks.tree, True, assessment.exam_changes)
+    elif disproves(terms, end.findings):
+        yield from record_verification(txn, assessment.checks.tree, False, [])
+    return Success(None)
+
+
+def _note_merge(txn: Transaction, merge: Merging, tree: str) -> None:
+    """Unless a later merge has been noted since this one began."""
+    if (branch := txn.head.branch) and branch["tip"] in (merge["noted_tip"], merge["tip"]):
+        txn.update(branch=branch | {"tip": merge["commit"], "tree": tree})
 
 
 def _record_attempt(
-    txn: Transaction, case: Submission, lease: Lease, ruling: Assessment
+    txn: Transaction, submission: Submission, lease: Lease, assessment: Assessment
 ) -> Steps[Lease]:
-    closing, rules, number = ruling.closing, case.revision.terms.turn, lease.attempts + 1
-    if closing.findings:
-        findings = tuple(closing.findings)
-        yield from Write(put=[Attempt(lease.turn, number, txn.now, not closing.failure, findings)])
-    if ruling.exam is not None:
-        ruling.exam.remember_failures(txn)
+    end, rules, number = assessment.end, submission.revision.terms.turn, lease.attempts + 1
+    if end.findings:
+        findings = tuple(end.findings)
+        yield from Write(put=[Attempt(lease.turn, number, txn.now, not end.failure, findings)])
+    if assessment.checks is not None:
+        assessment.checks.remember_failures(txn)
     improved = yield from record_measurements(
         txn,
-        case.revision.terms,
-        closing.findings,
-        sound=ruling.sound,
+        submission.revision.terms,
+        end.findings,
+        sound=assessment.sound,
         turn=lease.turn,
-        commit=closing.commit,
-        note=closing.claim.note,
+        commit=end.commit,
+        note=end.claim.note,
     )
     lease = evolve(lease, report=None, improved=lease.improved or improved)
-    if closing.failure is None:
+    if end.failure is None:
         return lease
-    text = f"Attempt {number} of {rules.attempts}: {closing.failure['summary']}"
+    text = f"Attempt {number} of {rules.attempts}: {end.failure['summary']}"
     txn.log("attempt_failed", text, turn=lease.turn, todo=lease.todo, agent=lease.agent)
-    return evolve(lease, attempts=number, failure=closing.failure)
+    return evolve(lease, attempts=number, failure=end.failure)

@@ -1,5 +1,6 @@
 """Claims: what an agent says of its turn. They are typed, and prose is never interpreted."""
 
+from turnkeep.core.base.commands import Text, phrase
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import require_text
@@ -21,12 +22,12 @@ def make_claim(
     if (result == "blocked") != (question is not None):
         raise _bad(
             "The result `blocked` needs a question, and no other result takes one.",
-            "Use --result blocked --question TEXT.",
+            phrase("Use {result} blocked {question} TEXT."),
         )
     if (result == "wait") != (until is not None or probe is not None):
         raise _bad(
             "The result `wait` needs a time or a probe, and no other result takes them.",
-            "Use --result wait with --until TIME or --probe COMMAND.",
+            phrase("Use {result} wait with {until} TIME or {probe} COMMAND."),
         )
     require_text("note", note, may_be_empty=True)
     for what, text in ("question", question), ("probe", probe):
@@ -38,5 +39,5 @@ def make_claim(
     return Claim(result, note, question, wakes, probe)
 
 
-def _bad(message: str, fix: str) -> BadInput:
+def _bad(message: str, fix: Text) -> BadInput:
     return BadInput("bad_result", message, fix)

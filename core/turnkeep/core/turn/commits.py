@@ -13,9 +13,9 @@ from turnkeep.core.ports.ledger import Write
 from turnkeep.core.ports.tree import Commit, Uncommitted
 
 
-def persons_changes(seat: AgentState | None, root: str) -> Steps[tuple[str, ...]]:
+def persons_changes(agent_state: AgentState | None, root: str) -> Steps[tuple[str, ...]]:
     """What is uncommitted as a turn opens, and is not as the agent's last turn left it."""
-    own = seat.leftovers if seat else {}
+    own = agent_state.leftovers if agent_state else {}
     uncommitted = yield from Uncommitted(root)
     return tuple(sorted(path for path, state in uncommitted.items() if own.get(path) != state))
 

@@ -1,21 +1,35 @@
-"""Merging."""
+"""Merging: how a worker's turn joins the goal's branch, and keeping an idle worker at its tip.
 
+    merge lock → read the tip → merge → check → commit → note it on the lease → move the branch
+
+The branch moves outside any transaction, since a push can be slow, and only from the tip that was
+checked. If it has moved meanwhile, all of this is done again. To fence a holder whose lease has
+such a note, the next agent first moves the branch off that tip.
+"""
+
+from collections.abc import Mapping
 from functools import partial
 from typing import TypeVar
+
+from attrs import evolve
+from returns.result import Success
 
 from turnkeep.core.base.problem import BadInput, Problem
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import counted, excerpt
+from turnkeep.core.ledger.leases import open_lease, renew
+from turnkeep.core.ledger.lookups import require
 from turnkeep.core.ledger.summary import read_summary
-from turnkeep.core.ledger.transaction import Transaction, amend
+from turnkeep.core.ledger.transaction import Transaction, amend, transact
 from turnkeep.core.model.agents import Worker
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.summary import Summary
-from turnkeep.core.model.turns import Lease
+from turnkeep.core.model.turns import PASSING_RESULTS, Claim, Lease, Merging, Turn
 from turnkeep.core.ports.branches import (
     AdvanceBranch,
     CatchUp,
+    FenceBranch,
     FindJoined,
     Project,
     ReadTip,
@@ -24,10 +38,14 @@ from turnkeep.core.ports.branches import (
     StartAfresh,
     TakeMergeLock,
 )
+from turnkeep.core.ports.ledger import Scan, Write
 from turnkeep.core.ports.tree import Commit, Fingerprint
-from turnkeep.core.rules.checks import MERGE, fault
+from turnkeep.core.rules.checks import MERGE, fault, of_outcomes, passed
 from turnkeep.core.rules.guard import decide
+from turnkeep.core.turn.attempts import Assessment, Attempting, Judged, OwnTree, Submission
+from turnkeep.core.turn.commits import message_for
 from turnkeep.core.turn.verification import verify
+from turnkeep.core.turn.writeback import TurnEnd
 
 T = TypeVar("T")
 _LOCK_SECONDS = 5.0
@@ -56,42 +74,68 @@ def under_merge_lock(steps: Steps[T]) -> Steps[T | None]:
     return answer
 
 
-def note_tip(txn: Transaction, tip: str, tree: str) -> None:
-    if txn.head.branch is not None:
-        txn.update(branch={**txn.head.branch, "tip": tip, "tree": tree})
+class MergedTree(OwnTree):
+    """Work that is judged as merged with the goal's branch, and then joins it."""
 
-
-class Merge:
-    """One claim's tries at joining. Each try calls these methods in order."""
-
-    def __init__(self, worker: Worker, turn: str) -> None:
-        self._project, self._turn = project_of(worker), turn
+    def __init__(self, worker: Worker, turn: Turn, claim: Claim, usage: Mapping[str, int]) -> None:
+        super().__init__(turn, worker.root, claim, usage)
+        self._project = project_of(worker)
         self._tip = ""
-        self._commit: str | None = None
         self._rewrites = 0
 
-    def read_tip(self) -> Steps[None]:
-        """Before the ledger is read, so that all that the tip has proved is known there."""
-        self._tip, self._commit = (yield from ReadTip(self._project)), None
+    def until_judged(self, attempt: Attempting) -> Steps[Judged]:
+        while (yield from transact(self.submit)):  # It renews the lease while the lock is awaited.
+            if (judged := (yield from under_merge_lock(self._on_tip(attempt)))) is not None:
+                return judged
+        return Success(None)
 
-    def merge(self, lease: Lease) -> Steps[Finding | None]:
-        files = yield from CatchUp(self._project.root, self._tip, f"{lease.turn} {lease.attempts}")
+    def commit(self, submission: Submission, assessment: Assessment) -> Steps[Assessment | None]:
+        end = assessment.end
+        if end.result not in PASSING_RESULTS:
+            return assessment
+        # After a crash the turn's commit may have joined. What is new since then gets its own.
+        joined = yield from FindJoined(self.root, self._tip, self.turn.turn)
+        name = self.turn.turn if joined is None else f"{self.turn.turn}+{self._tip[:8]}"
+        message = message_for(self.turn, submission.todo, end.claim)
+        commit = yield from Commit(self.root, name, message, ())
+        if commit is not None and not (
+            (yield from self._is_as_checked(end.tree))
+            and (yield from transact(partial(self._note_merge, submission, end, commit)))
+            and (yield from AdvanceBranch(self._project, self._tip, commit))
+        ):
+            return None
+        return assessment._replace(end=end._replace(commit=commit or joined))
+
+    def _on_tip(self, attempt: Attempting) -> Steps[Judged | None]:
+        # The tip comes before the ledger, so that all that it has proved is known there.
+        self._tip = yield from ReadTip(self._project)
+        unrecorded = yield from self._proved_before_writeback()
+        if (submission := (yield from transact(self.submit))) is None:
+            return Success(None)
+        claim = submission.claim._replace(host_failure=(yield from self._merge(submission.lease)))
+        proved = submission.proved | unrecorded
+        return (yield from attempt(submission._replace(claim=claim, proved=proved)))
+
+    def _proved_before_writeback(self) -> Steps[set[str]]:
+        """By other turns that the tip holds already."""
+        proved: set[str] = set()
+        for lease in (yield from Scan(Lease)):
+            merging = None if lease.written_back or lease.turn == self.turn.turn else lease.merging
+            if merging and (yield from FindJoined(self.root, self._tip, lease.turn)):
+                proved.update(merging["proves"])
+        return proved
+
+    def _merge(self, lease: Lease) -> Steps[Finding | None]:
+        files = yield from CatchUp(self.root, self._tip, f"{lease.turn} {lease.attempts}")
         if not files:
             return None
         shown = files[:_CONFLICTS_SHOWN]
         summary = f"Conflict in {counted(len(files), 'file')}: {excerpt(', '.join(shown), 120)}"
         return fault(MERGE, summary, "\n".join([*shown, _HOW_TO_RESOLVE]))
 
-    def commit(self, message: str) -> Steps[str | None]:
-        # After a crash the turn's commit may have joined. What is new since then gets its own.
-        joined = yield from FindJoined(self._project.root, self._tip, self._turn)
-        name = self._turn if joined is None else f"{self._turn}+{self._tip[:8]}"
-        self._commit = yield from Commit(self._project.root, name, message, ())
-        return self._commit or joined
-
-    def is_as_checked(self, tree: str | None) -> Steps[bool]:
+    def _is_as_checked(self, tree: str | None) -> Steps[bool]:
         """A git hook may rewrite files as they are committed, and then they are checked again."""
-        if self._commit is None or (yield from Fingerprint(self._project.root)) == tree:
+        if (yield from Fingerprint(self.root)) == tree:
             return True
         self._rewrites += 1
         if self._rewrites >= _REWRITES:
@@ -102,14 +146,35 @@ class Merge:
             )
         return False
 
-    def advance(self, txn: Transaction, tree: str) -> Steps[bool]:
-        """False if the branch has moved since the checks."""
-        if self._commit is None:
-            return True
-        if not (yield from AdvanceBranch(self._project, self._tip, self._commit)):
+    def _note_merge(
+        self, submission: Submission, end: TurnEnd, commit: str, txn: Transaction
+    ) -> Steps[bool]:
+        """False if the lease is lost, or the goal has been revised since the checks."""
+        lease, revision = (yield from open_lease(self.turn.turn)), submission.revision
+        if lease is None or txn.head.revision != revision.number:
             return False
-        note_tip(txn, self._commit, tree)
+        checked = of_outcomes(revision.terms, end.findings)
+        merging = Merging(
+            tip=self._tip,
+            commit=commit,
+            proves=[outcome.id for outcome, finding in checked if passed(finding)],
+            noted_tip=txn.head.branch["tip"] if txn.head.branch else self._tip,
+        )
+        yield from renew(txn, evolve(lease, merging=merging), lease.granted)
         return True
+
+
+def fence(caller: Caller, summary: Summary, lease: Lease) -> Steps[None]:
+    """Make sure that this lease's holder can no longer move the branch as it was allowed to."""
+    assert lease.merging is not None
+    worker = summary.worker or (yield from require(Worker, lease.agent))
+    yield from FenceBranch(project_of(worker)._replace(root=caller.root), lease.merging["tip"])
+    yield from transact(partial(_forget_merge, lease))
+
+
+def _forget_merge(fenced: Lease, txn: Transaction) -> Steps[None]:
+    if (lease := (yield from open_lease(fenced.turn))) and lease.merging == fenced.merging:
+        yield from Write(put=[evolve(lease, merging=None)])
 
 
 def move_to_tip(summary: Summary) -> Steps[Summary]:
@@ -143,9 +208,9 @@ def verify_tip(caller: Caller) -> Steps[Summary]:
 
 
 def _record_tip(seen: Summary, tip: str, tree: str, aside: str | None, txn: Transaction) -> None:
-    if txn.head.branch == seen.head.branch:  # Or else a newer tip is there already.
-        note_tip(txn, tip, tree)
+    if (branch := txn.head.branch) and branch == seen.head.branch:  # Else it has a newer tip.
+        txn.update(branch=branch | {"tip": tip, "tree": tree})
     if aside is not None:
-        turn = seen.seat.last_turn if seen.seat else None
+        turn = seen.agent_state.last_turn if seen.agent_state else None
         text = f"Work that did not join the branch is kept as {aside}."
         txn.log("set_aside", text, turn=turn, agent=seen.agent)

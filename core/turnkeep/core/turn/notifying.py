@@ -17,7 +17,7 @@ def send_notices(caller: Caller) -> Steps[None]:
     if not head.outbox or (command := (yield from current_revision(head)).terms.notify) is None:
         return
     for event in head.outbox:
-        notice = encode(event | {"goal": caller.goal})
+        notice = encode({**event, "goal": caller.goal})
         status = (yield from Notify(command, caller.root, _TIMEOUT, notice)).status
         yield from amend(partial(_sent, event["number"], status))
 

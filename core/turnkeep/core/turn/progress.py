@@ -1,13 +1,16 @@
 """A run's progress: announcing what happens, and sleeping until something does."""
 
+from typing import cast
+
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.lookups import read_head
 from turnkeep.core.ledger.transaction import record_clock_change
 from turnkeep.core.model.head import Event
-from turnkeep.core.model.record import ordinal, to_row
+from turnkeep.core.model.record import ordinal
+from turnkeep.core.model.turns import Lease
 from turnkeep.core.ports.clock import Now, Sleep
 from turnkeep.core.ports.ledger import Scan
-from turnkeep.core.ports.listener import Announce
+from turnkeep.core.ports.listener import Announce, RunEntry
 from turnkeep.core.ports.store import Span
 
 
@@ -21,13 +24,14 @@ class Announcer:
         for event in (yield from Scan(Event, Span(after=ordinal(self._told)))):
             self._told = event.number
             if event.agent in (None, self._agent):
-                yield from Announce(to_row(event))
+                yield from Announce(cast(RunEntry, event.entry))
 
-    def say(self, event: str, text: str, **details: object) -> Steps[None]:
+    def say(self, entry: RunEntry) -> Steps[None]:
         yield from self.catch_up()
-        yield from Announce(
-            {"event": event, "text": text, "at": (yield from Now()).wall, **details}
-        )
+        yield from Announce(entry | {"at": (yield from Now()).wall})
+
+    def say_warning(self, text: str) -> Steps[None]:
+        return self.say({"event": "warning", "text": text})
 
 
 def sleep_until_news(until: float | None, events: int, poll: float) -> Steps[None]:
@@ -38,3 +42,9 @@ def sleep_until_news(until: float | None, events: int, poll: float) -> Steps[Non
         if left <= 0 or (yield from record_clock_change(head, wall)):
             return
         yield from Sleep(min(left, poll))
+
+
+def progress_of(lease: Lease, lines: list[str]) -> RunEntry:
+    return RunEntry(
+        event="progress", turn=lease.turn, todo=lease.todo, agent=lease.agent, lines=lines
+    )

@@ -2,25 +2,29 @@
 
 from typing import NamedTuple
 
+from returns.result import Success
+
+from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import Exit, Refused
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.leases import open_lease
-from turnkeep.core.ledger.lookups import current_revision, read_head
+from turnkeep.core.ledger.lookups import read_head
 from turnkeep.core.ledger.summary import read_summary_and_tree
 from turnkeep.core.model.agents import AgentState
 from turnkeep.core.model.caller import Caller
-from turnkeep.core.ports.host import InspectHost
+from turnkeep.core.model.summary import Summary
 from turnkeep.core.ports.ledger import Read
 from turnkeep.core.ports.listener import Announce
 from turnkeep.core.ports.machine import TakeRunLock
 from turnkeep.core.rules.guard import EXITS, Verdict, decide
 from turnkeep.core.rules.settlement import settlement_state
-from turnkeep.core.turn.admission import Admission, admit, announce, prepare
+from turnkeep.core.turn.deciding import announce
 from turnkeep.core.turn.host.calling import end_leftover
-from turnkeep.core.turn.host.metering import require_meterable_limits
-from turnkeep.core.turn.host.work import Driver, RunOptions, drive, judge_report
+from turnkeep.core.turn.host.work import Driver, RunOptions, reported_claim
+from turnkeep.core.turn.lifecycle import judge_claim, run_turn, settle
+from turnkeep.core.turn.notifying import send_notices
 from turnkeep.core.turn.progress import Announcer, sleep_until_news
-from turnkeep.core.turn.settlement import Settlement, precheck, settle
+from turnkeep.core.turn.settlement import Settlement, precheck
 
 
 class RunEnd(NamedTuple):
@@ -54,59 +58,48 @@ def become_only_run(caller: Caller) -> Steps[None]:
         raise Refused(
             "already_running",
             f"Another run of this goal is live for the agent {caller.agent}.",
-            "Let it go on, or end it first. A second agent needs its own name, with --agent.",
+            phrase(
+                "Let it go on, or end it first. A second agent needs its own name, with {agent}."
+            ),
         )
 
 
 def _recover(caller: Caller) -> Steps[Settlement | None]:
     """Finish what a crash left half done and that needs no host, even if the goal is paused."""
     yield from end_leftover(caller.agent)
-    if (seat := (yield from Read(AgentState, caller.agent))) is None:
+    if (agent_state := (yield from Read(AgentState, caller.agent))) is None:
         return None
-    lease = yield from open_lease(seat.last_turn)
+    lease = yield from open_lease(agent_state.last_turn)
     if lease is not None and lease.report is not None:
-        yield from judge_report(caller, lease)
-    if settlement_state((yield from precheck(seat.last_turn))) in ("writeback_required", "settled"):
+        yield from judge_claim(
+            caller, lease.turn, (yield from reported_claim(lease, lease.report)), {}
+        )
+    if settlement_state((yield from precheck(agent_state.last_turn))) in (
+        "writeback_required",
+        "settled",
+    ):
         return None
-    return (yield from settle(seat.last_turn))
+    return (yield from settle(agent_state.last_turn))
 
 
 def _loop(caller: Caller, options: RunOptions, announcer: Announcer) -> Steps[RunEnd]:
-    driver, vetted, announced = None, 0, None
+    driver, announced = Driver(caller, options, announcer), None
     while True:
         yield from Announce({"event": "progress", "agent": caller.agent, "lines": ["Deciding."]})
-        admission = yield from prepare(caller)
-        if admission.verdict.decision == "run":
-            if driver is None or vetted != admission.summary.head.revision:
-                driver = yield from _inspect_host(caller, options, announcer)
-                vetted = admission.summary.head.revision
-            admission = yield from admit(caller, admission.summary)
-        yield from announcer.catch_up()
-        verdict = admission.verdict
-        if driver is not None and (opened := admission.opened):
+        taken = yield from run_turn(caller, driver)
+        if isinstance(taken, Success):
+            yield from send_notices(caller)
+            if options.once:
+                return (yield from _after_one_turn(caller, taken.unwrap()))
             announced = None
-            if opened.resumed:
-                about = {"turn": opened.turn.turn, "todo": opened.turn.todo}
-                yield from announcer.say("resumed", "Resumed from its capture.", **about)
-            driven = yield from drive(driver, opened)
-            if isinstance(driven, Verdict) and not options.wait:
-                return RunEnd(Exit.WAITING, driven)
-            if isinstance(driven, Settlement) and options.once:
-                return (yield from _after_one_turn(caller, driven))
-        elif verdict.decision != "ready":
-            if not _sleeps_through(verdict, options):
-                proved = verdict.decision == "proved"
-                return RunEnd(Exit.OK if proved else EXITS[verdict.decision], verdict)
-            announced = yield from _sleep(admission, options, announcer, announced)
-
-
-def _inspect_host(caller: Caller, options: RunOptions, announcer: Announcer) -> Steps[Driver]:
-    """Before any spend, see that the host can run and can meter the goal's limits."""
-    host = yield from InspectHost()
-    terms = (yield from current_revision((yield from read_head()))).terms
-    for warning in (*host.warnings, *require_meterable_limits(terms, host)):
-        yield from announcer.say("warning", warning)
-    return Driver(caller, host, options, announcer)
+            continue
+        yield from announcer.catch_up()
+        summary, verdict, left_open, _ = taken.failure()
+        if not _sleeps_through(verdict, options):
+            return RunEnd(
+                Exit.OK if verdict.decision == "proved" else EXITS[verdict.decision], verdict
+            )
+        announced = None if left_open else (yield from _sleep(summary, verdict, driver, announced))
 
 
 def _sleeps_through(verdict: Verdict, options: RunOptions) -> bool:
@@ -115,18 +108,17 @@ def _sleeps_through(verdict: Verdict, options: RunOptions) -> bool:
     return options.wait and options.stay and verdict.decision != "proved"
 
 
-def _sleep(
-    admission: Admission, options: RunOptions, announcer: Announcer, announced: str | None
-) -> Steps[str]:
+def _sleep(summary: Summary, verdict: Verdict, driver: Driver, announced: str | None) -> Steps[str]:
     """Returns the reason, which is announced only when it is new."""
-    verdict, summary = admission.verdict, admission.summary
     if verdict.reason != announced:
-        details = {"state": verdict.decision, "until": verdict.until}
-        yield from announcer.say("sleeping", verdict.reason, **details)
+        state, reason, _, until = verdict
+        yield from driver.announcer.say(
+            {"event": "sleeping", "text": reason, "state": state, "until": until}
+        )
     # A wait on other work may be due first, though it would not let a turn run.
-    holds = () if summary.head.paused else summary.holds.values()
+    holds = () if summary.head.paused else summary.blockers.values()
     wakes = [at for at in (verdict.until, *(hold.wakes_at for hold in holds)) if at is not None]
-    yield from sleep_until_news(min(wakes, default=None), summary.head.events, options.poll)
+    yield from sleep_until_news(min(wakes, default=None), summary.head.events, driver.options.poll)
     return verdict.reason
 
 

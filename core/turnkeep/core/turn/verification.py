@@ -21,20 +21,20 @@ from turnkeep.core.turn.checks import CheckRound
 def verify(summary: Summary, root: str) -> Steps[str]:
     """Returns the tree that the checks left."""
     tree = summary.tree or (yield from Fingerprint(root))
-    exam = CheckRound(summary.revision, root, tree, "verification", summary.head.recent_failures)
-    if (yield from exam.check_protected()):
+    checks = CheckRound(summary.revision, root, tree, "verification", summary.head.recent_failures)
+    if (yield from checks.check_protected()):
         for final in (False, True):
-            if all(map(passed, exam.findings)):
+            if all(map(passed, checks.findings)):
                 for outcome in summary.terms.outcomes:
                     if outcome.final == final:
-                        yield from exam.check_outcome(outcome)
-        yield from exam.conclude()
+                        yield from checks.check_outcome(outcome)
+        yield from checks.conclude()
     if summary.worker is not None:  # What the checks wrote is no part of the branch.
-        exam.tree = tree
-    proved = proves_all(summary.terms, exam.findings)
+        checks.tree = tree
+    proved = proves_all(summary.terms, checks.findings)
     changes = (yield from exam_changes(summary.revision, root)) if proved else []
-    yield from transact(partial(_record, exam, tree, proved, changes))
-    return exam.tree
+    yield from transact(partial(_record, checks, tree, proved, changes))
+    return checks.tree
 
 
 def exam_changes(revision: Revision, root: str) -> Steps[list[str]]:
@@ -43,23 +43,23 @@ def exam_changes(revision: Revision, root: str) -> Steps[list[str]]:
 
 
 def _record(
-    exam: CheckRound, found: str, proved: bool, changes: list[str], txn: Transaction
+    checks: CheckRound, found: str, proved: bool, changes: list[str], txn: Transaction
 ) -> Steps[None]:
-    if txn.head.revision != exam.revision.number:
+    if txn.head.revision != checks.revision.number:
         return  # The guard will ask for the new revision's checks.
-    terms, findings = exam.revision.terms, exam.findings
+    terms, findings = checks.revision.terms, checks.findings
     if breach := next((finding for finding in findings if finding["of"] == PROTECT), None):
         # No result counts. The first outcome gets the turn in which the files are restored.
         findings = [{**breach, "of": outcome_work(terms.outcomes[0].id)}]
-    exam.remember_failures(txn)
+    checks.remember_failures(txn)
     improved = yield from _measure(txn, terms, findings, found)
-    newly_proved = yield from record_outcomes(txn, terms, findings, exam.tree, None)
+    newly_proved = yield from record_outcomes(txn, terms, findings, checks.tree, None)
     if improved or newly_proved:  # The todos that led here have something to show.
         txn.update(idle_turns=0, planning_turns=0)
     for finding in findings:
         if not passed(finding):
             txn.log("verified", finding["summary"], todo=finding["of"])
-    yield from record_verification(txn, exam.tree, proved, changes)
+    yield from record_verification(txn, checks.tree, proved, changes)
 
 
 def _measure(txn: Transaction, terms: Terms, findings: list[Finding], tree: str) -> Steps[bool]:

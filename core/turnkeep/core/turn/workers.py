@@ -1,4 +1,4 @@
-"""`run --workers`: the goal's branch, who works on it, and how the run ends."""
+"""Workers side by side: starting the goal's branch, giving each a worktree, and how they end."""
 
 import re
 from collections.abc import Sequence
@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import BadInput, Exit
-from turnkeep.core.base.program import Steps, expect, program
+from turnkeep.core.base.program import Steps, program, unwrapped
 from turnkeep.core.base.text import counted, ending, excerpt
 from turnkeep.core.ledger.lookups import current_revision, read_head
 from turnkeep.core.ledger.summary import clone_of
@@ -61,7 +62,7 @@ class Assignment(NamedTuple):
 
 @program
 def assign_workers(
-    caller: Caller, crew: WorkerOptions, options: RunOptions
+    caller: Caller, asked: WorkerOptions, options: RunOptions
 ) -> Steps[list[Assignment]]:
     """Refuse what cannot work, start the branch, and say who is to work."""
     head = yield from read_head()
@@ -69,28 +70,27 @@ def assign_workers(
         raise BadInput(
             "workers_need_commits",
             "Workers need a git repository and `commit = true`: each turn joins as one commit.",
-            f"Set `commit = true` under [turn], then run: {caller.command('apply')}",
+            phrase("Set `commit = true` under [turn], then run: {}", caller.command("apply")),
         )
-    project = Project(caller.root, _remote(caller.goal, crew, head))
+    project = Project(caller.root, _remote(caller.goal, asked, head))
     yield from become_only_run(caller)
     if unseen := sorted((yield from Uncommitted(caller.root))):
-        yield from Announcer(caller.agent, head.events).say(
-            "warning",
+        yield from Announcer(caller.agent, head.events).say_warning(
             f"Workers see only what is committed, so not {counted(len(unseen), 'changed file')}: "
             f"{excerpt(', '.join(unseen), 300)}",
         )
     tip = yield from _start_branch(caller, head.branch, project)
-    yield from amend(partial(_record_branch, caller, tip, project.remote))
+    yield from amend(partial(_record_branch, caller, tip, project.remote, asked))
 
     prefix = f"{caller.agent[:_NAME_CHARACTERS]}-w"
-    names = [f"{prefix}{number}" for number in range(1, crew.size + 1)]
+    names = [f"{prefix}{number}" for number in range(1, asked.size + 1)]
     holders = {lease.agent for lease in (yield from Scan(Lease))}.difference(names)
     extras = sorted(name for name in holders if re.fullmatch(rf"{re.escape(prefix)}\d+", name))
     last_turn = options._replace(once=True, wait=False)
     return [
-        *(Assignment(caller._replace(agent=name), project, crew.setup, options) for name in names),
+        *(Assignment(caller._replace(agent=name), project, asked.setup, options) for name in names),
         *(
-            Assignment(caller._replace(agent=name), project, crew.setup, last_turn, extra=True)
+            Assignment(caller._replace(agent=name), project, asked.setup, last_turn, extra=True)
             for name in extras
         ),
     ]
@@ -99,8 +99,8 @@ def assign_workers(
 @program
 def run_worker(assignment: Assignment) -> Steps[RunEnd]:
     """One worker's whole run."""
-    caller = expect((yield from prepare_worker(assignment)))
-    return expect((yield from run_goal(caller, assignment.options)))
+    caller = yield from unwrapped(prepare_worker(assignment))
+    return (yield from unwrapped(run_goal(caller, assignment.options)))
 
 
 @program
@@ -125,24 +125,26 @@ def overall_end(ends: Sequence[tuple[Assignment, RunEnd]]) -> RunEnd:
     return (failed or single_turns or counting)[-1]
 
 
-def _remote(goal: str, crew: WorkerOptions, head: Head) -> Remote | None:
+def _remote(goal: str, asked: WorkerOptions, head: Head) -> Remote | None:
     shared = head.branch and head.branch["remote"]
-    if crew.remote is not None and not re.fullmatch(r"\w[\w.-]*", crew.remote):
+    if asked.remote is not None and not re.fullmatch(r"\w[\w.-]*", asked.remote):
         # It is stored and printed, and an address may hold a password.
         raise BadInput(
             "bad_remote",
-            "--remote takes the name of a git remote, such as origin, and not an address.",
+            phrase("{remote} takes the name of a git remote, such as origin, and not an address."),
             "Give the address a name with `git remote add NAME ADDRESS`.",
         )
-    if shared and (crew.remote is None or crew.branch not in (None, shared[1])):
+    if shared and (asked.remote is None or asked.branch not in (None, shared[1])):
         raise BadInput(
             "branch_differs",
             f"This goal's work joins the branch {shared[1]} on a remote, for every machine.",
-            f"Add --remote {shared[0]}, or this clone's name for it, and no other --branch.",
+            phrase(
+                "Add {remote} {}, or this clone's name for it, and no other {branch}.", shared[0]
+            ),
         )
-    if crew.remote is None:
+    if asked.remote is None:
         return None
-    return Remote(crew.remote, crew.branch or (shared[1] if shared else branch_name(goal)))
+    return Remote(asked.remote, asked.branch or (shared[1] if shared else branch_name(goal)))
 
 
 def _start_branch(caller: Caller, branch: Branch | None, project: Project) -> Steps[str]:
@@ -153,7 +155,7 @@ def _start_branch(caller: Caller, branch: Branch | None, project: Project) -> St
         raise BadInput(
             "branch_elsewhere",
             f"This goal's branch is in {branch['clone']}, and has never been pushed.",
-            "Run the workers there first, and then here, each with --remote NAME.",
+            phrase("Run the workers there first, and then here, each with {remote} NAME."),
         )
     tip = yield from ReadTip(project)
     position = yield from CompareHead(caller.root, tip)
@@ -163,9 +165,12 @@ def _start_branch(caller: Caller, branch: Branch | None, project: Project) -> St
     return tip
 
 
-def _record_branch(caller: Caller, tip: str, remote: Remote | None, txn: Transaction) -> None:
+def _record_branch(
+    caller: Caller, tip: str, remote: Remote | None, asked: WorkerOptions, txn: Transaction
+) -> None:
     branch = txn.head.branch or Branch(tip=tip, tree=None, clone=clone_of(caller), remote=None)
-    txn.update(branch={**branch, "remote": _listed(remote) or branch["remote"]})
+    shared = _listed(remote) or branch["remote"]
+    txn.update(branch=branch | {"remote": shared, "workers": asked.size, "setup": asked.setup})
 
 
 def _listed(remote: Remote | None) -> list[str] | None:
@@ -187,5 +192,7 @@ def _set_up(caller: Caller, command: str) -> Steps[None]:
 
 
 def _record_worker(worker: Worker, txn: Transaction) -> Steps[None]:
-    seat = yield from Read(AgentState, worker.agent)
-    yield from Write(put=[worker, *([evolve(seat, root=worker.root)] if seat else [])])
+    agent_state = yield from Read(AgentState, worker.agent)
+    yield from Write(
+        put=[worker, *([evolve(agent_state, root=worker.root)] if agent_state else [])]
+    )

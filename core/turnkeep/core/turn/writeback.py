@@ -11,7 +11,7 @@ from turnkeep.core.ledger import todos
 from turnkeep.core.ledger.blockers import begin_wait, forget_work, open_gate
 from turnkeep.core.ledger.outcomes import record_outcomes
 from turnkeep.core.ledger.transaction import Transaction
-from turnkeep.core.model.blockers import WHOLE_GOAL, Blocker, Effort
+from turnkeep.core.model.blockers import WHOLE_GOAL, Blocker, Effort, TurnFailure
 from turnkeep.core.model.goal import Terms
 from turnkeep.core.model.ids import receipt_id
 from turnkeep.core.model.outcomes import Finding
@@ -41,11 +41,9 @@ class TurnEnd(NamedTuple):
     commit: str | None = None
 
 
-def close(
-    txn: Transaction, terms: Terms, turn: Turn, lease: Lease, closing: TurnEnd
-) -> Steps[None]:
-    result, claim = closing.result, closing.claim
-    changed = closing.tree not in (None, turn.tree)
+def close(txn: Transaction, terms: Terms, turn: Turn, lease: Lease, end: TurnEnd) -> Steps[None]:
+    result, claim = end.result, end.claim
+    changed = end.tree not in (None, turn.tree)
     free = result == "released" or (result in ("blocked", "wait") and not changed)
     writeback = Writeback(
         turn.turn,
@@ -55,9 +53,9 @@ def close(
         free,
         txn.now,
         claim.note,
-        closing.failure,
-        closing.tree,
-        closing.commit,
+        end.failure,
+        end.tree,
+        end.commit,
     )
     yield from Write(put=[writeback, evolve(lease, written_back=True, report=None)])
     yield from write_receipt(txn, turn.turn)
@@ -66,17 +64,17 @@ def close(
     txn.log("writeback", text, turn=turn.turn, todo=turn.todo, agent=turn.agent)
 
     if result == "released":
-        yield from _give_back_words(txn, lease)
+        yield from _restore_unread(txn, lease)
     elif result in PASSING_RESULTS:
         txn.update(best_turn=turn.turn, setbacks=0)
     elif not free:
         txn.update(setbacks=txn.head.setbacks + 1)
     if result not in ("cut_short", "taken_over", "released"):  # Those say nothing of the work.
-        evidence = yield from _weigh(txn, terms, turn, lease, closing, changed)
-        yield from _steer(txn, terms, writeback, claim, evidence)
+        evidence = yield from _record_progress(txn, terms, turn, lease, end, changed)
+        yield from _decide_on_work(txn, terms, writeback, claim, evidence)
 
 
-def _give_back_words(txn: Transaction, lease: Lease) -> Steps[None]:
+def _restore_unread(txn: Transaction, lease: Lease) -> Steps[None]:
     """No agent read this turn's brief, so the person's notes and answers are still new."""
     txn.update(notes_delivered=min(txn.head.notes_delivered, lease.notes_before))
     if lease.answers:
@@ -84,41 +82,42 @@ def _give_back_words(txn: Transaction, lease: Lease) -> Steps[None]:
         yield from Write(put=[evolve(since, answers=lease.answers + since.answers)])
 
 
-def write_receipt(txn: Transaction, turn: str) -> Steps[None]:
+def write_receipt(txn: Transaction, turn: str) -> Steps[str]:
     receipt = WritebackReceipt(turn, receipt_id("writeback", turn), txn.now)
     yield from WriteReceipt(put=[receipt])
+    return receipt.id
 
 
-def _weigh(
-    txn: Transaction, terms: Terms, turn: Turn, lease: Lease, closing: TurnEnd, changed: bool
+def _record_progress(
+    txn: Transaction, terms: Terms, turn: Turn, lease: Lease, end: TurnEnd, changed: bool
 ) -> Steps[stalls.Evidence]:
     """Record what the turn achieved, and say what that is evidence of."""
-    accepted = closing.result in PASSING_RESULTS
-    counted = [finding for finding in closing.findings if accepted or not passed(finding)]
-    advanced = yield from record_outcomes(txn, terms, counted, closing.tree or "", turn.turn)
+    accepted = end.result in PASSING_RESULTS
+    counted = [finding for finding in end.findings if accepted or not passed(finding)]
+    advanced = yield from record_outcomes(txn, terms, counted, end.tree or "", turn.turn)
     own_check_passed = any(passed(each) and each["of"] == turn.todo for each in counted)
     if (outcome := outcome_of(turn.todo)) is not None:
         closed = own_check_passed or terms.outcome(outcome) is None
     else:
         todo = yield from Read(Todo, turn.todo)
         closed = todo is None or todo.state != "open"
-        if todo and not closed and closing.result == "done":
+        if todo and not closed and end.result == "done":
             yield from todos.change_todo(
                 txn, todo, evolve(todo, state="done", proved=own_check_passed)
             )
             closed, advanced = True, advanced or todo.origin != "agent"
-    failed = closing.result in ("failed", "abandoned")
+    failed = end.result in ("failed", "abandoned")
     return stalls.Evidence(changed, advanced or lease.improved, closed, lease.planned, failed)
 
 
-def _steer(
+def _decide_on_work(
     txn: Transaction, terms: Terms, writeback: Writeback, claim: Claim, evidence: stalls.Evidence
 ) -> Steps[None]:
     """Decide what becomes of the work: go on, wait, replan or ask."""
     if evidence.closed:
         yield from forget_work(txn, writeback.todo)
     else:
-        yield from _steer_open_work(txn, terms, writeback, claim, evidence)
+        yield from _decide_on_open_work(txn, terms, writeback, claim, evidence)
     if writeback.free and not evidence.planned:
         return
     head = txn.head
@@ -130,13 +129,13 @@ def _steer(
         yield from open_gate(txn, WHOLE_GOAL, question, writeback.turn)
 
 
-def _steer_open_work(
+def _decide_on_open_work(
     txn: Transaction, terms: Terms, writeback: Writeback, claim: Claim, evidence: stalls.Evidence
 ) -> Steps[None]:
     work, turn = writeback.todo, writeback.turn
     effort = (yield from Read(Effort, work)) or Effort(work)
     if evidence.failed:
-        entry = {"turn": turn, "note": excerpt(claim.note, 500), "failure": writeback.failure}
+        entry = TurnFailure(turn=turn, note=excerpt(claim.note, 500), failure=writeback.failure)
         effort = evolve(effort, failures=(*effort.failures, entry)[-_FAILURES_KEPT:])
     if writeback.free:
         judgement = stalls.judge_free_turn(effort)

@@ -14,6 +14,7 @@ from turnkeep.adapters.stores.failures import damaged, exists, on_disk
 from turnkeep.adapters.stores.file import head as heads
 from turnkeep.adapters.stores.file import pages
 from turnkeep.adapters.stores.file.transaction import Transaction
+from turnkeep.adapters.stores.formats import NEW_COLUMNS
 from turnkeep.adapters.stores.names import is_plain, plain
 from turnkeep.core.base.problem import Damaged
 from turnkeep.core.ports.store import Rows, WritableRows
@@ -21,8 +22,8 @@ from turnkeep.core.ports.store import Rows, WritableRows
 Migration: TypeAlias = Callable[[WritableRows], None]
 """Changes one goal's rows from one format to the next."""
 
-MIGRATIONS: Sequence[Migration] = ()
-"""The first leads from format 1 to format 2, and so on."""
+MIGRATIONS: Sequence[Migration] = [lambda _: None] * len(NEW_COLUMNS)
+"""The first leads from format 1 to format 2, and so on. Here a row may lack newer columns."""
 
 
 class FileStore:

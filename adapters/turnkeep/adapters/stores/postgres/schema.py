@@ -6,6 +6,7 @@ from typing import TypeAlias
 from psycopg import errors, sql
 
 from turnkeep.adapters.stores.failures import damaged, refuse_unknown_format
+from turnkeep.adapters.stores.formats import NewColumns
 from turnkeep.adapters.stores.postgres.server import Connection
 from turnkeep.adapters.stores.sql import quoted
 from turnkeep.core.model.record import Table
@@ -103,6 +104,12 @@ def bring_up_to_date(
     connection.execute(";".join([*map(_definition, tables), f"DELETE FROM {FORMAT}"]))
     connection.execute(f"INSERT INTO {FORMAT} VALUES (%s, %s)", [newest, [t.name for t in tables]])
     connection.commit()
+
+
+def add_columns(new: NewColumns, connection: Connection) -> None:
+    for table, columns in new.items():
+        added = ", ".join(f"ADD {quoted(name)} {_TYPES[kind]}" for name, kind in columns.items())
+        connection.execute(f"ALTER TABLE turnkeep.{quoted(table)} {added}")
 
 
 def _locking(name: str) -> str:

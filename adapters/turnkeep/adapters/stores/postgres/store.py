@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from psycopg.errors import UniqueViolation
 
 from turnkeep.adapters.stores.empty import NoRows
+from turnkeep.adapters.stores.formats import NEW_COLUMNS
 from turnkeep.adapters.stores.postgres.database import Database
-from turnkeep.adapters.stores.postgres.schema import FORMAT, Migration
+from turnkeep.adapters.stores.postgres.schema import FORMAT, Migration, add_columns
 from turnkeep.adapters.stores.postgres.server import Server
 from turnkeep.adapters.stores.postgres.transaction import Transaction
 from turnkeep.adapters.stores.sql import SqlRows, goals_query, quoted
@@ -18,7 +20,7 @@ from turnkeep.core.model.record import Table
 from turnkeep.core.ports.overlay import already_written
 from turnkeep.core.ports.store import Rows, WritableRows
 
-MIGRATIONS: Sequence[Migration] = ()
+MIGRATIONS: Sequence[Migration] = [partial(add_columns, new) for new in NEW_COLUMNS]
 """The first leads from format 1 to format 2, and so on."""
 
 _BATCH = 1000

@@ -11,6 +11,7 @@ from typing import TypeAlias
 from sqlite_utils import Database
 
 from turnkeep.adapters import durable
+from turnkeep.adapters.stores.formats import NewColumns
 from turnkeep.adapters.stores.sqlite.database import APPLICATION_ID, CATALOGUE, connect
 from turnkeep.core.model.record import Table
 
@@ -82,3 +83,9 @@ def _complete(database: Database, tables: Sequence[Table], version: int) -> None
     catalogue.delete_where()
     catalogue.insert_all({"name": table.name} for table in tables)
     database.execute(f"PRAGMA user_version = {version}")
+
+
+def add_columns(new: NewColumns, database: Database) -> None:
+    for table, columns in new.items():
+        for name, kind in columns.items():
+            database.table(table).add_column(name, _TYPES[kind])

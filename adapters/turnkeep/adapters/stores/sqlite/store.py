@@ -4,11 +4,13 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from turnkeep.adapters.stores.empty import NoRows
 from turnkeep.adapters.stores.failures import damaged, exists, refuse_unknown_format, unusable
+from turnkeep.adapters.stores.formats import NEW_COLUMNS, NewColumns
 from turnkeep.adapters.stores.sql import SqlRows, goals_query
 from turnkeep.adapters.stores.sqlite import database
 from turnkeep.adapters.stores.sqlite.database import reported
@@ -18,9 +20,18 @@ from turnkeep.core.ports.overlay import already_written
 from turnkeep.core.ports.store import Rows, WritableRows
 
 if TYPE_CHECKING:
+    from sqlite_utils import Database
+
     from turnkeep.adapters.stores.sqlite.schema import Migration
 
-MIGRATIONS: "Sequence[Migration]" = ()
+
+def _add_columns(new: NewColumns, database: "Database") -> None:
+    from turnkeep.adapters.stores.sqlite.schema import add_columns
+
+    add_columns(new, database)
+
+
+MIGRATIONS: "Sequence[Migration]" = [partial(_add_columns, new) for new in NEW_COLUMNS]
 """The first leads from format 1 to format 2, and so on."""
 
 _SMALLEST_PAGE = 512

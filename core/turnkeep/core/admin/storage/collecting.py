@@ -126,7 +126,11 @@ def _remove_logs(rule: _Rule) -> Steps[Amount]:
 
 def _sort_logs(rule: _Rule, owners: list[str]) -> Steps[tuple[list[str], list[str]]]:
     # Beside its logs is what the next `run` needs to end a host that a crash left behind.
-    hosting = {seat.host_call[0] for seat in (yield from Scan(AgentState)) if seat.host_call}
+    hosting = {
+        agent_state.host_call[0]
+        for agent_state in (yield from Scan(AgentState))
+        if agent_state.host_call
+    }
     of_old_turns, of_no_turn = [], []
     for owner in owners:
         turn = yield from owner_of(owner)

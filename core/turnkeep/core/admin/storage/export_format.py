@@ -7,7 +7,7 @@ import re
 from base64 import b64decode, b64encode
 from codecs import BOM_UTF8
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import orjson
 
@@ -19,7 +19,7 @@ from turnkeep.core.model.tables import KINDS
 from turnkeep.core.ports.storage import STANDARD_STREAM
 from turnkeep.core.ports.store import FileId
 
-FORMAT = 1
+FORMAT = 2
 """Goes up with the stores' own. Rows of an earlier one must still be read here."""
 
 _KINDS = {kind.table: kind for kind in KINDS}
@@ -29,6 +29,12 @@ _FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}")
 class StoredFile(NamedTuple):
     file: FileId
     content: bytes
+
+
+class ExportEnd(TypedDict):
+    end: str
+    rows: int
+    files: int
 
 
 class Tally:
@@ -45,7 +51,7 @@ class Tally:
             orjson.dumps(entry, option=orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE)
         )
 
-    def end(self) -> dict[str, Any]:
+    def end(self) -> ExportEnd:
         return {"end": f"sha256:{self._hash.hexdigest()}", "rows": self.rows, "files": self.files}
 
 
@@ -138,7 +144,7 @@ class Decoder:
         return BadInput(
             "bad_export",
             f"{source} is not a whole export: {cause}.",
-            "Nothing was imported. Use a file just as `turnkeep store export` wrote it.",
+            "Nothing was imported. Use a file just as it was exported.",
         )
 
 

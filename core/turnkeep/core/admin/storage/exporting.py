@@ -6,6 +6,7 @@ from typing import NamedTuple
 from turnkeep.core.admin.doctor import Diagnosis, audit_records
 from turnkeep.core.admin.storage.export_format import Encoder
 from turnkeep.core.admin.storage.files import SHELVES, owner_of, visit_files
+from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import Damaged, Refused
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.lookups import read_head
@@ -43,7 +44,9 @@ def export_goal(caller: Caller, path: str, replace: bool = False) -> Steps[Expor
         raise Damaged(
             "ledger_damaged",
             f"The goal is damaged, and was not exported. {found.damage[0]}",
-            f"See `{caller.command('doctor')}`. `store gc` writes off settled turns' captures.",
+            phrase(
+                "See `{}`. `store gc` writes off settled turns' captures.", caller.command("doctor")
+            ),
         )
     encoder.end()
     yield from AppendToStream(encoder.take())

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from turnkeep.core.admin.doctor import audit_records
-from turnkeep.core.admin.storage.export_format import Decoder, StoredFile
+from turnkeep.core.admin.doctor import UnsettledTurn, audit_records
+from turnkeep.core.admin.storage.export_format import Decoder, ExportEnd, StoredFile
 from turnkeep.core.admin.storage.files import SHELVES, visit_files
-from turnkeep.core.base.documents import Document
+from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import BadInput, Problem, Refused
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.base.text import counted
@@ -28,7 +28,7 @@ class Export(NamedTuple):
     path: str
     goal: str
     head: Head
-    end: Document
+    end: ExportEnd
 
 
 class Restored(NamedTuple):
@@ -36,7 +36,7 @@ class Restored(NamedTuple):
     turns: int
     rows: int
     files: int
-    unsettled: list[Document]
+    unsettled: list[UnsettledTurn]
     warnings: list[str]
 
 
@@ -63,7 +63,7 @@ def restore_goal(caller: Caller, export: Export, elsewhere: Mapping[str, Head]) 
             raise Refused(
                 "would_lower_spend",
                 f"Goal {export.goal} has spent more in the {store} store than this export records.",
-                f"Export it afresh with --store {store}, and import that.",
+                phrase("Export it afresh with {store} {}, and import that.", store),
             )
     caller = caller._replace(goal=export.goal)
     restored = yield from ForGoal(export.goal, _restore(caller, export))
@@ -99,7 +99,7 @@ def _require_absent(export: Export) -> Steps[None]:
         raise Refused(
             "goal_exists",
             f"Goal {export.goal} is in this store already, {state}. It was left as it is.",
-            "An import never overwrites a goal. Choose another --store or TURNKEEP_HOME.",
+            phrase("An import never overwrites a goal. Choose another {store} or TURNKEEP_HOME."),
         )
 
 
@@ -120,7 +120,7 @@ def _later_turns(head: Head) -> Steps[list[str]]:
     return [warning] if later else []
 
 
-def _write_rows(caller: Caller, export: Export) -> Steps[list[Document]]:
+def _write_rows(caller: Caller, export: Export) -> Steps[list[UnsettledTurn]]:
     yield from _require_absent(export)
     yield from _read_again(export, _put)
     found = yield from audit_records(caller)

@@ -1,15 +1,15 @@
 """A goal's activity, as its page shows it, and the least that tells whether it has moved."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from turnkeep.core.admin.views.series import Series, read_series
 from turnkeep.core.admin.views.timeline import Timeline, read_timeline
 from turnkeep.core.admin.views.todos import TodoPage, todos_at_hand
-from turnkeep.core.base.documents import Document
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.lookups import read_head, require
 from turnkeep.core.ledger.usage import read_usage
 from turnkeep.core.model.head import Head
+from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.todos import Todo
 from turnkeep.core.model.turns import Lease, Turn
 from turnkeep.core.ports.clock import Now
@@ -40,8 +40,22 @@ def _change_marks() -> Steps[ChangeMarks]:
     )
 
 
+class TurnAtWork(TypedDict):
+    turn: str
+    todo: str
+    title: str | None
+    """None for work on an outcome."""
+    agent: str
+    since: float
+    expires_at: float
+    retry_at: float | None
+    failed_attempts: int
+    failure: Finding | None
+    usage: dict[str, float]
+
+
 class Activity(NamedTuple):
-    workers: list[Document]
+    workers: list[TurnAtWork]
     todos: TodoPage
     timeline: Timeline
     series: Series
@@ -62,9 +76,8 @@ def _activity() -> Steps[Activity]:
     )
 
 
-def read_workers() -> Steps[list[Document]]:
-    """One entry for each open turn. `title` is None for work on an outcome."""
-    found = []
+def read_workers() -> Steps[list[TurnAtWork]]:
+    found: list[TurnAtWork] = []
     for lease in (yield from Scan(Lease)):
         if lease.written_back:
             continue
@@ -73,7 +86,7 @@ def read_workers() -> Steps[list[Document]]:
             {
                 "turn": lease.turn,
                 "todo": lease.todo,
-                "title": todo and todo.plan.title,
+                "title": todo.plan.title if todo else None,
                 "agent": lease.agent,
                 "since": (yield from require(Turn, lease.key)).at,
                 "expires_at": lease.expires_at,

@@ -1,12 +1,17 @@
 """Every goal on the ledger: which need a person, and what each one's budget will buy."""
 
+from typing import NamedTuple, TypedDict
+
+from returns.result import Result
+
 from turnkeep.core.admin.status import status
-from turnkeep.core.base.documents import Document
 from turnkeep.core.base.problem import Problem
-from turnkeep.core.base.program import Steps, expect, program
+from turnkeep.core.base.program import Steps, program, unwrapped
 from turnkeep.core.ledger.lookups import read_head
 from turnkeep.core.ledger.summary import read_summary_and_tree
 from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.decision import MeterStatement
+from turnkeep.core.model.status import OpenWait, Status
 from turnkeep.core.model.summary import HORIZON, Summary
 from turnkeep.core.ports.ledger import ForGoal, ListGoals
 from turnkeep.core.rules import budget as meters
@@ -17,8 +22,29 @@ _BY_READINESS = ("ready", "working", "waiting", "needs_person", "paused", "out_o
 _STUCK = ("needs_person", "out_of_budget", "unreadable")
 
 
+class Forecast(TypedDict):
+    turns: int
+    limited_by: str
+    todos: int | None
+    open: int
+
+
+class Outlook(TypedDict):
+    goal: str
+    objective: str
+    root: str
+    state: str
+    reason: str
+    until: float | None
+    could_run: list[str]
+    waiting: list[OpenWait]
+    todos: dict[str, int]
+    budget: dict[str, MeterStatement]
+    likely: Forecast
+
+
 @program
-def plan_quota() -> Steps[list[Document]]:
+def plan_quota() -> Steps[list[Outlook]]:
     """Goals that can run come first, then those that wait, soonest first. It writes nothing."""
     outlooks = []
     for goal in (yield from ListGoals()):
@@ -28,13 +54,13 @@ def plan_quota() -> Steps[list[Document]]:
     )
 
 
-def _outlook(goal: str) -> Steps[Document]:
+def _outlook(goal: str) -> Steps[Outlook]:
     head = yield from read_head()
     summary = yield from read_summary_and_tree(
         Caller(goal, head.home_agent, head.root, head.machine)
     )
     state, verdict = goal_state(summary)
-    holds = summary.active_holds
+    holds = summary.active_blockers
     taken = {*holds, *(lease.todo for lease in summary.live_turns)}
     ready = summary.ready if summary.open_todos else summary.failing
     may_run = state == "ready" or decide(summary._replace(agent="")).decision == "run"
@@ -56,7 +82,7 @@ def _outlook(goal: str) -> Steps[Document]:
     }
 
 
-def _likely(summary: Summary) -> Document:
+def _likely(summary: Summary) -> Forecast:
     """The turns that the tightest meter allows at the rate so far, and the todos that they buy."""
     budget, spent = summary.terms.budget, summary.head.spent
     paid = spent.get("turns", 0)
@@ -75,26 +101,30 @@ def _likely(summary: Summary) -> Document:
 _BY_URGENCY = (*_STUCK, "working", "waiting", "ready", "paused", "proved")
 
 
+class GoalOverview(NamedTuple):
+    goal: str
+    status: Result[Status, Problem]
+
+    @property
+    def state(self) -> str:
+        return self.status.map(lambda shown: shown["state"]).value_or("unreadable")
+
+    @property
+    def needs_person(self) -> bool:
+        """A gate holds only its own todo, so a goal can ask a question and still be at work."""
+        return self.state in _STUCK or bool(self.status.unwrap()["gates"])
+
+
 @program
-def overview() -> Steps[list[Document]]:
+def overview() -> Steps[list[GoalOverview]]:
     """Each goal's status. One that cannot be read says why, and hides no other."""
     goals = []
     for goal in (yield from ListGoals()):
-        try:
-            standing = yield from ForGoal(goal, _at_home(goal))
-        except Problem as problem:
-            standing = {"goal": goal, "state": "unreadable", "reason": str(problem), "gates": []}
-        goals.append(standing | {"needs_person": needs_person(standing)})
-    return sorted(
-        goals, key=lambda each: (not each["needs_person"], _BY_URGENCY.index(each["state"]))
-    )
+        goals.append(GoalOverview(goal, (yield from ForGoal(goal, _at_home(goal)))))
+    return sorted(goals, key=lambda each: (not each.needs_person, _BY_URGENCY.index(each.state)))
 
 
-def needs_person(standing: Document) -> bool:
-    """A gate holds only its own todo, so a goal can ask a question and still be at work."""
-    return standing["state"] in _STUCK or bool(standing["gates"])
-
-
-def _at_home(goal: str) -> Steps[Document]:
+@program
+def _at_home(goal: str) -> Steps[Status]:
     head = yield from read_head()
-    return expect((yield from status(Caller(goal, head.home_agent, head.root))))
+    return (yield from unwrapped(status(Caller(goal, head.home_agent, head.root))))

@@ -1,14 +1,13 @@
 """The log as a person skims it: one entry for each turn, with the waits and all else between."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
-from turnkeep.core.base.documents import Document
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.lookups import latest, read_head
 from turnkeep.core.ledger.usage import read_usage
-from turnkeep.core.model.head import Event
+from turnkeep.core.model.head import Event, LogEntry
 from turnkeep.core.model.ids import turn_key
-from turnkeep.core.model.record import ordinal, to_row
+from turnkeep.core.model.record import ordinal
 from turnkeep.core.model.turns import Attempt, Writeback
 from turnkeep.core.ports.ledger import Consistently, Read, Scan
 from turnkeep.core.ports.store import Span
@@ -19,8 +18,23 @@ _RETRIES = frozenset({"no_capacity", "probe"})
 _EVENTS_IN_AN_ENTRY = 5
 
 
+class TurnCourse(TypedDict):
+    result: str | None
+    """None while the turn is open, as is `ended`."""
+    ended: float | None
+    waited: float
+    """The time since the turn before it ended. A full window, for one, logs no event."""
+    note: str
+    attempts: int
+    usage: dict[str, float]
+
+
+class TurnEntry(LogEntry, TurnCourse):
+    pass
+
+
 class Timeline(NamedTuple):
-    entries: list[Document]
+    entries: list[LogEntry]
     """Newest first."""
     more_before: int | None
 
@@ -37,36 +51,33 @@ def read_timeline(count: int, before: int | None = None) -> Steps[Timeline]:
     events = yield from Scan(
         Event, Span(after=start, limit=count * _EVENTS_IN_AN_ENTRY, reverse=True)
     )
-    entries: list[Document] = []
+    entries: list[LogEntry] = []
     oldest = 1
     for event in events:
         if len(entries) == count:
             break
         oldest = event.number
         if event.event == "turn" and event.turn:
-            entries.append(to_row(event) | (yield from _course(event.turn, event.at)))
+            course = yield from _course(event.turn, event.at)
+            entries.append(TurnEntry(**event.entry, **course))
         elif event.event not in _TOLD_BY_THE_TURN and not _is_repeated(event, entries):
-            entries.append(to_row(event))
+            entries.append(event.entry)
     return Timeline(entries, oldest if oldest > 1 else None)
 
 
-def _is_repeated(event: Event, later: list[Document]) -> bool:
+def _is_repeated(event: Event, later: list[LogEntry]) -> bool:
     """Of a row of retries, the latest says all."""
     last = (later[-1]["event"], later[-1]["todo"]) if later else None
     return event.event in _RETRIES and (event.event, event.todo) == last
 
 
-def _course(turn: str, began: float) -> Steps[Document]:
-    """`result` and `ended` are None while the turn is open.
-
-    `waited` is the time since the turn before it ended. A full window, for one, logs no event.
-    """
+def _course(turn: str, began: float) -> Steps[TurnCourse]:
     previous = yield from Read(Writeback, ordinal(int(turn_key(turn)) - 1))
     writeback = yield from Read(Writeback, turn_key(turn))
     attempts = yield from latest(Attempt, 1, f"{turn_key(turn)}.")
     return {
-        "result": writeback and writeback.result,
-        "ended": writeback and writeback.at,
+        "result": writeback.result if writeback else None,
+        "ended": writeback.at if writeback else None,
         "waited": max(0.0, began - previous.at) if previous else 0.0,
         "note": writeback.note if writeback else "",
         "attempts": attempts[0].number if attempts else 0,

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from turnkeep.core.admin.todos import entry
-from turnkeep.core.base.documents import Document
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.lookups import read_head
 from turnkeep.core.model.blockers import Blocker
 from turnkeep.core.model.head import Head
+from turnkeep.core.model.status import TodoEntry
 from turnkeep.core.model.todos import Dependency, Ready, Todo
 from turnkeep.core.model.turns import Lease
 from turnkeep.core.ports.ledger import Consistently, Read, Scan
@@ -21,7 +21,7 @@ PAGE = 100
 
 
 class TodoPage(NamedTuple):
-    todos: list[Document]
+    todos: list[TodoEntry]
     total: int
     more_after: str | None = None
 
@@ -63,7 +63,7 @@ def _at_hand() -> Steps[list[Todo]]:
     return todos
 
 
-def _entries(todos: Collection[Todo], *, in_plan_order: bool) -> Steps[list[Document]]:
+def _entries(todos: Collection[Todo], *, in_plan_order: bool) -> Steps[list[TodoEntry]]:
     taken = {lease.todo: lease.turn for lease in (yield from Scan(Lease)) if not lease.written_back}
     held = {hold.work: hold for hold in (yield from Scan(Blocker))}
     ordered = sorted(todos, key=lambda todo: todo.position) if in_plan_order else todos

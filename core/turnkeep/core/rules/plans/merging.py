@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.text import counted
 from turnkeep.core.model.goal import Outcome, PlannedTodo, Proposal, Terms
@@ -38,7 +39,7 @@ def start_goal(plan: Plan, checks: Sequence[str], goal_id: str, objective: str) 
         raise BadInput(
             "check_needed",
             f"The plan has {counted(len(plan.items), 'item')}, but a check is needed to prove it.",
-            'Run the same command with --check and a command, such as --check "make test".',
+            phrase('Run the same command with {check} and a command, such as {check} "make test".'),
         )
     content = new_goal_file(Proposal(goal_id, Terms(objective, outcomes, plan.stop), todos))
     warnings = _warnings(plan, links.warnings)

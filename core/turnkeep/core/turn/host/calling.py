@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from turnkeep.core.base.documents import Document
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.times import show_duration
 from turnkeep.core.delivery.prompt import note_reception, write_prompt
@@ -14,8 +13,9 @@ from turnkeep.core.ledger.leases import open_lease, renew
 from turnkeep.core.ledger.lookups import current_revision, require
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.ledger.usage import charge
-from turnkeep.core.model.agents import AgentState
+from turnkeep.core.model.agents import AgentState, AllowanceUse
 from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.decision import Decision, MeterStatement
 from turnkeep.core.model.goal import Terms
 from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.turns import Lease, Writeback
@@ -35,6 +35,7 @@ from turnkeep.core.rules import budget as meters
 from turnkeep.core.rules.switches import AskedSwitches, resolve
 from turnkeep.core.turn.attempts import root_of
 from turnkeep.core.turn.host import endings, metering
+from turnkeep.core.turn.progress import progress_of
 
 _HEARTBEAT = 20.0
 
@@ -51,7 +52,7 @@ class _Heartbeat(NamedTuple):
     stop: Ending | None
     """Set when the host must not go on."""
     seconds_left: float | None
-    budget: Document
+    budget: dict[str, MeterStatement]
 
 
 def call_host(
@@ -82,18 +83,18 @@ def call_host(
 
 def end_leftover(agent: str) -> Steps[None]:
     """End the call that a crash or a signal left behind, and keep its usage and its result."""
-    seat = yield from Read(AgentState, agent)
-    if seat is not None and seat.host_call is not None:
-        call = CallId(*seat.host_call)
+    state = yield from Read(AgentState, agent)
+    if state is not None and state.host_call is not None:
+        call = CallId(*state.host_call)
         news = yield from EndHost(call)
         yield from transact(partial(_conclude, agent, call, news, True))
 
 
-def _checks(capture: Document, terms: Terms) -> tuple[str, ...]:
+def _checks(capture: Decision, terms: Terms) -> tuple[str, ...]:
     """Only a person's checks: an agent must not widen its own permissions with a todo."""
     todo = capture["work"]["todo"]
-    own = [todo["check"]] if "check" in todo and not todo.get("by_agent") else []
-    return tuple(dict.fromkeys([*own, *(outcome.check for outcome in terms.outcomes)]))
+    own = todo.get("check") if todo and not todo.get("by_agent") else None
+    return tuple(dict.fromkeys(filter(None, [own, *(outcome.check for outcome in terms.outcomes)])))
 
 
 def _begin(
@@ -107,10 +108,10 @@ def _begin(
         return Ending("over_budget", why)
     lease = evolve(lease, calls=lease.calls + 1, retry_at=None, resets_at=None)
     lease = yield from renew(txn, lease, terms.turn.timeout)
-    seat = yield from require(AgentState, lease.agent)
-    yield from Write(put=[evolve(seat, host_call=(turn, lease.calls))])
-    continues = terms.turn.conversation == "continue" or seat.conversation == lease.conversation
-    resume = seat.conversation if continues else None
+    state = yield from require(AgentState, lease.agent)
+    yield from Write(put=[evolve(state, host_call=(turn, lease.calls))])
+    continues = terms.turn.conversation == "continue" or state.conversation == lease.conversation
+    resume = state.conversation if continues else None
     usd_left = yield from metering.left(txn, terms.budget, meters.USD)
     opened, switches = opened._replace(lease=lease), resolve(asked, txn.head.settings)
     prompt = yield from write_prompt(opened, switches, resume, txn.now, structured=host.structured)
@@ -122,29 +123,28 @@ def _follow(
 ) -> Steps[HostNews]:
     """Returns news that has an ending."""
     timeout = start.terms.turn.timeout
-    began = beat = (yield from Now()).awake
-    recorded, pulse, elapsed = HostNews(), None, 0.0
+    began = last_look = (yield from Now()).awake
+    recorded, beat, elapsed = HostNews(), None, 0.0
     next_beat = min(poll, timeout / 3)
     while True:
         news = yield from AwaitHost(call, max(0.0, min(poll, timeout - elapsed, next_beat)))
         if news.ending is not None:
             return news
         awake = (yield from Now()).awake
-        elapsed, next_beat, beat = awake - began, next_beat - (awake - beat), awake
-        if pulse is None or next_beat <= 0 or news._replace(lines=()) != recorded:
-            pulse = yield from transact(partial(_heartbeat, agent, call, news))
+        elapsed, next_beat, last_look = awake - began, next_beat - (awake - last_look), awake
+        if beat is None or next_beat <= 0 or news._replace(lines=()) != recorded:
+            beat = yield from transact(partial(_heartbeat, agent, call, news))
             recorded = news._replace(lines=())
-            next_beat = min(_HEARTBEAT, timeout / 3, pulse.seconds_left or _HEARTBEAT)
-        stop = pulse.stop
+            next_beat = min(_HEARTBEAT, timeout / 3, beat.seconds_left or _HEARTBEAT)
+        stop = beat.stop
         if stop is None and elapsed >= timeout:
             stop = Ending("failed", f"The host timed out after {show_duration(timeout)}.")
         if stop is not None:
             last = yield from EndHost(call)
             finished = last.ending is not None and last.ending.kind == "finished"
             return last if finished else last._replace(ending=_keeping_report(stop, last))
-        about = {"turn": call.turn, "todo": start.lease.todo, "agent": agent, "host": host.name}
-        shown = {"seconds": elapsed, "budget": pulse.budget, "lines": list(news.lines)}
-        yield from Announce({"event": "progress", **about, **shown})
+        entry = progress_of(start.lease, list(news.lines))
+        yield from Announce(entry | {"host": host.name, "seconds": elapsed, "budget": beat.budget})
 
 
 def _keeping_report(stop: Ending, last: HostNews) -> Ending:
@@ -172,27 +172,30 @@ def _note(
     """Record usage, even for a turn that is closed. Returns the lease, for the caller to store."""
     usage = metering.usage_of(news, terms.host.prices)
     yield from charge(txn, call.turn, f"call {call.number}", usage)
-    seat = yield from require(AgentState, agent)
+    state = yield from require(AgentState, agent)
     allowances = tuple(
-        {"window": each.window, "used_percent": each.used_percent}
-        | {"resets_at": txn.ledger_time(each.resets_at)}
+        AllowanceUse(
+            window=each.window,
+            used_percent=each.used_percent,
+            resets_at=txn.ledger_time(each.resets_at),
+        )
         for each in news.allowances
         if each.resets_at is not None
     )
     lost = news.ending is not None and news.ending.kind == "conversation_lost"
-    seat = evolve(
-        seat,
-        host_call=seat.host_call if news.ending is None else None,
-        conversation=None if lost else news.conversation or seat.conversation,
-        allowances=allowances or seat.allowances,
+    state = evolve(
+        state,
+        host_call=state.host_call if news.ending is None else None,
+        conversation=None if lost else news.conversation or state.conversation,
+        allowances=allowances or state.allowances,
     )
-    yield from Write(put=[seat])
+    yield from Write(put=[state])
     if news.conversation is not None or lost:
         yield from note_reception(agent, call.turn, news)
     lease = yield from open_lease(call.turn)
     if lease is None or (news.conversation is None and not lost):
         return lease
-    return evolve(lease, conversation=seat.conversation)
+    return evolve(lease, conversation=state.conversation)
 
 
 def _conclude(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import BadInput, HostUnavailable
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.lookups import current_revision, read_head
@@ -23,12 +24,12 @@ def only_host(installed: Sequence[str]) -> str:
         raise HostUnavailable(
             "no_host",
             "Neither codex nor claude is on the PATH.",
-            "Install one, or name any program with --host-command.",
+            phrase("Install one, or name any program with {host_command}."),
         )
     if len(installed) > 1:
         raise BadInput(
             "choose_host",
             "Both codex and claude are installed.",
-            "Choose with --host codex or --host claude, or set `name` under [host].",
+            phrase("Choose with {host} codex or {host} claude, or set `name` under [host]."),
         )
     return installed[0]

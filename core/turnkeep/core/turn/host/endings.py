@@ -3,13 +3,12 @@
 from datetime import tzinfo
 
 from attrs import evolve
+from returns.result import Failure
 
-from turnkeep.core.base.documents import Document
-from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.times import show_time
 from turnkeep.core.ledger.transaction import Transaction
 from turnkeep.core.model.goal import TurnRules
-from turnkeep.core.model.turns import Lease
+from turnkeep.core.model.turns import Lease, StoredReport
 from turnkeep.core.ports.host import Ending, HostNews
 from turnkeep.core.rules.reports import read_report
 from turnkeep.core.rules.stalls import backoff
@@ -38,19 +37,19 @@ def after(txn: Transaction, rules: TurnRules, lease: Lease, news: HostNews, zone
             return lease
 
 
-def failed(detail: str) -> Document:
+def failed(detail: str) -> StoredReport:
     return {"failure": detail}
 
 
-def _report(ending: Ending) -> Document:
-    try:
-        report = read_report(ending.report)
-    except BadInput as malformed:
-        return failed(str(malformed))
-    return {"said": report.said, "todos": [todo._asdict() for todo in report.todos]}
+def _report(ending: Ending) -> StoredReport:
+    read = read_report(ending.report)
+    if isinstance(read, Failure):
+        return failed(str(read.failure()))
+    said, todos = read.unwrap()
+    return {"said": said, "todos": [todo._asdict() for todo in todos]}
 
 
-def _reported(lease: Lease, report: Document) -> Lease:
+def _reported(lease: Lease, report: StoredReport) -> Lease:
     return evolve(lease, report=report, worked=True, retries=0, restarts=0, waiting_since=None)
 
 

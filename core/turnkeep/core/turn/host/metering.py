@@ -1,5 +1,6 @@
 """Turning a host's news into usage, and holding a running turn to the budget."""
 
+from turnkeep.core.base.commands import command, phrase
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.transaction import Transaction
@@ -41,9 +42,12 @@ def require_meterable_limits(terms: Terms, host: HostTraits) -> list[str]:
         raise BadInput(
             "unmeterable_limit",
             f"The goal has a limit in dollars, and {host.name} reports none.",
-            "Add your model's dollars for a million tokens, such as `prices = { input = 1.25, "
-            "cached = 0.125, output = 10 }` under [host], or limit tokens instead. Then run "
-            "`turnkeep apply`.",
+            phrase(
+                "Add your model's dollars for a million tokens, such as `{}` under [host], or "
+                "limit tokens instead. Then run `{}`.",
+                "prices = { input = 1.25, cached = 0.125, output = 10 }",
+                command("apply"),
+            ),
         )
     return []
 

@@ -1,11 +1,10 @@
-"""Driving one open turn to its settlement: host, checks, and again while attempts are left."""
+"""The work of a turn under `run`: calls of the host, until it makes a claim."""
 
 from functools import partial
 from typing import NamedTuple
 
 from attrs import evolve
 
-from turnkeep.core.base.documents import Document
 from turnkeep.core.base.problem import BadInput, HostUnavailable
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.times import show_duration
@@ -17,24 +16,25 @@ from turnkeep.core.ledger.todos import add_within
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.blockers import WHOLE_GOAL
 from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.todos import NewTodo
-from turnkeep.core.model.turns import Claim, Lease, Turn, TurnResult
+from turnkeep.core.model.turns import Claim, Lease, StoredReport, Turn, TurnResult
 from turnkeep.core.ports.clock import Now
-from turnkeep.core.ports.host import Ending, HostTraits
+from turnkeep.core.ports.host import Ending, HostTraits, InspectHost
 from turnkeep.core.ports.ledger import Write
 from turnkeep.core.ports.listener import Announce
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.checks import HOST, fault
 from turnkeep.core.rules.guard import Verdict
 from turnkeep.core.rules.switches import AskedSwitches
-from turnkeep.core.turn.attempts import root_of, write_back
+from turnkeep.core.turn.attempts import root_of
 from turnkeep.core.turn.claims import make_claim
 from turnkeep.core.turn.commits import leftovers, remember_leftovers
 from turnkeep.core.turn.host.calling import call_host
 from turnkeep.core.turn.host.endings import failed
-from turnkeep.core.turn.notifying import send_notices
-from turnkeep.core.turn.progress import Announcer, sleep_until_news
-from turnkeep.core.turn.settlement import Settlement, settle, settle_within
+from turnkeep.core.turn.host.metering import require_meterable_limits
+from turnkeep.core.turn.progress import Announcer, progress_of, sleep_until_news
+from turnkeep.core.turn.settlement import finish_settling
 from turnkeep.core.turn.writeback import TurnEnd, close
 
 
@@ -49,50 +49,68 @@ class RunOptions(NamedTuple):
     switches: AskedSwitches = AskedSwitches()
 
 
-class Driver(NamedTuple):
-    caller: Caller
-    host: HostTraits
-    options: RunOptions
-    announcer: Announcer
+class Driver:
+    """Drives one agent's host, for as long as its run lasts."""
+
+    def __init__(self, caller: Caller, options: RunOptions, announcer: Announcer) -> None:
+        self.caller = caller
+        self.options = options
+        self.announcer = announcer
+        self._host: HostTraits | None = None
+        self._inspected_revision = 0
+        self._opened: OpenTurn | None = None
+        self._called = False
+
+    def inspect_host(self, summary: Summary) -> Steps[None]:
+        """Before any spend, see that the host can run and can meter the goal's limits."""
+        if self._inspected_revision != summary.head.revision:
+            self._host = host = yield from InspectHost()
+            for warning in (*host.warnings, *require_meterable_limits(summary.terms, host)):
+                yield from self.announcer.say_warning(warning)
+            self._inspected_revision = summary.head.revision
+
+    def work(self, opened: OpenTurn) -> Steps[Claim | Verdict | None]:
+        """The host's next claim, why the turn is left open, or None once it is written back."""
+        turn, host = opened.turn, self._host
+        assert host is not None
+        if opened is not self._opened:
+            yield from self._take_up(opened)
+        while lease := (yield from open_lease(turn.turn)):
+            yield from self.announcer.catch_up()
+            if lease.report is not None:
+                return (yield from reported_claim(lease, lease.report))
+            # A person who starts a run has reason to think that capacity is back.
+            if lease.retry_at is not None and (lease.resets_at is not None or self._called):
+                if verdict := (yield from _await_capacity(self.options, lease, lease.retry_at)):
+                    return verdict
+                if (yield from _gave_up(self.caller, turn, lease)):
+                    continue
+            if self._called:
+                yield from load_capture(self.caller, turn)
+            self._called = True
+            poll, switches = self.options.poll, self.options.switches
+            ending = yield from call_host(self.caller, opened, host, poll, switches)
+            yield from _act_on_ending(self.caller, host, turn, ending)
+        return None
+
+    def _take_up(self, opened: OpenTurn) -> Steps[None]:
+        self._opened, self._called = opened, False
+        if opened.resumed:
+            turn, text = opened.turn, "Resumed from its capture."
+            yield from self.announcer.say(
+                {"event": "resumed", "text": text, "turn": turn.turn, "todo": turn.todo}
+            )
 
 
-def drive(driver: Driver, opened: OpenTurn) -> Steps[Settlement | Verdict]:
-    """A verdict says why the turn was left open."""
-    turn, first = opened.turn, True
-    while lease := (yield from open_lease(turn.turn)):
-        yield from driver.announcer.catch_up()
-        if lease.report is not None:
-            yield from judge_report(driver.caller, lease)
-            continue
-        # A person who starts a run has reason to think that capacity is back.
-        if lease.retry_at is not None and (lease.resets_at is not None or not first):
-            if verdict := (yield from _await_capacity(driver, lease, lease.retry_at)):
-                return verdict
-            if (yield from _gave_up(driver.caller, turn, lease)):
-                continue
-        if not first:
-            yield from load_capture(driver.caller, turn)
-        first = False
-        poll, switches = driver.options.poll, driver.options.switches
-        ending = yield from call_host(driver.caller, opened, driver.host, poll, switches)
-        yield from _act_on_ending(driver, turn, ending)
-    settlement = yield from settle(turn.turn)
-    yield from send_notices(driver.caller)
-    return settlement
-
-
-def judge_report(caller: Caller, lease: Lease) -> Steps[None]:
-    assert lease.report is not None
-    about = {"turn": lease.turn, "todo": lease.todo, "agent": lease.agent}
-    yield from Announce({"event": "progress", **about, "lines": ["Running the checks."]})
+def reported_claim(lease: Lease, report: StoredReport) -> Steps[Claim]:
+    yield from Announce(progress_of(lease, ["Running the checks."]))
     try:
-        claim = yield from _claim(lease, lease.report)
+        return (yield from _claim(lease, report))
     except BadInput as malformed:
-        claim = Claim(host_failure=fault(HOST, "The host's result is malformed.", str(malformed)))
-    yield from write_back(caller, lease.turn, claim, {})
+        return Claim(host_failure=fault(HOST, "The host's result is malformed.", str(malformed)))
 
 
-def _claim(lease: Lease, report: Document) -> Steps[Claim]:
+def _claim(lease: Lease, report: StoredReport) -> Steps[Claim]:
     if "failure" in report:
         summary, _, tail = report["failure"].partition("\n")
         return Claim(host_failure=fault(HOST, summary, tail))
@@ -111,21 +129,21 @@ def _add_todos(turn: str, txn: Transaction) -> Steps[None]:
             yield from add_within(lease.agent, True, NewTodo(**todo), txn)
 
 
-def _await_capacity(driver: Driver, lease: Lease, until: float) -> Steps[Verdict | None]:
+def _await_capacity(options: RunOptions, lease: Lease, until: float) -> Steps[Verdict | None]:
     if lease.awake is not None:  # It was resumed, and so renewed as if for work.
-        yield from transact(partial(_rest, lease.turn, until))
+        yield from transact(partial(_hold_through_wait, lease.turn, until))
     while True:
         head = yield from read_head()
         if head.paused:
             return Verdict("paused", "A person paused the goal.")
         if head.time((yield from Now()).wall) >= until:
             return None
-        if not driver.options.wait:
+        if not options.wait:
             return Verdict("waiting", "The host has no capacity.", lease.todo, until)
-        yield from sleep_until_news(until, head.events, driver.options.poll)
+        yield from sleep_until_news(until, head.events, options.poll)
 
 
-def _rest(turn: str, until: float, txn: Transaction) -> Steps[None]:
+def _hold_through_wait(turn: str, until: float, txn: Transaction) -> Steps[None]:
     """Keep the turn through a wait, which costs no hours."""
     if lease := (yield from open_lease(turn)):
         timeout = (yield from current_revision(txn.head)).terms.turn.timeout
@@ -143,9 +161,8 @@ def _gave_up(caller: Caller, turn: Turn, lease: Lease) -> Steps[bool]:
     return True
 
 
-def _act_on_ending(driver: Driver, turn: Turn, ending: Ending) -> Steps[None]:
+def _act_on_ending(caller: Caller, host: HostTraits, turn: Turn, ending: Ending) -> Steps[None]:
     """The endings after which the turn cannot simply go on."""
-    caller = driver.caller
     if ending.kind == "over_budget":
         yield from _end_early(caller, turn, ending.detail or "The budget is spent.")
     elif ending.kind == "quota_exhausted":
@@ -153,7 +170,7 @@ def _act_on_ending(driver: Driver, turn: Turn, ending: Ending) -> Steps[None]:
         yield from _end_early(caller, turn, ending.detail, f"{question} Answer to try again.")
     elif ending.kind == "unavailable":
         released = yield from _end_early(caller, turn, ending.detail, only_if_free=True)
-        if released or driver.host.structured:
+        if released or host.structured:
             raise HostUnavailable("host_unavailable", ending.detail, ending.fix)
         # A script that has done work, and then exits as if it were missing, has merely failed.
         yield from transact(partial(_store_failure, turn.turn, ending.detail))
@@ -182,7 +199,7 @@ def _end_early(
         terms = (yield from current_revision(txn.head)).terms
         result: TurnResult = "cut_short" if worked else "released"
         yield from close(txn, terms, turn, lease, TurnEnd(result, Claim(result, why), tree))
-        yield from settle_within(txn, turn.turn)
+        yield from finish_settling(turn.turn, txn)
         if uncommitted is not None:
             yield from remember_leftovers(turn.agent, uncommitted)
         if question is not None:

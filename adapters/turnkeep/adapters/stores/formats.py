@@ -1,0 +1,12 @@
+"""What each format of the ledger adds to the one before it."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+from turnkeep.core.model.record import Column
+
+NewColumns: TypeAlias = Mapping[str, Mapping[str, Column]]
+"""By table. They are empty in older rows, so their fields must allow None."""
+
+NEW_COLUMNS: Sequence[NewColumns] = ({"leases": {"merging": "json"}},)
+"""The first are those of format 2, and so on. A new table needs no entry."""

@@ -1,0 +1,114 @@
+"""The shapes of what people are shown: the status, and a todo."""
+
+from typing import NotRequired, TypedDict
+
+from turnkeep.core.base.commands import Command, MergeCommand
+from turnkeep.core.model.agents import AllowanceUse
+from turnkeep.core.model.decision import MeterStatement, StatedMetric
+from turnkeep.core.model.head import Verification
+from turnkeep.core.model.outcomes import Finding
+
+
+class CheckEvidence(Finding):
+    turn: str | None
+    at: float
+
+
+class OutcomeStatus(TypedDict):
+    id: str
+    title: str
+    state: str
+    requirements: list[str]
+    check: str
+    metric: StatedMetric | None
+    best: float | None
+    evidence: CheckEvidence | None
+
+
+class TodoCounts(TypedDict):
+    total: int
+    done: int
+    claimed: int
+    open: int
+    dropped: int
+
+
+class WindowStatus(TypedDict):
+    length_hours: float
+    meters: dict[str, MeterStatement]
+
+
+class OpenGate(TypedDict):
+    id: str
+    question: str
+    todo: str
+
+
+class OpenWait(TypedDict):
+    todo: str
+    until: float | None
+    probe: str | None
+    deadline: NotRequired[float | None]
+    gate: NotRequired[str | None]
+
+
+class OpenTurnStatus(TypedDict):
+    turn: str
+    todo: str
+    agent: str
+    attempts: int
+    expired: bool
+
+
+class BranchStatus(TypedDict):
+    name: str
+    remote: str | None
+    tip: str
+    merged: bool
+    merge: MergeCommand
+    run: Command
+
+
+class Status(TypedDict):
+    goal: str
+    objective: str
+    root: str
+    revision: int
+    now: float
+    state: str
+    reason: str
+    until: float | None
+    stale: bool
+    proof: Verification | None
+    branch: BranchStatus | None
+    file_differs: bool
+    outcomes: list[OutcomeStatus]
+    todos: TodoCounts
+    budget: dict[str, MeterStatement]
+    window: WindowStatus | None
+    allowances: list[AllowanceUse]
+    gates: list[OpenGate]
+    waits: list[OpenWait]
+    open_turns: list[OpenTurnStatus]
+    then: Command | MergeCommand
+
+
+class GoalReport(Status):
+    claimed: list[str]
+    """The todos that were taken on an agent's or a person's word."""
+
+
+class TodoEntry(TypedDict):
+    id: str
+    title: str
+    state: str
+    after: list[str]
+    proved: NotRequired[bool]
+    held: NotRequired[str | None]
+    outcome: NotRequired[str | None]
+    check: NotRequired[str | None]
+    priority: NotRequired[int]
+    description: NotRequired[str]
+    acceptance: NotRequired[list[str]]
+    source: NotRequired[str | None]
+    turn: NotRequired[str | None]

@@ -1,0 +1,73 @@
+"""Deciding: all that needs no host is done first, until the guard has nothing more to ask for."""
+
+from functools import partial
+
+from turnkeep.core.base.program import Steps
+from turnkeep.core.ledger.summary import read_summary_and_tree
+from turnkeep.core.ledger.transaction import Transaction, amend, record_clock_change, transact
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.summary import Summary
+from turnkeep.core.ports.clock import Now
+from turnkeep.core.rules import guard
+from turnkeep.core.rules.guard import Verdict
+from turnkeep.core.rules.leases import merging_holder
+from turnkeep.core.turn import waits
+from turnkeep.core.turn.admission import Admission
+from turnkeep.core.turn.notifying import send_notices
+from turnkeep.core.turn.settlement import finish_settling
+from turnkeep.core.turn.verification import verify
+
+
+def decide(caller: Caller) -> Steps[Admission]:
+    summary = yield from read_summary_and_tree(caller)
+    if (yield from _catch_up(caller, summary)):
+        summary = yield from read_summary_and_tree(caller)
+    if summary.worker is not None:
+        from turnkeep.core.turn.merging import move_to_tip
+
+        summary = yield from move_to_tip(summary)
+    while (verdict := guard.decide(summary)).decision == "ready":
+        summary = yield from _verify(caller, summary)
+    if unfenced := merging_holder(summary, verdict.work):
+        from turnkeep.core.turn.merging import fence
+
+        yield from fence(caller, summary, unfenced)
+        return (yield from decide(caller))
+    yield from announce(caller, summary, verdict)
+    return Admission(summary, verdict)
+
+
+def announce(caller: Caller, summary: Summary, verdict: Verdict) -> Steps[None]:
+    """Log the budget's end, once for each revision, and send what notices are due."""
+    unannounced = summary.head.exhausted_at_revision != summary.head.revision
+    if exhausted := verdict.decision == "out_of_budget" and unannounced:
+        yield from amend(partial(_log_exhaustion, verdict.reason))
+    if exhausted or summary.head.outbox:
+        yield from send_notices(caller)
+
+
+def _verify(caller: Caller, summary: Summary) -> Steps[Summary]:
+    if summary.worker is not None:
+        from turnkeep.core.turn.merging import verify_tip
+
+        return (yield from verify_tip(caller))
+    # The tree that the checks left is taken as it is, or one that never rests is never proved.
+    return (yield from read_summary_and_tree(caller, (yield from verify(summary, caller.root))))
+
+
+def _catch_up(caller: Caller, summary: Summary) -> Steps[bool]:
+    """Finish others' settlements and tend the waits. Returns whether the ledger was touched."""
+    set_back = yield from record_clock_change(summary.head, (yield from Now()).wall)
+    unsettled = [lease for lease in summary.leases if lease.written_back]
+    for lease in unsettled:
+        yield from transact(partial(finish_settling, lease.turn))
+    due = [] if summary.head.paused else waits.due_waits(summary.blockers.values(), summary.now)
+    for wait in due:
+        yield from waits.check_wait(wait, summary.terms.turn, caller.root)
+    return bool(set_back or unsettled or due)
+
+
+def _log_exhaustion(reason: str, txn: Transaction) -> None:
+    if txn.head.exhausted_at_revision != txn.head.revision:
+        txn.update(exhausted_at_revision=txn.head.revision)
+        txn.log("out_of_budget", reason)
