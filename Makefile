@@ -60,7 +60,7 @@ browser: .venv/.dev
 	$(BIN)/python tests/support/browser.py
 
 screenshot: browser
-	cd tests && ../$(BIN)/python -m web.screenshot ../docs/screenshot.png
+	cd tests && ../$(BIN)/python -m cli.web.screenshot ../docs/screenshot.png
 
 clean:
 	rm -rf .venv .tools dist

@@ -1,0 +1,77 @@
+import pytest
+
+from support.desk import Desk
+from support.workload import goal_file, requirements
+from turnkeep.core.model.deliveries import Delivery
+from turnkeep.core.ports.host import Ending, HostNews, Tokens
+from turnkeep.core.rules.switches import AskedSwitches
+from turnkeep.core.turn.host.work import RunOptions
+from turnkeep.core.turn.run import run_goal
+
+WELL = HostNews(Tokens(10), conversation="c", ending=Ending("finished"))
+
+
+def calls(*news, conversation="continue", check="true", **switches):
+    """Whether each call of a run was sent its requirements, and its prompt. The last fares well."""
+    goal = goal_file(todos=2, check=check, turn={"conversation": conversation})
+    desk, coming = Desk(goal, {"second": lambda files: len(files["work"]) > 1}), list(news)
+
+    def agent(call):
+        call.files["work"] = call.files.get("work", "") + "."
+        return coming.pop(0) if coming else [WELL]
+
+    desk.world.host.agent = agent
+    assert (
+        desk.perform(run_goal(desk.caller, RunOptions(switches=AskedSwitches(**switches)))).exit
+        == 0
+    )
+    prompts = [call.prompt for call in desk.calls]
+    assert [each.output for each in desk.records(Delivery)] == prompts
+    return [all(text in prompt for text in requirements(0)) for prompt in prompts], prompts
+
+
+@pytest.mark.parametrize("progressive", ["on", "off"])
+@pytest.mark.parametrize("delta", ["auto", "off"])
+def test_a_conversation_that_continues_is_not_sent_what_it_holds(progressive, delta):
+    whole, prompts = calls(progressive=progressive, delta=delta)
+    assert whole == [True, delta == "off"]
+    assert "Piece 1" in prompts[1]
+    assert (requirements(7)[0] in prompts[0]) == (progressive == "off")
+
+
+def test_the_opt_out_sends_the_complete_decision_every_time():
+    _, prompts = calls(inherited_context="full")
+    assert [requirements(7)[0] in prompt for prompt in prompts] == [True, True]
+
+
+def test_a_fresh_conversation_gets_the_brief_and_another_attempt_only_the_failure():
+    whole, prompts = calls(conversation="fresh", check="second")
+    assert whole == [True, False, True]
+    assert "second: failed" in prompts[1]
+
+
+@pytest.mark.parametrize("check", ["true", "second"])
+def test_a_compacted_conversation_gets_the_whole_brief_once(check):
+    compacting = WELL._replace(compacted=True)
+    whole, _ = calls([compacting._replace(ending=None), compacting], check=check)
+    assert whole == [True, True, False][: len(whole)]
+
+
+@pytest.mark.parametrize(
+    "news",
+    [
+        pytest.param(HostNews(ending=Ending("conversation_lost")), id="lost"),
+        pytest.param(HostNews(conversation="c", ending=Ending("no_capacity")), id="unheard"),
+        pytest.param(HostNews(conversation="c", ending=Ending("interrupted")), id="interrupted"),
+        pytest.param(HostNews(Tokens(1), conversation="d", ending=Ending("failed")), id="another"),
+    ],
+)
+def test_a_conversation_that_was_lost_or_never_got_its_prompt_gets_the_whole_brief(news):
+    whole, _ = calls([WELL], [news])
+    assert whole == [True, False, True]
+
+
+def test_an_interrupted_conversation_that_had_its_prompt_is_only_told_to_go_on():
+    whole, prompts = calls([WELL._replace(ending=Ending("interrupted"))])
+    assert whole == [True, False, False]
+    assert prompts[1].startswith("You were interrupted.")
