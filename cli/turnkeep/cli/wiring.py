@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from turnkeep.core.model.goal import HostChoice
     from turnkeep.core.model.record import Table
     from turnkeep.core.ports.branches import Branches
+    from turnkeep.core.ports.checkpoints import Checkpoints
     from turnkeep.core.ports.clock import Clock
     from turnkeep.core.ports.host import Host
     from turnkeep.core.ports.host_setup import HookTrust, HostFiles, Transcripts
@@ -155,6 +156,12 @@ class Wiring:
         from turnkeep.adapters.tree.local import LocalTree
 
         return LocalTree(self.home, self.child_environment)
+
+    @cached_property
+    def checkpoints(self) -> Checkpoints:
+        from turnkeep.adapters.checkpoints.store import GitCheckpoints
+
+        return GitCheckpoints(self.home, self.child_environment)
 
     @cached_property
     def branches(self) -> Branches:

@@ -84,10 +84,11 @@ class Simulation:
         probe: str | None = None,
         tokens: int | None = None,
         usd: float | None = None,
+        summary: str = "",
     ) -> dict[str, Any]:
         """What `turnkeep done --json` prints."""
         caller, named = self._caller._replace(agent=agent), finishing.NamedTurn(turn, todo)
-        claim = self._run(make_claim(result, note, question, until, probe))
+        claim = self._run(make_claim(result, note, question, until, probe, summary))
         return {
             **self._perform(finishing.done(caller, named, claim, reported(tokens, usd))).document
         }

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from turnkeep.core.ports.branches import Branches
+    from turnkeep.core.ports.checkpoints import Checkpoints
     from turnkeep.core.ports.clock import Clock
     from turnkeep.core.ports.host import Host
     from turnkeep.core.ports.host_setup import HookTrust, HostFiles, Transcripts
@@ -40,6 +41,9 @@ class Ports(Protocol):
 
     @property
     def tree(self) -> Tree: ...
+
+    @property
+    def checkpoints(self) -> Checkpoints: ...
 
     @property
     def branches(self) -> Branches: ...

@@ -204,6 +204,6 @@ def test_an_existing_ledger_needs_no_heavy_library(main_file, kind, place):
         "import sys; from adapters.stores.ledgers import *; store = open_store(*sys.argv[1:]);"
         "assert debit(store, 'turn') and store.goals() and everything(store); print(*sys.modules)"
     )
-    env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
     loaded = subprocess.check_output([sys.executable, "-c", script, kind, place], env=env).split()
     assert not {b"sqlite_utils", b"psycopg"}.intersection(loaded)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from turnkeep.adapters.fakes.branches import FakeBranches
 from turnkeep.adapters.fakes.care import FakeStreams, NoLogs
+from turnkeep.adapters.fakes.checkpoints import FakeCheckpoints
 from turnkeep.adapters.fakes.clock import FakeClock
 from turnkeep.adapters.fakes.host import ScriptedHost
 from turnkeep.adapters.fakes.host_files import FakeHostFiles
@@ -34,6 +35,7 @@ class FakeWorld:
         self.machine = FakeMachine(roots)
         self.shell = FakeShell(roots, commands)
         self.tree = FakeTree(roots)
+        self.checkpoints = FakeCheckpoints(self.tree)
         self.branches = FakeBranches(self.tree)
         self.host = ScriptedHost(roots, self.clock)
         self.plans = LocalPlans(self.machine)

@@ -22,6 +22,7 @@ def report_schema(*, strict: bool) -> bytes:
     )
     report = {
         "result": {**_text(result), "enum": ["done", "progress", "blocked", "wait"]},
+        "summary": _text("One line on what changed, fit for a commit's subject."),
         "note": _text("What the next turn should know."),
         "question": _text("Only with blocked."),
         "until": _text("Only with wait: an ISO 8601 time with its offset."),

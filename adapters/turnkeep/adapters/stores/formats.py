@@ -8,5 +8,13 @@ from turnkeep.core.model.record import Column
 NewColumns: TypeAlias = Mapping[str, Mapping[str, Column]]
 """By table. They are empty in older rows, so their fields must allow None."""
 
-NEW_COLUMNS: Sequence[NewColumns] = ({"leases": {"merging": "json"}},)
+NEW_COLUMNS: Sequence[NewColumns] = (
+    {
+        "goals": {"left_out": "json", "pull_request": "json"},
+        "agents": {"persons_files": "json"},
+        "turns": {"repository": "json"},
+        "leases": {"merging": "json", "checkpoint": "text"},
+        "writebacks": {"summary": "text"},
+    },
+)
 """The first are those of format 2, and so on. A new table needs no entry."""

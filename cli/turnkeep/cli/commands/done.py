@@ -36,6 +36,7 @@ def claim_options(function: F) -> F:
         click.option("--probe", metavar="COMMAND", help="With wait: succeeds when it is over."),
         click.option("--until", metavar="TIME", help="With wait: a time, or a duration."),
         click.option("--question", metavar="TEXT", help="With blocked: what a person must say."),
+        click.option("--summary", metavar="LINE", default="", help="What changed, for the commit."),
         click.option("--note", metavar="TEXT", default="", help="What later turns should know."),
         click.option(
             "--result",

@@ -61,13 +61,21 @@ class Tools:
         todo: str | None = None,
         tokens: int | None = None,
         usd: float | None = None,
+        summary: str | None = None,
     ) -> CallToolResult:
         """Finish your turn: turnkeep runs the checks, and only they decide. Safe to repeat.
 
-        `note` is for later turns. `blocked` needs a `question` for the person. `wait` needs
+        `summary` is one line on what changed, and `note` is for later turns.
+        `blocked` needs a `question` for the person. `wait` needs
         `until` (a time or a duration) or `probe` (a command that succeeds when the wait is over).
         """
-        said = {"note": note, "question": question, "until": until, "probe": probe}
+        said = {
+            "summary": summary,
+            "note": note,
+            "question": question,
+            "until": until,
+            "probe": probe,
+        }
         named = {"turn": turn, "todo": todo}
         return await self._run(call, "done", result=result, **said, **named, tokens=tokens, usd=usd)
 

@@ -23,16 +23,17 @@ from turnkeep.core.model.decision import Brief, Decision, ShownFailure
 from turnkeep.core.model.outcomes import Finding
 
 _REPORT = (
-    "Work, then run `{0}`, which runs the checks. It takes {note} TEXT, and {result} progress "
-    "(more turns needed), blocked {question} TEXT, or wait with {until} TIME or {probe} CMD. To "
-    "split the work: `add_todo`. `more` reads the complete decision, or a part with {select} or "
-    "{list} POINTER."
+    "Work, then run `{0}`, which runs the checks. It takes {summary} LINE, {note} TEXT, and "
+    "{result} progress (more turns needed), blocked {question} TEXT, or wait with {until} TIME or "
+    "{probe} CMD. To split the work: `add_todo`. `more` reads the complete decision, or a part "
+    "with {select} or {list} POINTER."
 )
 _REPORT_TEXT = """\
 ## How to report
 Do this turn's work, then run this. It runs the checks, and only they decide:
 {}
-Add {note} TEXT for later turns. If the work is not finished, add one of these:
+Add {summary} LINE on what changed, and {note} TEXT for later turns.
+If the work is not finished, add one of these:
 - {result} progress (more turns are needed)
 - {result} blocked {question} TEXT (only a person can help)
 - {result} wait, with {until} TIME or {probe} COMMAND (never sleep or poll yourself)

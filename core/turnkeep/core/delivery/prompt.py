@@ -21,6 +21,7 @@ Do this turn's work, then stop. turnkeep runs the checks itself, and only they d
 - "result": "done", "progress" (more turns are needed), "blocked" (with a "question" for the \
 person) or "wait" (with "until", a time or a duration, or "probe", a command that succeeds when \
 the wait is over; never sleep or poll yourself)
+- "summary": one line on what changed
 - "note": what you did or tried, for later turns
 - "todos": to split the work, a list of {{"title", "check"}}
 The complete decision is the JSON file at $TURNKEEP_CAPTURE."""

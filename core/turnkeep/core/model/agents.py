@@ -6,6 +6,7 @@ from attrs import Factory
 
 from turnkeep.core.base.value import frozen
 from turnkeep.core.model.record import Record
+from turnkeep.core.model.repository import PersonsFiles
 
 
 class AllowanceUse(TypedDict):
@@ -30,6 +31,7 @@ class AgentState(Record):
     allowances: tuple[AllowanceUse, ...] = ()
     leftovers: dict[str, str] = Factory(dict)
     """The agent's own uncommitted changes, which a later turn may commit."""
+    persons_files: PersonsFiles | None = None
 
     @property
     def key(self) -> str:

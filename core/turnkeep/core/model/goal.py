@@ -46,6 +46,9 @@ class TurnRules:
     patience: int = 15
     """Turns on one piece of work that may change files with nothing to show for it."""
     conversation: Literal["fresh", "continue"] = "fresh"
+    commit_message: str = "{summary}"
+    commit_allow: tuple[str, ...] = ()
+    """Globs of new files that would otherwise be left out of a commit."""
 
 
 @frozen

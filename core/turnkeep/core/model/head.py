@@ -95,6 +95,9 @@ class Head(Record):
     exhausted_at_revision: int = 0
     outbox: tuple[LogEntry, ...] | None = None
     """Events for the person's notify command. None when there is no such command."""
+    left_out: dict[str, str] | None = None
+    """The agents' files that no commit holds, each with the reason."""
+    pull_request: dict[str, str] | None = None
 
     @property
     def key(self) -> str:

@@ -2,6 +2,7 @@
 
 from turnkeep.core.model.agents import AgentState, Engagement, Worker
 from turnkeep.core.model.blockers import Blocker, Effort, Gate
+from turnkeep.core.model.changes import TreeChange
 from turnkeep.core.model.deliveries import Delivery, Recipient
 from turnkeep.core.model.head import Event, Head, Note, Revision
 from turnkeep.core.model.outcomes import Measurement, OutcomeState
@@ -43,6 +44,7 @@ KINDS: tuple[type[Record], ...] = (
     WritebackReceipt,
     TurnDebit,
     SpendReceipt,
+    TreeChange,
     Delivery,
     Recipient,
 )

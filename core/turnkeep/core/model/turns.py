@@ -7,6 +7,7 @@ from turnkeep.core.model.blockers import GateAnswer
 from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.record import Record, ordinal
+from turnkeep.core.model.repository import RepositoryStart
 
 PASSING_RESULTS = ("done", "progress")
 RESULTS = ("done", "progress", "blocked", "wait", "abandoned")
@@ -52,6 +53,7 @@ class Turn(OfTurn):
     at: float
     spared: tuple[str, ...] = ()
     """The person's uncommitted changes, which no commit of this turn may hold."""
+    repository: RepositoryStart | None = None
 
 
 class StoredReport(TypedDict, total=False):
@@ -116,6 +118,8 @@ class Lease(OfTurn):
     waiting_since: float | None = None
     resets_at: float | None = None
     merging: Merging | None = None
+    checkpoint: str | None = None
+    """The tree from which the agent's next change is measured."""
 
 
 @frozen
@@ -150,6 +154,7 @@ class Writeback(OfTurn):
     failure: Finding | None = None
     tree: str | None = None
     commit: str | None = None
+    summary: str | None = None
 
 
 @frozen
@@ -191,3 +196,5 @@ class Claim(NamedTuple):
     probe: str | None = None
     host_failure: Finding | None = None
     """Set when the host ended with no claim that could be judged."""
+    summary: str = ""
+    """One line on what changed."""

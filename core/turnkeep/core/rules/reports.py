@@ -9,7 +9,7 @@ from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.todos import NewTodo
 from turnkeep.core.rules.budget import Usage, reported
 
-_TEXTS = dict.fromkeys(("result", "note", "question", "until", "probe"), str)
+_TEXTS = dict.fromkeys(("result", "summary", "note", "question", "until", "probe"), str)
 _USAGE = {"tokens": int, "usd": int | float}
 _TODO = dict.fromkeys(("title", "id", "check", "outcome"), str) | {"after": list, "priority": int}
 _MAX_TODOS = 200

@@ -18,6 +18,7 @@ from turnkeep.core.model.agents import AgentState
 from turnkeep.core.model.blockers import WHOLE_GOAL, Effort
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.ids import turn_id
+from turnkeep.core.model.repository import RepositoryStart
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.turns import Claim, Lease, Turn
 from turnkeep.core.ports.ledger import Read, Write, WriteCapture
@@ -25,6 +26,7 @@ from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.guard import Verdict, decide
 from turnkeep.core.rules.leases import merging_holder
+from turnkeep.core.turn.checkpoints import take_checkpoint
 from turnkeep.core.turn.commits import persons_changes
 from turnkeep.core.turn.settlement import finish_settling
 from turnkeep.core.turn.writeback import TurnEnd, close
@@ -44,7 +46,9 @@ class Start(NamedTuple):
     """The working tree as a turn finds it."""
 
     tree: str
+    checkpoint: str | None
     spared: tuple[str, ...]
+    repository: RepositoryStart | None
 
 
 class Reservation(NamedTuple):
@@ -56,10 +60,15 @@ class Reservation(NamedTuple):
 
 def read_start(caller: Caller, seen: Summary) -> Steps[Start]:
     tree = seen.tree or (yield from Fingerprint(caller.root))
-    commits = seen.terms.turn.commit and seen.worker is None
-    return Start(
-        tree, (yield from persons_changes(seen.agent_state, caller.root)) if commits else ()
+    # The turn has no id yet, but it is likely to get this number.
+    checkpoint = (
+        None
+        if seen.own_turn
+        else (yield from take_checkpoint(caller.root, f"t{seen.head.turns + 1}"))
     )
+    commits = seen.terms.turn.commit and seen.worker is None
+    spared = (yield from persons_changes(seen.agent_state, caller.root)) if commits else ()
+    return Start(tree, checkpoint, spared, None)
 
 
 def reserve(
@@ -107,6 +116,7 @@ def capture(
         start.tree,
         txn.now,
         start.spared,
+        start.repository,
     )
     whole_goal = (yield from Read(Effort, WHOLE_GOAL)) or Effort(WHOLE_GOAL)
     lease = Lease(
@@ -119,6 +129,7 @@ def capture(
         conversation=caller.conversation,
         notes_before=txn.head.notes_delivered,
         answers=whole_goal.answers,
+        checkpoint=start.checkpoint,
     )
     holder = summary.agent_state or AgentState(agent, caller.root, name)
     holder = evolve(holder, root=caller.root, last_turn=name)

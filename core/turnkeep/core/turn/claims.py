@@ -3,7 +3,7 @@
 from turnkeep.core.base.commands import Text, phrase
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps
-from turnkeep.core.base.text import require_text
+from turnkeep.core.base.text import one_line, require_text
 from turnkeep.core.base.times import parse_until
 from turnkeep.core.model.turns import RESULTS, Claim
 from turnkeep.core.ports.clock import LocalZone, Now
@@ -15,6 +15,7 @@ def make_claim(
     question: str | None = None,
     until: str | None = None,
     probe: str | None = None,
+    summary: str = "",
 ) -> Steps[Claim]:
     result = result.strip().lower()
     if result not in RESULTS:
@@ -30,13 +31,14 @@ def make_claim(
             phrase("Use {result} wait with {until} TIME or {probe} COMMAND."),
         )
     require_text("note", note, may_be_empty=True)
+    summary = one_line(require_text("summary", summary, may_be_empty=True))
     for what, text in ("question", question), ("probe", probe):
         if text is not None:
             require_text(what, text)
     if until is None:
-        return Claim(result, note, question, None, probe)
+        return Claim(result, note, question, None, probe, summary=summary)
     wakes = parse_until(until, (yield from Now()).wall, (yield from LocalZone()))
-    return Claim(result, note, question, wakes, probe)
+    return Claim(result, note, question, wakes, probe, summary=summary)
 
 
 def _bad(message: str, fix: Text) -> BadInput:

@@ -30,8 +30,9 @@ from turnkeep.core.turn.admission import (
     read_start,
     reserve,
 )
-from turnkeep.core.turn.attempts import Judged, OwnTree, Submission, check, root_of, write_back
+from turnkeep.core.turn.attempts import Judged, Submission, check, write_back
 from turnkeep.core.turn.deciding import decide
+from turnkeep.core.turn.own_tree import OwnTree, root_of
 from turnkeep.core.turn.settlement import Settlement, debit, issue_receipt, precheck, settlement_of
 
 if TYPE_CHECKING:

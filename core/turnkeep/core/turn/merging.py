@@ -42,8 +42,10 @@ from turnkeep.core.ports.ledger import Scan, Write
 from turnkeep.core.ports.tree import Commit, Fingerprint
 from turnkeep.core.rules.checks import MERGE, fault, of_outcomes, passed
 from turnkeep.core.rules.guard import decide
-from turnkeep.core.turn.attempts import Assessment, Attempting, Judged, OwnTree, Submission
+from turnkeep.core.turn.attempts import Assessment, Judged, Submission
+from turnkeep.core.turn.checkpoints import pass_over_changes
 from turnkeep.core.turn.commits import message_for
+from turnkeep.core.turn.own_tree import Attempting, OwnTree
 from turnkeep.core.turn.verification import verify
 from turnkeep.core.turn.writeback import TurnEnd
 
@@ -84,7 +86,7 @@ class MergedTree(OwnTree):
         self._rewrites = 0
 
     def until_judged(self, attempt: Attempting) -> Steps[Judged]:
-        while (yield from transact(self.submit)):  # It renews the lease while the lock is awaited.
+        while (yield from self._submitted()):  # It renews the lease while the lock is awaited.
             if (judged := (yield from under_merge_lock(self._on_tip(attempt)))) is not None:
                 return judged
         return Success(None)
@@ -127,6 +129,7 @@ class MergedTree(OwnTree):
 
     def _merge(self, lease: Lease) -> Steps[Finding | None]:
         files = yield from CatchUp(self.root, self._tip, f"{lease.turn} {lease.attempts}")
+        yield from pass_over_changes(lease.turn, self.root)
         if not files:
             return None
         shown = files[:_CONFLICTS_SHOWN]

@@ -56,6 +56,7 @@ def close(txn: Transaction, terms: Terms, turn: Turn, lease: Lease, end: TurnEnd
         end.failure,
         end.tree,
         end.commit,
+        claim.summary or None,
     )
     yield from Write(put=[writeback, evolve(lease, written_back=True, report=None)])
     yield from write_receipt(txn, turn.turn)

@@ -197,6 +197,6 @@ def test_the_manuals_example_parses_and_its_tables_name_every_key():
             yield key
             yield from keys(inner)
 
-    page = (Path(__file__).parents[2] / "docs/goal-file.md").read_text()
+    page = (Path(__file__).parents[4] / "docs/goal-file.md").read_text()
     assert parse_goal(page.split("```")[1].removeprefix("toml").encode()).todos
     assert [key for key in keys(goal_schema()) if not re.search(rf"`\[*{key}\]*`", page)] == []

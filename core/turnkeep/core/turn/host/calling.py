@@ -33,8 +33,8 @@ from turnkeep.core.ports.ledger import Locate, Read, Write
 from turnkeep.core.ports.listener import Announce
 from turnkeep.core.rules import budget as meters
 from turnkeep.core.rules.switches import AskedSwitches, resolve
-from turnkeep.core.turn.attempts import root_of
 from turnkeep.core.turn.host import endings, metering
+from turnkeep.core.turn.own_tree import root_of
 from turnkeep.core.turn.progress import progress_of
 
 _HEARTBEAT = 20.0

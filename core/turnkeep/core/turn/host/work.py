@@ -27,12 +27,13 @@ from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.checks import HOST, fault
 from turnkeep.core.rules.guard import Verdict
 from turnkeep.core.rules.switches import AskedSwitches
-from turnkeep.core.turn.attempts import root_of
+from turnkeep.core.turn.checkpoints import record_work
 from turnkeep.core.turn.claims import make_claim
 from turnkeep.core.turn.commits import leftovers, remember_leftovers
 from turnkeep.core.turn.host.calling import call_host
 from turnkeep.core.turn.host.endings import failed
 from turnkeep.core.turn.host.metering import require_meterable_limits
+from turnkeep.core.turn.own_tree import root_of
 from turnkeep.core.turn.progress import Announcer, progress_of, sleep_until_news
 from turnkeep.core.turn.settlement import finish_settling
 from turnkeep.core.turn.writeback import TurnEnd, close
@@ -186,6 +187,7 @@ def _end_early(
 ) -> Steps[bool]:
     """Close a turn unchecked. It is free if the agent never worked in it."""
     root = yield from root_of(caller, turn)
+    yield from record_work(turn.turn, root)
     tree = yield from Fingerprint(root)
     rules = (yield from current_revision((yield from read_head()))).terms.turn
     uncommitted = (yield from leftovers(turn, root)) if rules.commit else None

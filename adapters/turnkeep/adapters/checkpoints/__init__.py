@@ -1,0 +1,1 @@
+"""Checkpoints, as git objects in a repository of turnkeep's own."""

@@ -1,0 +1,81 @@
+"""Judging and committing work in the tree where the agent did it."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+from returns.result import Success
+
+from turnkeep.core.base.program import Steps
+from turnkeep.core.ledger.leases import open_lease, renew
+from turnkeep.core.ledger.lookups import current_revision
+from turnkeep.core.ledger.transaction import Transaction, transact
+from turnkeep.core.ledger.usage import charge
+from turnkeep.core.model.agents import Worker
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.outcomes import OutcomeState
+from turnkeep.core.model.todos import Todo
+from turnkeep.core.model.turns import PASSING_RESULTS, Claim, Turn
+from turnkeep.core.ports.ledger import Read, Scan
+from turnkeep.core.ports.machine import IsFolder
+from turnkeep.core.rules.todos import open_in
+from turnkeep.core.turn import commits
+from turnkeep.core.turn.attempts import Assessment, Judged, Submission
+from turnkeep.core.turn.checkpoints import record_work
+
+Attempting: TypeAlias = Callable[[Submission], Steps[Judged | None]]
+"""None when something has changed under the checks, which must then run again."""
+
+
+class OwnTree:
+    """Work that is judged, and committed, where the agent did it."""
+
+    def __init__(self, turn: Turn, root: str, claim: Claim, usage: Mapping[str, int]) -> None:
+        self.turn = turn
+        self.root = root
+        self._claim = claim
+        self._usage = usage
+
+    def until_judged(self, attempt: Attempting) -> Steps[Judged]:
+        while submission := (yield from self._submitted()):
+            if (judged := (yield from attempt(submission))) is not None:
+                return judged
+        return Success(None)
+
+    def _submitted(self) -> Steps[Submission | None]:
+        yield from record_work(self.turn.turn, self.root)
+        return (yield from transact(self.submit))
+
+    def submit(self, txn: Transaction) -> Steps[Submission | None]:
+        """Charge the usage, and renew the lease for the checks. None if the turn is closed."""
+        turn = self.turn
+        if (lease := (yield from open_lease(turn.turn))) is None:
+            return None
+        revision = yield from current_revision(txn.head)
+        rules = revision.terms.turn
+        yield from charge(txn, turn.turn, f"attempt {lease.attempts + 1}", self._usage)
+        lease = yield from renew(txn, lease, rules.timeout + rules.check_timeout)
+        todo = yield from Read(Todo, turn.todo)
+        last = todo is not None and txn.head.todos.get(open_in(todo.plan.outcome or "")) == 1
+        proved = frozenset(each.outcome for each in (yield from Scan(OutcomeState)) if each.proved)
+        failures = txn.head.recent_failures
+        return Submission(
+            self._claim, self.root, turn, lease, revision, todo, proved, last, failures
+        )
+
+    def commit(self, submission: Submission, assessment: Assessment) -> Steps[Assessment | None]:
+        if not submission.revision.terms.turn.commit:
+            return assessment
+        if assessment.end.result in PASSING_RESULTS:
+            commit = yield from commits.commit_turn(
+                self.turn, submission.todo, self._claim, self.root
+            )
+            assessment = assessment._replace(end=assessment.end._replace(commit=commit))
+        return assessment._replace(leftovers=(yield from commits.leftovers(self.turn, self.root)))
+
+
+def root_of(caller: Caller, turn: Turn) -> Steps[str]:
+    """The turn's own working tree, unless the project or the worker has moved."""
+    if turn.root != caller.root and (worker := (yield from Read(Worker, turn.agent))):
+        return worker.root
+    stayed = turn.root == caller.root or (yield from IsFolder(turn.root))
+    return turn.root if stayed else caller.root

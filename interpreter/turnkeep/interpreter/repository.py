@@ -1,0 +1,76 @@
+"""The effects on the working tree, its repository and the goal's branch."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from turnkeep.interpreter.ledger import LedgerInterpreter
+
+if TYPE_CHECKING:
+    from turnkeep.core.ports import branches, tree
+
+
+class RepositoryInterpreter(LedgerInterpreter):
+    # The working tree
+
+    def fingerprint(self, effect: tree.Fingerprint) -> str:
+        return self.ports.tree.fingerprint(effect.root)
+
+    def list_files(self, effect: tree.ListFiles) -> list[str]:
+        return self.ports.tree.files(effect.root)
+
+    def make_seal(self, effect: tree.MakeSeal) -> tree.Seal:
+        return self.ports.tree.seal(effect.root, effect.globs)
+
+    def keep_originals(self, effect: tree.KeepOriginals) -> None:
+        self.ports.tree.keep_originals(effect.root, effect.seal)
+
+    def find_breaches(self, effect: tree.FindBreaches) -> list[tree.Breach]:
+        return self.ports.tree.breaches(effect.root, effect.seal)
+
+    def uncommitted(self, effect: tree.Uncommitted) -> Mapping[str, str]:
+        return self.ports.tree.uncommitted(effect.root)
+
+    def commit(self, effect: tree.Commit) -> str | None:
+        return self.ports.tree.commit(effect.root, effect.turn, effect.message, effect.spared)
+
+    def read_diff(self, effect: tree.ReadDiff) -> str | None:
+        return self.ports.tree.diff(effect.root, effect.commit, effect.max_bytes)
+
+    # The goal's branch
+
+    def read_tip(self, effect: branches.ReadTip) -> str:
+        return self.ports.branches.tip(self.goal, effect.project)
+
+    def advance_branch(self, effect: branches.AdvanceBranch) -> bool:
+        return self.ports.branches.advance(self.goal, effect.project, effect.tip, effect.commit)
+
+    def fence_branch(self, effect: branches.FenceBranch) -> None:
+        self.ports.branches.fence(self.goal, effect.project, effect.tip)
+
+    def find_joined(self, effect: branches.FindJoined) -> str | None:
+        return self.ports.branches.joined(effect.root, effect.tip, effect.turn)
+
+    def compare_head(self, effect: branches.CompareHead) -> branches.Position:
+        return self.ports.branches.compare_head(self.goal, effect.root, effect.commit)
+
+    def open_worktree(self, effect: branches.OpenWorktree) -> branches.Worktree:
+        return self.ports.branches.open_worktree(
+            self.goal, effect.project, effect.agent, effect.tip
+        )
+
+    def mark_prepared(self, effect: branches.MarkPrepared) -> None:
+        self.ports.branches.mark_prepared(effect.root)
+
+    def catch_up(self, effect: branches.CatchUp) -> tuple[str, ...]:
+        return self.ports.branches.catch_up(self.goal, effect.root, effect.tip, effect.attempt)
+
+    def start_afresh(self, effect: branches.StartAfresh) -> str | None:
+        return self.ports.branches.start_afresh(self.goal, effect.root, effect.tip)
+
+    def take_merge_lock(self, effect: branches.TakeMergeLock) -> bool:
+        return self.ports.branches.take_merge_lock(self.goal, effect.seconds)
+
+    def release_merge_lock(self, _: branches.ReleaseMergeLock) -> None:
+        self.ports.branches.release_merge_lock()
