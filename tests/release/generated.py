@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from turnkeep.adapters import hosts
 from turnkeep.cli.app import COMMANDS, turnkeep
 from turnkeep.core.rules.goal_file.schema import goal_schema
 
@@ -90,7 +91,7 @@ def command_reference():
 def pages():
     return {
         DOCS / "commands.md": command_reference(),
-        DOCS / "turnkeep.schema.json": json.dumps(goal_schema(), indent=2) + "\n",
+        DOCS / "turnkeep.schema.json": json.dumps(goal_schema(hosts.NAMES), indent=2) + "\n",
     }
 
 

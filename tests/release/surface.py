@@ -18,6 +18,7 @@ import click
 import turnkeep.testing
 from release.generated import every_command
 from support.command import Project
+from turnkeep.adapters import hosts
 from turnkeep.cli import app
 from turnkeep.cli.hook.dispatch import HANDLERS
 from turnkeep.cli.mcp.tools import Tools
@@ -40,7 +41,7 @@ def today(folder):
         "commands": dict(_commands()),
         "exits": {code.name: code.value for code in Exit},
         "variables": dict.fromkeys(_variables()),
-        "goal file": dict(_schema(goal_schema(), "")),
+        "goal file": dict(_schema(goal_schema(hosts.NAMES), "")),
         "mcp": dict(_tools()),
         "hook events": dict.fromkeys(HANDLERS),
         "web": dict.fromkeys(_routes(project.env)),

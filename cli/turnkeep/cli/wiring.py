@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from turnkeep.adapters import hosts
 from turnkeep.adapters.clock import SystemClock
 from turnkeep.adapters.home import Home
 from turnkeep.cli.text.command_line import CommandLine, program_on
@@ -52,6 +53,8 @@ class _NoListener:
 
 class Wiring:
     """For one thread. Close it to end its hosts and release its locks."""
+
+    host_names = hosts.NAMES
 
     def __init__(self, environment: Mapping[str, str], store: str | None = None) -> None:
         self.environment = environment

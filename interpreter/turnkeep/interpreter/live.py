@@ -9,6 +9,7 @@ from turnkeep.interpreter.checkpoints import CheckpointInterpreter
 from turnkeep.interpreter.repository import RepositoryInterpreter
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from datetime import tzinfo
 
     from turnkeep.core.model.plans import Plan
@@ -133,6 +134,9 @@ class Interpreter(RepositoryInterpreter, CheckpointInterpreter):
 
     def notify(self, effect: shell.Notify) -> shell.Finished:
         return self.ports.shell.run(effect.command, effect.root, effect.timeout, effect.event)
+
+    def list_hosts(self, _: setup.ListHosts) -> Sequence[str]:
+        return self.ports.host_names
 
     def inspect_host(self, _: host.InspectHost) -> host.HostTraits:
         return self.ports.host.inspect()

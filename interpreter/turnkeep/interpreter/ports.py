@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
@@ -50,6 +50,9 @@ class Ports(Protocol):
 
     @property
     def host(self) -> Host: ...
+
+    @property
+    def host_names(self) -> Sequence[str]: ...
 
     @property
     def plans(self) -> Plans: ...

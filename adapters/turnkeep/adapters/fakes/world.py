@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from turnkeep.adapters import hosts
 from turnkeep.adapters.fakes.branches import FakeBranches
 from turnkeep.adapters.fakes.care import FakeStreams, NoLogs
 from turnkeep.adapters.fakes.checkpoints import FakeCheckpoints
@@ -38,6 +39,7 @@ class FakeWorld:
         self.checkpoints = FakeCheckpoints(self.tree)
         self.branches = FakeBranches(self.tree)
         self.host = ScriptedHost(roots, self.clock)
+        self.host_names = hosts.NAMES
         self.plans = LocalPlans(self.machine)
         self.streams = FakeStreams()
         self.logs = NoLogs()

@@ -5,3 +5,8 @@
 - `transcripts.read_usage` meters a conversation that turnkeep did not start.
 - `logs.latest_output` shows a turn's activity to another process.
 """
+
+NAMES = (
+    "codex",
+    "claude",
+)

@@ -32,6 +32,7 @@ from turnkeep.core.rules.goal_file.changes import Change, compare
 from turnkeep.core.rules.goal_file.reading import parse_goal
 from turnkeep.core.rules.goal_file.signature import signature_of
 from turnkeep.core.rules.goal_file.writing import new_goal_file, with_id
+from turnkeep.core.turn.host.choosing import require_known_host
 
 _FILE_CHANGES_SHOWN = 20
 
@@ -146,6 +147,7 @@ def approve(caller: Caller, file: GoalFile, write: WriteFile | None = None) -> S
 
 def _approve(caller: Caller, file: GoalFile, write: WriteFile | None) -> Steps[Approval]:
     proposal, previous = file.proposal, (yield from _approved_revision())
+    yield from require_known_host(proposal.terms)
     if previous is None:
         yield from refuse_lost_ledger(caller.goal)
     if proposal.terms.turn.commit:

@@ -2,6 +2,8 @@
 
 from typing import Literal, NewType, TypeAlias
 
+from attrs import field
+
 from turnkeep.core.base.value import frozen
 
 MAX_GOAL_FILE_BYTES = 16 * 1024 * 1024
@@ -61,9 +63,13 @@ class Prices:
     """As `input` when left out."""
 
 
+def _lowered(name: str | None) -> str | None:
+    return name and name.lower()
+
+
 @frozen
 class HostChoice:
-    name: Literal["codex", "claude"] | None = None
+    name: str | None = field(default=None, converter=_lowered)
     model: str | None = None
     args: tuple[str, ...] = ()
     prices: Prices | None = None

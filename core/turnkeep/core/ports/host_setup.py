@@ -1,5 +1,6 @@
 """What setting a host up needs beyond `ReadFile` and `WriteFile`."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from turnkeep.core.base.program import Action, Query
@@ -17,6 +18,11 @@ class ListedHook(NamedTuple):
 class HookListing(NamedTuple):
     hooks: tuple[ListedHook, ...]
     warnings: tuple[str, ...] = ()
+
+
+@frozen
+class ListHosts(Query[Sequence[str]]):
+    """The names of the hosts that turnkeep can drive, installed or not."""
 
 
 @frozen

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
+from turnkeep.adapters import hosts
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import MAX_GOAL_FILE_BYTES, MAX_TODOS, Budget, Metric, Window
 from turnkeep.core.rules.goal_file.header import stated_id
@@ -108,7 +109,6 @@ AGAINST_THE_SCHEMA = [
     (goal("[turn]\ntimeout = 60"), "turn.timeout must be a duration"),
     (goal("[turn]\nattempts = 0"), "turn.attempts must be more than 0"),
     (goal('[turn]\ncommit = "false"'), "turn.commit must be true or false"),
-    (goal('[host]\nname = "vi"'), 'host.name must be "codex" or "claude"'),
     (goal('id = "../up"'), "'../up' cannot be a goal's id"),
     (goal(rest=todo("a b")), "'a b' cannot be an id"),
     (goal(rest=todo("a") + todo("b", 'check = " "')), "todo[2].check must be filled in"),
@@ -150,8 +150,8 @@ def test_the_limits_are_named():
 
 
 def test_the_schema_agrees_with_the_parser():
-    Draft202012Validator.check_schema(goal_schema())
-    accepts = Draft202012Validator(goal_schema()).is_valid
+    Draft202012Validator.check_schema(goal_schema(hosts.NAMES))
+    accepts = Draft202012Validator(goal_schema(hosts.NAMES)).is_valid
     assert accepts(tomllib.loads(FULL))
     assert [
         named for content, named in AGAINST_THE_SCHEMA if accepts(tomllib.loads(content.decode()))
@@ -199,4 +199,6 @@ def test_the_manuals_example_parses_and_its_tables_name_every_key():
 
     page = (Path(__file__).parents[4] / "docs/goal-file.md").read_text()
     assert parse_goal(page.split("```")[1].removeprefix("toml").encode()).todos
-    assert [key for key in keys(goal_schema()) if not re.search(rf"`\[*{key}\]*`", page)] == []
+    assert [
+        key for key in keys(goal_schema(hosts.NAMES)) if not re.search(rf"`\[*{key}\]*`", page)
+    ] == []

@@ -1,5 +1,6 @@
 """The goal file's JSON Schema, for editors. It is made from the classes that the parser fills."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, get_args, get_origin
 
 from attrs import NOTHING, fields, has
@@ -27,12 +28,14 @@ _FURTHER: dict[tuple[type, str], Schema] = {
 }
 
 
-def goal_schema() -> Schema:
+def goal_schema(hosts: Sequence[str]) -> Schema:
     """Rules that span entries (distinct ids, known dependencies, no cycle) are beyond it."""
+    table = _table(GoalFile)
+    table["properties"]["host"]["properties"]["name"] = {"enum": list(hosts)}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "turnkeep.toml",
-        **_table(GoalFile),
+        **table,
     }
 
 

@@ -6,7 +6,19 @@ from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import BadInput, HostUnavailable
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.lookups import current_revision, read_head
-from turnkeep.core.model.goal import HostChoice
+from turnkeep.core.model.goal import HostChoice, Terms
+from turnkeep.core.ports.host_setup import ListHosts
+
+
+def require_known_host(terms: Terms) -> Steps[None]:
+    if terms.host.name is None or terms.host.name in (known := (yield from ListHosts())):
+        return
+    choices = " or ".join(f'"{name}"' for name in known)
+    raise BadInput(
+        "invalid_value",
+        f"In the goal file, host.name must be {choices}, not the text {terms.host.name[:60]!r}.",
+        "Correct that value.",
+    )
 
 
 def chosen_host(asked: HostChoice) -> Steps[HostChoice]:
