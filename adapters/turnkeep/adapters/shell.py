@@ -64,7 +64,7 @@ def _run(
 ) -> Finished:
     began, mark = time.monotonic(), new_mark()
     with ExitStack() as stack:
-        output = stack.enter_context(closing(Output(log)))
+        output = stack.enter_context(closing(Output(log, environment)))
         try:
             name_leader = stack.enter_context(ended_if_we_die(mark))
             child = Child(["/bin/sh", "-c", command], root, environment, mark, stdin, output.write)

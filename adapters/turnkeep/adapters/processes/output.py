@@ -1,11 +1,13 @@
-"""A program's output, bounded in memory and on disk."""
+"""A program's output, with secrets masked, bounded in memory and on disk."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from turnkeep.adapters.home import make_private_folder
 from turnkeep.core.ports.shell import TAIL_BYTES
+from turnkeep.core.rules.secrets import Masker, secret_values
 
 MAX_LOG_BYTES = 4 * 1024 * 1024
 _HEAD_BYTES = 1024 * 1024
@@ -24,8 +26,12 @@ class Output:
     A log is a convenience: a full disk costs the log, and never the work.
     """
 
-    def __init__(self, log: Path | None = None) -> None:
+    def __init__(
+        self, log: Path | None = None, environment: Mapping[str, str] | None = None
+    ) -> None:
+        """The secrets are those of this process's environment, and of the program's if given."""
         self.log: str | None = None
+        self._masker = Masker(secret_values(os.environ) | secret_values(environment or {}))
         self._tail = bytearray()
         self._file: int | None = None
         self._size = 0
@@ -37,8 +43,24 @@ class Output:
                 self.log = str(log)
 
     def write(self, chunk: bytes) -> None:
+        self._keep(self._masker.feed(chunk))
+
+    def tail(self, max_bytes: int = TAIL_BYTES) -> str:
+        return text_of_tail((self._tail + self._masker.rest())[-max_bytes:])
+
+    def close(self) -> None:
+        if self._file is not None:
+            rest = self._masker.rest()
+            self._log(rest, self._tail + rest)
+            file, self._file = self._file, None
+            os.close(file)
+
+    def _keep(self, chunk: bytes) -> None:
         self._tail += chunk
         del self._tail[:-TAIL_BYTES]
+        self._log(chunk, self._tail)
+
+    def _log(self, chunk: bytes, tail: bytearray) -> None:
         if self._file is None:
             return
         with suppress(OSError):
@@ -46,12 +68,4 @@ class Output:
                 self._size += os.write(self._file, chunk)
             else:
                 os.ftruncate(self._file, _HEAD_BYTES)
-                self._size = _HEAD_BYTES + os.write(self._file, _GAP + self._tail)
-
-    def tail(self, max_bytes: int = TAIL_BYTES) -> str:
-        return text_of_tail(self._tail[-max_bytes:])
-
-    def close(self) -> None:
-        if self._file is not None:
-            file, self._file = self._file, None
-            os.close(file)
+                self._size = _HEAD_BYTES + os.write(self._file, _GAP + tail)
