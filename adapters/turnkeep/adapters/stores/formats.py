@@ -10,7 +10,7 @@ NewColumns: TypeAlias = Mapping[str, Mapping[str, Column]]
 
 NEW_COLUMNS: Sequence[NewColumns] = (
     {
-        "goals": {"left_out": "json", "pull_request": "json"},
+        "goals": {"left_out": "json", "check_outputs": "json", "pull_request": "json"},
         "agents": {"persons_files": "json"},
         "turns": {"repository": "json"},
         "leases": {"merging": "json", "checkpoint": "text"},

@@ -97,6 +97,8 @@ class Head(Record):
     """Events for the person's notify command. None when there is no such command."""
     left_out: dict[str, str] | None = None
     """The agents' files that no commit holds, each with the reason."""
+    check_outputs: list[str] | None = None
+    """Files under `protect` that the checks write themselves."""
     pull_request: dict[str, str] | None = None
 
     @property

@@ -16,6 +16,18 @@ HOST = "host:"
 MERGE = "merge:"
 
 
+_LAST_LINES = 2
+_NOT_STARTED = r"""
+      ^\S*python[\d.]*:\ (?: No\ module\ named\ '?([\w.]+) | can't\ open\ file\ '(.+?)' )
+    | ^\S*sh:\ (?:line\ )?\d+:\ (?: \.:\ )? (?:
+          cannot\ open\ (\S+?(?:activate|\.sh)): | (\S+):\ (?:command\ )?not\ found$
+        | (\S+(?:activate|\.sh)):\ No\ such\ file )
+    | ^g?make(?:\[\d+\])?:\ (?: (\S+):\ (?:No\ such\ file|Command\ not\ found)
+        | \*{3}\ No\ rule\ to\ make\ target\ [`'](\S+)'\.\ \ Stop )
+    | ^error:\ Failed\ to\ spawn:\ `(\S+)`
+"""
+
+
 def read_metric(metric: Metric, tail: str) -> float | None:
     """The last `NAME: 1.5`, `NAME=1.5` or JSON member. An earlier one never stands in for it."""
     mention = rf"""(?i)(?<![\w.-]){re.escape(metric.name)}["']?[ \t]*[:=][ \t]*["']?({_NUMBER})?"""
@@ -82,3 +94,20 @@ def metric_shortfall(metric: Metric, value: float | None) -> str | None:
             f"{metric.name} is {value:g}, and the target is {metric.target:g} or {metric.direction}"
         )
     return None
+
+
+def missing_program(status: int | None, tail: str) -> str | None:
+    """What a check's shell, interpreter or build tool could not find, if that is why it ended."""
+    if not status:
+        return None
+    for line in tail.rstrip().splitlines()[: -_LAST_LINES - 1 : -1]:
+        if found := re.search(_NOT_STARTED, line, re.VERBOSE):
+            return next(filter(None, found.groups()))
+    if script := re.match(r'(?s)\s*npm (?:error|ERR!) Missing script: "(.*?)"', tail):
+        return script[1]
+    return "a command" if status in (126, 127) else None
+
+
+def could_not_start(finding: Finding) -> bool:
+    """A check that timed out did start."""
+    return finding["status"] == "could_not_run" and finding["exit"] is not None

@@ -125,3 +125,9 @@ def _exact_glob(path: str, names_in_folders: Sequence[str]) -> str:
 
 def _escaped(path: str) -> str:
     return re.sub(r"[][*?\\]|^[#!]", r"\\\g<0>", path)
+
+
+def is_exam_code(path: str) -> bool:
+    """Whether a runner would load a file of this name, as a test or as its configuration."""
+    patterns = [*_TEST_FILES, *" ".join(_RUNNERS.values()).split(), "*.py", "*.js", "*.sh"]
+    return any(matching([posixpath.basename(path)], pattern) for pattern in patterns)

@@ -8,8 +8,10 @@ from returns.result import Failure, Result, Success
 
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.leases import open_lease, renew
+from turnkeep.core.ledger.lookups import read_head
 from turnkeep.core.ledger.outcomes import record_measurements, record_verification
 from turnkeep.core.ledger.transaction import Transaction, transact
+from turnkeep.core.model.goal import Terms
 from turnkeep.core.model.head import Revision
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.todos import Todo, outcome_of, outcome_work
@@ -27,6 +29,7 @@ from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.checks import PROTECT, disproves, passed, proves_all
 from turnkeep.core.turn import commits
+from turnkeep.core.turn.broken_checks import ask_about_check, check_that_cannot_work
 from turnkeep.core.turn.checkpoints import pass_over_changes
 from turnkeep.core.turn.checks import CheckRound
 from turnkeep.core.turn.verification import exam_changes
@@ -76,9 +79,8 @@ def check(submission: Submission) -> Steps[Assessment]:
     if claim.host_failure is not None:
         return Assessment(TurnEnd("failed", claim, tree, [claim.host_failure], claim.host_failure))
     if claim.result in PASSING_RESULTS:
-        checks = CheckRound(
-            submission.revision, root, tree, submission.turn.turn, submission.recent_failures
-        )
+        head = yield from read_head()
+        checks = CheckRound(submission.revision, head, root, tree, submission.turn.turn)
         assessment = yield from _judge_work(submission, claim, checks)
         if checks.tree != tree:
             yield from pass_over_changes(submission.turn.turn, root)
@@ -154,16 +156,24 @@ def _record(
     lease = yield from renew(txn, lease, terms.turn.timeout)
     if assessment.leftovers is not None:
         yield from commits.remember_leftovers(lease.agent, assessment.leftovers)
-    if end.failure and lease.attempts < terms.turn.attempts:
+    broken_check = yield from check_that_cannot_work(end.failure, submission.lease.failure)
+    if end.failure and not broken_check and lease.attempts < terms.turn.attempts:
         return Failure(FailedAttempt(end.failure, terms.turn.attempts - lease.attempts))
     yield from close(txn, terms, submission.turn, lease, end)
-    if assessment.checks is None:
-        return Success(None)
-    if assessment.exam_changes is not None and not txn.head.todos.get("open"):
-        yield from record_verification(txn, assessment.checks.tree, True, assessment.exam_changes)
-    elif disproves(terms, end.findings):
-        yield from record_verification(txn, assessment.checks.tree, False, [])
+    if broken_check:
+        yield from ask_about_check(txn, terms, submission.turn, broken_check)
+    yield from _record_proof(txn, terms, assessment)
     return Success(None)
+
+
+def _record_proof(txn: Transaction, terms: Terms, assessment: Assessment) -> Steps[None]:
+    """Where the turn's own checks say what a verification would."""
+    if (checks := assessment.checks) is None:
+        return
+    if assessment.exam_changes is not None and not txn.head.todos.get("open"):
+        yield from record_verification(txn, checks.tree, True, assessment.exam_changes)
+    elif disproves(terms, assessment.end.findings):
+        yield from record_verification(txn, checks.tree, False, [])
 
 
 def _note_merge(txn: Transaction, merge: Merging, tree: str) -> None:
@@ -180,7 +190,7 @@ def _record_attempt(
         findings = tuple(end.findings)
         yield from Write(put=[Attempt(lease.turn, number, txn.now, not end.failure, findings)])
     if assessment.checks is not None:
-        assessment.checks.remember_failures(txn)
+        assessment.checks.remember(txn)
     improved = yield from record_measurements(
         txn,
         submission.revision.terms,

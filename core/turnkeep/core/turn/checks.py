@@ -1,6 +1,5 @@
 """Running checks on one tree, and saying what each showed."""
 
-from collections.abc import Sequence
 from hashlib import sha256
 
 from turnkeep.core.base.program import Steps
@@ -9,12 +8,20 @@ from turnkeep.core.base.times import show_duration
 from turnkeep.core.ledger.seals import breaches_of
 from turnkeep.core.ledger.transaction import Transaction
 from turnkeep.core.model.goal import Metric, Outcome
-from turnkeep.core.model.head import Revision
+from turnkeep.core.model.head import Head, Revision
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.todos import outcome_work
 from turnkeep.core.ports.shell import ASSUMED_TO_PASS, Finished, RunCheck
 from turnkeep.core.ports.tree import Fingerprint
-from turnkeep.core.rules.checks import PROTECT, fault, metric_shortfall, passed, read_metric
+from turnkeep.core.rules.checks import (
+    PROTECT,
+    fault,
+    metric_shortfall,
+    missing_program,
+    passed,
+    read_metric,
+)
+from turnkeep.core.rules.exam import is_exam_code
 
 _FAILED_TAIL_BYTES = 4000
 _PASSED_TAIL_BYTES = 400
@@ -29,22 +36,22 @@ _ONLY_A_PERSON = (
 class CheckRound:
     """One round of checks. Each distinct command runs once, outside any transaction."""
 
-    def __init__(
-        self, revision: Revision, root: str, tree: str, owner: str, failures: Sequence[str]
-    ) -> None:
+    def __init__(self, revision: Revision, head: Head, root: str, tree: str, owner: str) -> None:
         self.revision = revision
         self.root = root
         self.tree = tree
         self.findings: list[Finding] = []
+        self._head = head
         self._owner = owner
-        self._recent_failures = failures
         self._first_tree = tree
         self._runs: dict[str, list[Finished]] = {}
+        self._check_outputs = head.check_outputs or []
 
     def check_protected(self) -> Steps[bool]:
         """Whether the protected files are as they were approved."""
         breaches = yield from breaches_of(self.revision.seal, self.root)
-        if breaches:
+        outputs = set(self._check_outputs)
+        if breaches := [each for each in breaches if each.path not in outputs]:
             lines = [f"{each.change}: {each.path}\n  restore: {each.restore}" for each in breaches]
             if more := lines[_BREACHES_SHOWN:]:
                 lines[_BREACHES_SHOWN:] = [f"and {len(more):,} more, named once these are restored"]
@@ -62,7 +69,7 @@ class CheckRound:
             self._runs[command] = [(yield from self._run(command, 1))]
         runs = self._runs[command]
         finding = self._judge(of, command, metric, runs[0])
-        if passed(finding) and _mark(finding, self._first_tree) in self._recent_failures:
+        if passed(finding) and _mark(finding, self._first_tree) in self._head.recent_failures:
             # It has just failed on this very tree, so one pass could be luck.
             if len(runs) == 1:
                 runs.append((yield from self._run(command, 2)))
@@ -77,9 +84,10 @@ class CheckRound:
         """Checks can write files, protected ones included, so look at the tree once more."""
         if self._runs:
             self.tree = yield from Fingerprint(self.root)
-            yield from self.check_protected()
+            yield from self._judge_outputs()
 
-    def remember_failures(self, txn: Transaction) -> None:
+    def remember(self, txn: Transaction) -> None:
+        txn.update(check_outputs=self._check_outputs or None)
         marks = [
             _mark(finding, tree)
             for finding in self.findings
@@ -89,6 +97,25 @@ class CheckRound:
         confirmed = {_mark(each, self._first_tree) for each in self.findings if passed(each)}
         kept = [mark for mark in txn.head.recent_failures if mark not in confirmed]
         txn.update(recent_failures=tuple(dict.fromkeys(kept + marks))[-_FAILURES_REMEMBERED:])
+
+    def _judge_outputs(self) -> Steps[None]:
+        """A check may leave output among the protected files, but not change how it is judged."""
+        written, known = (
+            (yield from breaches_of(self.revision.seal, self.root)),
+            set(self._check_outputs),
+        )
+        before_any_agent = not self._head.turns
+        self._check_outputs = [
+            each.path
+            for each in written
+            if each.path in known
+            or before_any_agent
+            or (each.change == "added" and not is_exam_code(each.path))
+        ]
+        if not (yield from self.check_protected()):
+            finding = self.findings[-1]
+            finding["status"], finding["exit"] = "could_not_run", 0
+            finding["summary"] += ", by the checks themselves."
 
     def _run(self, command: str, number: int) -> Steps[Finished]:
         job = _hash(command, self.root, self._first_tree, str(number))
@@ -103,9 +130,10 @@ class CheckRound:
         if run.status is None:
             limit = show_duration(self.revision.terms.turn.check_timeout)
             finding["status"], what = "could_not_run", f"could not run: it timed out after {limit}"
-        elif run.status in (126, 127):
+        elif missing := missing_program(run.status, run.tail):
             finding["status"] = "could_not_run"
-            what = f"could not run: a command was not found or not executable (exit {run.status})"
+            cause = f"{excerpt(missing, 100)} was not found or not executable"
+            what = f"could not run: {cause} (exit {run.status})"
         elif run.status != 0:
             what = f"failed (exit {run.status})"
         elif (

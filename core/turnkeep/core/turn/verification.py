@@ -21,7 +21,7 @@ from turnkeep.core.turn.checks import CheckRound
 def verify(summary: Summary, root: str) -> Steps[str]:
     """Returns the tree that the checks left."""
     tree = summary.tree or (yield from Fingerprint(root))
-    checks = CheckRound(summary.revision, root, tree, "verification", summary.head.recent_failures)
+    checks = CheckRound(summary.revision, summary.head, root, tree, "verification")
     if (yield from checks.check_protected()):
         for final in (False, True):
             if all(map(passed, checks.findings)):
@@ -51,7 +51,7 @@ def _record(
     if breach := next((finding for finding in findings if finding["of"] == PROTECT), None):
         # No result counts. The first outcome gets the turn in which the files are restored.
         findings = [{**breach, "of": outcome_work(terms.outcomes[0].id)}]
-    checks.remember_failures(txn)
+    checks.remember(txn)
     improved = yield from _measure(txn, terms, findings, found)
     newly_proved = yield from record_outcomes(txn, terms, findings, checks.tree, None)
     if improved or newly_proved:  # The todos that led here have something to show.

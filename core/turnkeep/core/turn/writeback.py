@@ -9,9 +9,11 @@ from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import excerpt
 from turnkeep.core.ledger import todos
 from turnkeep.core.ledger.blockers import begin_wait, forget_work, open_gate
+from turnkeep.core.ledger.lookups import latest
 from turnkeep.core.ledger.outcomes import record_outcomes
 from turnkeep.core.ledger.transaction import Transaction
 from turnkeep.core.model.blockers import WHOLE_GOAL, Blocker, Effort, TurnFailure
+from turnkeep.core.model.changes import TreeChange
 from turnkeep.core.model.goal import Terms
 from turnkeep.core.model.ids import receipt_id
 from turnkeep.core.model.outcomes import Finding
@@ -43,7 +45,10 @@ class TurnEnd(NamedTuple):
 
 def close(txn: Transaction, terms: Terms, turn: Turn, lease: Lease, end: TurnEnd) -> Steps[None]:
     result, claim = end.result, end.claim
-    changed = end.tree not in (None, turn.tree)
+    # What a check writes changes the tree too, but is no part of the agent's recorded work.
+    changed = end.tree not in (None, turn.tree) and (
+        lease.checkpoint is None or bool((yield from latest(TreeChange, 1, f"{turn.key}.")))
+    )
     free = result == "released" or (result in ("blocked", "wait") and not changed)
     writeback = Writeback(
         turn.turn,
