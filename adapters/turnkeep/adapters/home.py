@@ -34,6 +34,9 @@ class Home(NamedTuple):
     def worktrees(self, goal: str) -> Path:
         return self.path / "worktrees" / goal
 
+    def checkpoints(self, goal: str) -> Path:
+        return self.path / "checkpoints" / goal
+
     def shelf(self, goal: str, shelf: str) -> Path:
         return self.path / shelf / goal
 

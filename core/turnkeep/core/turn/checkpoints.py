@@ -32,7 +32,9 @@ def record_work(turn: str, root: str) -> Steps[None]:
         return
     after = yield from take_checkpoint(root, turn, before)
     if after is not None and after != before:
-        counts = Counter(each["change"] for each in (yield from CompareCheckpoints(before, after)))
+        counts: Counter[str] = Counter(
+            each["change"] for each in (yield from CompareCheckpoints(before, after))
+        )
         yield from transact(partial(_record_work, turn, before, after, {**counts}))
 
 
