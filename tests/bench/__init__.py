@@ -6,5 +6,16 @@ rows. It asserts that the work which it timed was done. A missed target is shown
 
 # Counts and memory do not depend on a quiet machine, so these parts run first, two at a time.
 UNTIMED = ("run_memory", "history", "settlement", "delivery", "transfer")
-TIMED = ("turn", "hook", "tree", "importing", "driven", "mcp", "scale", "page", "workers")
+TIMED = (
+    "turn",
+    "hook",
+    "tree",
+    "checkpoints",
+    "importing",
+    "driven",
+    "mcp",
+    "scale",
+    "page",
+    "workers",
+)
 PEERS = "peers"
