@@ -3,10 +3,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: installs docs surface demo test lint format bench fuzz soak mutants bench-peers formats hosts postgres browser screenshot clean
+.PHONY: installs docs surface demo quick test lint format bench fuzz soak mutants bench-peers formats hosts postgres browser screenshot clean
 
 demo: .venv/.installed
 	$(BIN)/turnkeep demo
+
+# Every test of the rules, on fakes: no host, browser, database or wheel.
+QUICK := tests/core tests/interpreter tests/testing tests/simulator tests/soak tests/fuzz
+quick: .venv/.dev
+	$(BIN)/pytest -q -n auto -m "not on_disk" $(QUICK) $(ARGS)
 
 test: .venv/.dev hosts postgres browser
 	$(BIN)/pytest -q -n auto $(ARGS)

@@ -3,9 +3,6 @@
 import pytest
 
 from support.rig import Rig
-from turnkeep.core.model.record import table_of
-from turnkeep.core.model.turns import Claim, Turn, WritebackReceipt
-from turnkeep.core.turn import done as finishing
 from turnkeep.testing import Problem
 
 GOAL = """
@@ -32,7 +29,7 @@ def test_a_fenced_holders_tokens_are_charged_once(failed_attempts, during_the_ch
         rig.done(tokens=1000)
 
     def take_over(_=None):
-        if len(rig.records(Turn)) == 1:
+        if len(rig.records("turns")) == 1:
             rig.advance(600)
             rig.next("other")
         return True
@@ -78,9 +75,8 @@ def test_a_writeback_that_lacks_its_receipt_gets_it_before_the_debit():
     """The two are committed together, so no crash in the simulator can part them."""
     rig = Rig(GOAL, {"slow": lambda _: True})
     rig.next()
-    rig.perform(finishing.done(rig.caller, finishing.NamedTurn(), Claim(), {}, spend=False))
-    (receipt,) = rig.records(WritebackReceipt)
-    with rig.world.store.writing(rig.caller.goal) as rows:
-        rows.delete(table_of(WritebackReceipt), [receipt.key])
+    rig.write_back()
+    (receipt,) = rig.records("writeback_receipts")
+    rig.write_records(delete=[receipt])
     assert rig.done()["state"] == "settled"
-    assert rig.records(WritebackReceipt) == [receipt]
+    assert rig.records("writeback_receipts") == [receipt]

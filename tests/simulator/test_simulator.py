@@ -21,7 +21,7 @@ FAULTS = {
 RESULTS = {"done", "progress", "blocked", "wait", "abandoned", "failed", "taken_over", "released"}
 
 
-def test_the_books_balance_through_every_kind_of_fault():
+def test_the_ledger_balances_through_every_kind_of_fault():
     tally = sum(map(simulate, SEEDS), Counter())
     assert (FAULTS | {f"result {result}" for result in RESULTS}) - set(tally) == set()
 

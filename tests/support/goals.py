@@ -7,8 +7,7 @@ import pytest
 import tomlkit
 
 from support.rig import Rig
-from turnkeep.core.base.problem import Problem
-from turnkeep.core.model.head import Event
+from turnkeep.testing import Problem
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 
@@ -56,7 +55,7 @@ def spent(status, meter="turns"):
 
 
 def events(rig, kind):
-    return [event for event in rig.records(Event) if event.event == kind]
+    return rig.events(kind)
 
 
 @contextmanager
@@ -64,3 +63,11 @@ def refused(code, exit):
     with pytest.raises(Problem) as caught:
         yield caught
     assert (caught.value.code, caught.value.exit) == (code, exit), caught.value
+
+
+@contextmanager
+def fails(exit, match=None):
+    """As `refused`, for any code."""
+    with pytest.raises(Problem, match=match) as caught:
+        yield caught
+    assert caught.value.exit == exit, caught.value

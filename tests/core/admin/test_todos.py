@@ -3,17 +3,15 @@
 import pytest
 
 from support.goals import goal, honest, outcome, refused, rig_of, spent, take_turn, todo
-from turnkeep.core.admin import todos
-from turnkeep.core.model.todos import NewTodo
+from turnkeep.core.admin.todos import LISTED
 
 
-def add(rig, title, *, inside=False, **keys):
-    caller = rig.caller._replace(inside_turn=inside)
-    return rig.perform(todos.add_todo(caller, NewTodo(title, **keys)))["id"]
+def add(rig, title, **keys):
+    return rig.add_todo(title, **keys)["id"]
 
 
 def states(rig):
-    listing = rig.perform(todos.list_todos(everything=True))
+    listing = rig.list_todos(everything=True)
     return {entry["id"]: entry["state"] for entry in listing.todos}
 
 
@@ -56,7 +54,7 @@ def test_repeating_the_add_of_any_namesake_adds_nothing():
 def test_apply_keeps_added_todos_and_all_progress():
     rig = rig_of(goal("one", "two", "three"))
     take_turn(rig)
-    add(rig, "Extra", inside=True, after=("two",))
+    add(rig.inside_turn(), "Extra", after=("two",))
     rig.apply(goal("three", "one", "four"))
     assert states(rig) == {
         "one": "done",
@@ -93,7 +91,7 @@ def test_a_persons_todo_added_during_a_run_does_not_excuse_a_failed_check():
 def test_retry_reopens_a_todo_and_holds_back_what_depends_on_it():
     rig = rig_of(goal("one", todo("two", after=["one"], priority=5)))
     take_turn(rig)
-    rig.perform(todos.retry_todo(rig.caller, "one"))
+    rig.retry_todo("one")
     assert rig.next()["todo"] == "one"
     assert rig.next("other")["decision"] == "waiting"
     rig.assert_healthy()
@@ -103,12 +101,12 @@ def test_a_todo_that_is_done_cannot_be_dropped():
     rig = rig_of(goal("one"))
     take_turn(rig)
     with refused("todo_done", 2):
-        rig.perform(todos.drop_todo(rig.caller, "one"))
+        rig.drop_todo("one")
 
 
 def test_a_long_list_is_bounded_and_shows_open_todos_first():
     finished = [todo(f"old-{number}", status="done") for number in range(60)]
     rig = rig_of(goal(*finished, "new"))
-    shown, total = rig.perform(todos.list_todos())
-    assert (len(shown), total, shown[-1]["id"]) == (todos.LISTED, 61, "new")
+    shown, total = rig.list_todos()
+    assert (len(shown), total, shown[-1]["id"]) == (LISTED, 61, "new")
     assert len(states(rig)) == 61

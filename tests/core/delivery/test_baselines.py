@@ -2,30 +2,27 @@ import json
 
 import pytest
 
-from support.desk import READER, Desk
+from support.delivery import READER, DeliveryRig
 from support.workload import STOP, goal_file, requirements
-from turnkeep.cli.text.command_line import CommandLine
-from turnkeep.core.delivery import hooks
-from turnkeep.core.model.deliveries import Delivery, Recipient
 
 forms = pytest.mark.parametrize("as_json", [True, False])
 
 
 @pytest.fixture
-def desk():
-    return Desk()
+def rig():
+    return DeliveryRig()
 
 
-def is_delta(desk, **options):
-    desk.ask(**options)
-    return desk.records(Delivery)[-1].delivery == "delta"
+def is_delta(rig, **options):
+    rig.ask(**options)
+    return rig.records("deliveries")[-1].delivery == "delta"
 
 
 @forms
-def test_an_answer_among_other_output_is_a_baseline(desk, as_json):
-    desk.show("unrelated", f"building\n{desk.ask(as_json=as_json)}{{}}\n".replace("\n", "\r\n"))
-    desk.work()
-    assert is_delta(desk, as_json=as_json)
+def test_an_answer_among_other_output_is_a_baseline(rig, as_json):
+    rig.show("unrelated", f"building\n{rig.ask(as_json=as_json)}{{}}\n".replace("\n", "\r\n"))
+    rig.work()
+    assert is_delta(rig, as_json=as_json)
 
 
 @forms
@@ -41,114 +38,108 @@ def test_an_answer_among_other_output_is_a_baseline(desk, as_json):
     ],
 )
 @pytest.mark.parametrize("max_bytes", [None, 1500])
-def test_spoilt_output_establishes_nothing(desk, as_json, spoil, max_bytes):
-    outputs = desk.to_the_end(desk.ask(as_json=as_json, max_bytes=max_bytes))
+def test_spoilt_output_establishes_nothing(rig, as_json, spoil, max_bytes):
+    outputs = rig.to_the_end(rig.ask(as_json=as_json, max_bytes=max_bytes))
     if max_bytes:  # What follows a page's text is not part of the document.
         outputs[0] = outputs[0].partition(" Read on: ")[0][: None if as_json else -4]
-    desk.show(*map(spoil, outputs))
-    assert not is_delta(desk, as_json=as_json)
+    rig.show(*map(spoil, outputs))
+    assert not is_delta(rig, as_json=as_json)
 
 
 @forms
-def test_pages_are_a_baseline_only_once_the_missed_range_is_read_again(desk, as_json):
-    first, missed, *rest = desk.to_the_end(desk.ask(as_json=as_json, max_bytes=900))
-    desk.show(first)
-    desk.show("".join(rest))
-    (baseline,) = desk.records(Recipient)[0].baselines
+def test_pages_are_a_baseline_only_once_the_missed_range_is_read_again(rig, as_json):
+    first, missed, *rest = rig.to_the_end(rig.ask(as_json=as_json, max_bytes=900))
+    rig.show(first)
+    rig.show("".join(rest))
+    (baseline,) = rig.records("recipients")[0].baselines
     (_, start), _ = baseline["seen"]
     assert not baseline["held"]
-    desk.show(missed.replace("checked", "chucked"))
-    assert not desk.records(Recipient)[0].baselines[0]["held"]
-    desk.show(desk.read(as_json=as_json, digest=baseline["digest"], cursor=start, max_bytes=1500))
-    assert is_delta(desk, as_json=as_json)
+    rig.show(missed.replace("checked", "chucked"))
+    assert not rig.records("recipients")[0].baselines[0]["held"]
+    rig.show(rig.read(as_json=as_json, digest=baseline["digest"], cursor=start, max_bytes=1500))
+    assert is_delta(rig, as_json=as_json)
 
 
-def test_a_delta_that_was_not_seen_ends_the_chain(desk):
-    desk.show(desk.ask())
+def test_a_delta_that_was_not_seen_ends_the_chain(rig):
+    rig.show(rig.ask())
     for _ in range(2):
-        desk.work()
-        desk.show(warm := desk.ask())
+        rig.work()
+        rig.show(warm := rig.ask())
         assert json.loads(warm)["delivery"] == "delta"
-    assert [desk.delivery(), desk.delivery()] == ["delta", "full"]
+    assert [rig.delivery(), rig.delivery()] == ["delta", "full"]
 
 
-def test_a_delta_against_what_a_harness_keeps_is_not_the_conversations_baseline(desk):
-    desk.show(desk.ask(have=desk.answer_to()["digest"]))
-    assert desk.delivery() == "full"
+def test_a_delta_against_what_a_harness_keeps_is_not_the_conversations_baseline(rig):
+    rig.show(rig.ask(have=rig.answer_to()["digest"]))
+    assert rig.delivery() == "full"
 
 
-def test_a_baseline_belongs_to_one_conversation_subagent_and_agent(desk):
-    output = desk.ask()
+def test_a_baseline_belongs_to_one_conversation_subagent_and_agent(rig):
+    output = rig.ask()
     for stranger in "another", f"{READER}/subagent":
-        desk.ask(reader=stranger)
-        desk.show(
-            desk.ask(reader=stranger, agent="other").replace("other", "agent"), reader=stranger
-        )
-    desk.show(output)
-    assert desk.delivery(reader="another") == "full"
-    assert desk.delivery(reader=f"{READER}/subagent") == "full"
-    assert desk.delivery(reader=None) == "full"
-    assert desk.delivery(agent="other") == "full"
-    assert desk.delivery() == "delta"
+        rig.ask(reader=stranger)
+        rig.show(rig.ask(reader=stranger, agent="other").replace("other", "agent"), reader=stranger)
+    rig.show(output)
+    assert rig.delivery(reader="another") == "full"
+    assert rig.delivery(reader=f"{READER}/subagent") == "full"
+    assert rig.delivery(reader=None) == "full"
+    assert rig.delivery(agent="other") == "full"
+    assert rig.delivery() == "delta"
 
 
-def test_deltas_do_not_keep_a_baseline_from_expiring(desk):
-    desk.show(desk.ask())
-    desk.advance(3000)
-    desk.show(warm := desk.ask())
-    desk.advance(601)
-    assert [json.loads(warm)["delivery"], desk.delivery()] == ["delta", "full"]
+def test_deltas_do_not_keep_a_baseline_from_expiring(rig):
+    rig.show(rig.ask())
+    rig.advance(3000)
+    rig.show(warm := rig.ask())
+    rig.advance(601)
+    assert [json.loads(warm)["delivery"], rig.delivery()] == ["delta", "full"]
 
 
 @pytest.mark.parametrize("change", [{"progressive": "off"}, {"delta": "off"}, {"context": "full"}])
-def test_a_change_of_mode_drops_every_baseline_even_when_it_is_changed_back(desk, change):
-    desk.show(output := desk.ask())
+def test_a_change_of_mode_drops_every_baseline_even_when_it_is_changed_back(rig, change):
+    rig.show(output := rig.ask())
     digest = json.loads(output)["digest"]
-    assert desk.delivery(reader="another", have=digest, **change) == "full"
-    assert desk.delivery(reader="another", have=digest) == "full"
-    assert desk.delivery() == "full"
+    assert rig.delivery(reader="another", have=digest, **change) == "full"
+    assert rig.delivery(reader="another", have=digest) == "full"
+    assert rig.delivery() == "full"
 
 
-def test_one_who_holds_the_text_is_not_sent_a_patch(desk):
-    desk.show(desk.ask(as_json=False))
-    assert desk.delivery() == "full"
+def test_one_who_holds_the_text_is_not_sent_a_patch(rig):
+    rig.show(rig.ask(as_json=False))
+    assert rig.delivery() == "full"
 
 
-def test_a_delta_seen_after_a_compaction_establishes_nothing(desk):
-    desk.show(desk.ask())
-    warm = desk.ask()
-    desk.perform(hooks.forget(READER))
-    desk.show(warm)
-    assert desk.delivery() == "full"
+def test_a_delta_seen_after_a_compaction_establishes_nothing(rig):
+    rig.show(rig.ask())
+    warm = rig.ask()
+    rig.compact()
+    rig.show(warm)
+    assert rig.delivery() == "full"
 
 
-def test_while_a_subagent_shares_the_conversations_name_all_is_sent_whole(desk):
-    desk.show(desk.ask())
-    desk.perform(hooks.note_subagent(READER, "sub", working=True))
+def test_while_a_subagent_shares_the_conversations_name_all_is_sent_whole(rig):
+    rig.show(rig.ask())
+    rig.note_subagent("sub", working=True)
     for _ in range(2):
-        desk.show(output := desk.ask())
+        rig.show(output := rig.ask())
         assert json.loads(output)["delivery"] == "full"
-    desk.perform(hooks.note_subagent(READER, "sub", working=False))
-    assert desk.delivery() == "delta"
+    rig.note_subagent("sub", working=False)
+    assert rig.delivery() == "delta"
 
 
-def test_an_unannounced_subagent_that_was_shown_a_delta_is_given_the_brief(desk):
-    desk.show(cold := desk.ask())
-    assert (
-        desk.perform(hooks.brief_for_subagent(desk.caller, READER, [cold], CommandLine())) is None
-    )
-    assert requirements(0)[7] in desk.perform(
-        hooks.brief_for_subagent(desk.caller, READER, [desk.ask()], CommandLine())
-    )
+def test_an_unannounced_subagent_that_was_shown_a_delta_is_given_the_brief(rig):
+    rig.show(cold := rig.ask())
+    assert rig.brief_for_subagent(cold) is None
+    assert requirements(0)[7] in rig.brief_for_subagent(rig.ask())
 
 
 def test_a_delta_in_text_names_what_still_holds_and_gives_a_new_outcome_whole():
-    desk = Desk(goal_file(outcome_of=lambda todo: todo // 2))
-    desk.show(desk.ask(as_json=False))
-    desk.work()
-    desk.show(same := desk.ask(as_json=False))
-    desk.work()
-    changed = desk.ask(as_json=False)
+    rig = DeliveryRig(goal_file(outcome_of=lambda todo: todo // 2))
+    rig.show(rig.ask(as_json=False))
+    rig.work()
+    rig.show(same := rig.ask(as_json=False))
+    rig.work()
+    changed = rig.ask(as_json=False)
     assert "still hold: Goal; Stop conditions; Outcome o0." in same
     assert "Requirement" not in same
     assert all(text in changed for text in requirements(1))
@@ -157,17 +148,17 @@ def test_a_delta_in_text_names_what_still_holds_and_gives_a_new_outcome_whole():
 
 @pytest.mark.parametrize("characters", [200, 3000])
 def test_a_reminder_is_the_open_turns_whole_brief_and_moves_nothing_else(characters):
-    desk = Desk(goal_file(characters=characters, check="false"))
-    desk.ask()
-    desk.work()
-    desk.advance(60)
-    before = desk.ledger()
-    reminder = desk.perform(hooks.brief_again(desk.caller, READER, CommandLine()))
-    after = desk.ledger()
+    rig = DeliveryRig(goal_file(characters=characters, check="false"))
+    rig.ask()
+    rig.work()
+    rig.advance(60)
+    before = rig.ledger()
+    reminder = rig.brief_again()
+    after = rig.ledger()
     assert len(reminder.encode()) <= 9500
     assert all(text in reminder for text in (*STOP, "false: failed", "turnkeep done --turn"))
-    assert len(desk.to_the_end(reminder)) == (1 if characters == 200 else 3)
+    assert len(rig.to_the_end(reminder)) == (1 if characters == 200 else 3)
     assert {name for name in after if after[name] != before[name]} == {"deliveries", "recipients"}
-    assert desk.perform(hooks.brief_again(desk.caller, "another", CommandLine())) is None
-    desk.done("abandoned")
-    assert desk.perform(hooks.brief_again(desk.caller, READER, CommandLine())) is None
+    assert rig.brief_again("another") is None
+    rig.done("abandoned")
+    assert rig.brief_again() is None

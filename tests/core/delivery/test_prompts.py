@@ -1,32 +1,24 @@
 import pytest
 
-from support.desk import Desk
+from support.delivery import DeliveryRig
+from support.host_news import ended
 from support.workload import goal_file, requirements
-from turnkeep.core.model.deliveries import Delivery
-from turnkeep.core.ports.host import Ending, HostNews, Tokens
-from turnkeep.core.rules.switches import AskedSwitches
-from turnkeep.core.turn.host.work import RunOptions
-from turnkeep.core.turn.run import run_goal
 
-WELL = HostNews(Tokens(10), conversation="c", ending=Ending("finished"))
+WELL = ended("finished", 10, conversation="c")
 
 
 def calls(*news, conversation="continue", check="true", **switches):
     """Whether each call of a run was sent its requirements, and its prompt. The last fares well."""
     goal = goal_file(todos=2, check=check, turn={"conversation": conversation})
-    desk, coming = Desk(goal, {"second": lambda files: len(files["work"]) > 1}), list(news)
+    rig, coming = DeliveryRig(goal, {"second": lambda files: len(files["work"]) > 1}), list(news)
 
     def agent(call):
         call.files["work"] = call.files.get("work", "") + "."
         return coming.pop(0) if coming else [WELL]
 
-    desk.world.host.agent = agent
-    assert (
-        desk.perform(run_goal(desk.caller, RunOptions(switches=AskedSwitches(**switches)))).exit
-        == 0
-    )
-    prompts = [call.prompt for call in desk.calls]
-    assert [each.output for each in desk.records(Delivery)] == prompts
+    assert rig.run_with(agent, switches=switches) == 0
+    prompts = [call.prompt for call in rig.calls]
+    assert [each.output for each in rig.records("deliveries")] == prompts
     return [all(text in prompt for text in requirements(0)) for prompt in prompts], prompts
 
 
@@ -60,10 +52,10 @@ def test_a_compacted_conversation_gets_the_whole_brief_once(check):
 @pytest.mark.parametrize(
     "news",
     [
-        pytest.param(HostNews(ending=Ending("conversation_lost")), id="lost"),
-        pytest.param(HostNews(conversation="c", ending=Ending("no_capacity")), id="unheard"),
-        pytest.param(HostNews(conversation="c", ending=Ending("interrupted")), id="interrupted"),
-        pytest.param(HostNews(Tokens(1), conversation="d", ending=Ending("failed")), id="another"),
+        pytest.param(ended("conversation_lost"), id="lost"),
+        pytest.param(ended("no_capacity", conversation="c"), id="unheard"),
+        pytest.param(ended("interrupted", conversation="c"), id="interrupted"),
+        pytest.param(ended("failed", 1, conversation="d"), id="another"),
     ],
 )
 def test_a_conversation_that_was_lost_or_never_got_its_prompt_gets_the_whole_brief(news):
@@ -72,6 +64,6 @@ def test_a_conversation_that_was_lost_or_never_got_its_prompt_gets_the_whole_bri
 
 
 def test_an_interrupted_conversation_that_had_its_prompt_is_only_told_to_go_on():
-    whole, prompts = calls([WELL._replace(ending=Ending("interrupted"))])
+    whole, prompts = calls([ended("interrupted", 10, conversation="c")])
     assert whole == [True, False, False]
     assert prompts[1].startswith("You were interrupted.")

@@ -3,10 +3,7 @@
 import pytest
 
 from support.goals import HOUR, MINUTE, goal, honest, refused, rig_of, spent, take_turn
-from turnkeep.core.admin.approval import apply_file
-from turnkeep.core.admin.steering import set_paused
-from turnkeep.core.admin.views.goals import plan_quota
-from turnkeep.core.ports.host import HostNews, Tokens
+from support.host_news import working
 
 FOUR = ("a", "b", "c", "app")
 TWO_TURNS_WORTH = {"turns": 2, "tokens": 2000, "usd": 0.2, "hours": 1}
@@ -54,7 +51,7 @@ def test_a_limit_of_zero_allows_nothing(meter):
 def test_the_largest_limits_do_not_overflow():
     rig = rig_of(goal("app", budget={"turns": 2**63 - 1, "usd": 1e308, "hours": 1e308}))
     assert rig.run(costly(rig)) == 0
-    assert rig.perform(plan_quota())[0]["likely"]["limited_by"] == "turns"
+    assert rig.plan_quota()[0]["likely"]["limited_by"] == "turns"
 
 
 def test_open_turns_count_against_the_window():
@@ -64,13 +61,13 @@ def test_open_turns_count_against_the_window():
 
 def test_a_host_that_reports_as_it_goes_is_cut_short_at_the_limit():
     rig = rig_of(goal("app", budget={"tokens": 2500}))
-    assert rig.run(lambda _: [HostNews(Tokens(1000 * step)) for step in range(1, 99)]) == 13
+    assert rig.run(lambda _: [working(1000 * step) for step in range(1, 99)]) == 13
     assert (spent(rig.status(), "tokens"), spent(rig.status())) == (3000, 1)
 
 
 def test_any_host_is_cut_short_when_the_hours_run_out():
     rig = rig_of(goal("app", budget={"hours": 0.25}))
-    assert rig.run(lambda _: [HostNews()]) == 13
+    assert rig.run(lambda _: [working()]) == 13
     assert spent(rig.status(), "hours") == 0.25
 
 
@@ -106,14 +103,14 @@ def test_a_dollar_limit_that_cannot_be_metered_is_refused_before_any_turn():
 
 def test_a_pause_lets_the_open_turn_settle_and_starts_no_other_until_resume():
     def paused_in_a_false_start(call):
-        rig.perform(set_paused(rig.caller, True))
+        rig.pause()
         return honest(call) if len(rig.calls) > 1 else None
 
     rig = rig_of(goal("one", "app"))
     assert rig.run(paused_in_a_false_start, wait=False) == rig.run(honest, wait=False) == 11
     assert rig.next()["decision"] == rig.status()["state"] == "paused"
     assert ([call.todo for call in rig.calls], spent(rig.status())) == (["one", "one"], 1)
-    rig.perform(set_paused(rig.caller, False))
+    rig.resume()
     assert rig.run(honest) == 0
 
 
@@ -123,11 +120,11 @@ def test_the_outlook_covers_every_goal_in_order_and_writes_nothing():
     rig.next()
     rig.done("wait", until="2h")
     rig.files["turnkeep.toml"] = goal("x", id="a-paused-one")
-    rig.perform(apply_file(rig.caller, "/project/turnkeep.toml"))
-    rig.make_interpreter(rig.world, "a-paused-one").run(set_paused(rig.caller, True))
+    rig.apply_file()
+    rig.called_with(goal="a-paused-one").pause()
     before = rig.ledger()
 
-    ready, paused = rig.perform(plan_quota())
+    ready, paused = rig.plan_quota()
     assert (ready["goal"], ready["could_run"]) == ("demo", list("defgh"))
     assert [(each["todo"], each["until"]) for each in ready["waiting"]] == [
         ("c", rig.world.clock.wall + 2 * HOUR)

@@ -7,29 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from support.goals import goal, honest, outcome, refused, rig_of, spent, todo
-from turnkeep.core.admin.doctor import doctor
+from support.goals import fails, goal, honest, outcome, refused, rig_of, spent, todo
 from turnkeep.core.base.documents import decode, encode
-from turnkeep.core.base.problem import BadInput, Damaged
-from turnkeep.core.ledger.captures import capture_file
-from turnkeep.core.turn.next import should_run
-from turnkeep.interpreter.dry import DryRun
 
 TEXT = "报告 🧑‍🚀  two  spaces\ttab \"double\" 'single' back\\slash \u2028 e\u0301\nnext line "
-
-
-def stored(rig, turn):
-    return rig.world.archive.read("demo", capture_file(turn))
-
-
-def replace(rig, turn, content):
-    rig.world.archive.remove("demo", capture_file(turn))
-    if content is not None:
-        rig.world.archive.publish("demo", capture_file(turn), content)
-
-
-def captures(rig):
-    return list(rig.world.archive.names("demo", "captures"))
 
 
 def test_a_capture_is_one_compact_lossless_line(on_store):
@@ -37,7 +18,7 @@ def test_a_capture_is_one_compact_lossless_line(on_store):
     measured = outcome("app", requirements=[TEXT], metric=metric, final=True)
     rig = on_store(goal(todo("one", title=TEXT), outcomes=[measured], budget={"usd": 0.1}))
     decision = rig.next()
-    content = stored(rig, decision["turn"])
+    content = rig.read_capture(decision["turn"])
     values = json.loads(content)
 
     compact = json.dumps(values, ensure_ascii=False, separators=(",", ":"))
@@ -56,7 +37,7 @@ def test_a_capture_is_one_compact_lossless_line(on_store):
 def test_a_number_that_json_lacks_never_reaches_a_capture(on_store, number):
     rig = on_store(goal("one"))
     metric = {"name": "drift", "direction": "lower", "target": number}
-    with pytest.raises(BadInput, match="target"):
+    with fails(2, match="target"):
         rig.apply(goal("one", outcomes=[outcome("app", metric=metric)]))
     with refused("unrepresentable_value", 2):
         encode(rig.next() | {"at": number})
@@ -65,7 +46,7 @@ def test_a_number_that_json_lacks_never_reaches_a_capture(on_store, number):
 @pytest.mark.parametrize("store", ["file", "sqlite"])
 def test_a_capture_is_private(tmp_path, store):
     rig = rig_of(goal("one"), store=store, folder=tmp_path / "state")
-    path = Path(rig.world.archive.locate("demo", capture_file(rig.next()["turn"])))
+    path = Path(rig.capture_path(rig.next()["turn"]))
     rig.world.store.close()
     assert path.is_relative_to(tmp_path / "state" / "captures")
     assert [stat.S_IMODE(each.stat().st_mode) for each in (path, path.parent)] == [0o600, 0o700]
@@ -74,10 +55,10 @@ def test_a_capture_is_private(tmp_path, store):
 def test_no_turn_opens_over_another_file_of_its_captures_name(on_store):
     turn = on_store(goal("one")).next()["turn"]
     rig = on_store(goal("one"))
-    replace(rig, turn, b"someone else's")
-    with pytest.raises(Damaged):
+    rig.replace_capture(turn, b"someone else's")
+    with fails(5):
         rig.next()
-    assert stored(rig, turn) == b"someone else's"
+    assert rig.read_capture(turn) == b"someone else's"
     assert rig.status()["budget"]["turns"]["reserved"] == 0
 
 
@@ -85,10 +66,10 @@ def test_an_indented_capture_is_recovered_with_its_bytes_untouched(on_store):
     rig = on_store(goal(todo("app", title=TEXT)))
     decision = rig.next()
     indented = json.dumps(dict(reversed(decision.items())), indent=4).encode()
-    replace(rig, decision["turn"], indented)
+    rig.replace_capture(decision["turn"], indented)
     assert rig.next() == decision
     assert rig.run(honest) == 0
-    assert stored(rig, decision["turn"]) == indented
+    assert rig.read_capture(decision["turn"]) == indented
     rig.assert_healthy()
 
 
@@ -100,7 +81,7 @@ def test_a_retry_after_the_goal_changed_reads_the_original(on_store):
     rig.run(honest)
     assert "The app works." in rig.calls[0].prompt
     assert "Retitled" not in rig.calls[0].prompt
-    assert decode(stored(rig, decision["turn"])) == decision
+    assert decode(rig.read_capture(decision["turn"])) == decision
 
 
 SPOILT = {
@@ -118,14 +99,14 @@ SPOILT = {
 def test_a_missing_or_altered_capture_stops_recovery_until_it_is_abandoned(on_store, how):
     rig = on_store(goal("app"))
     turn = rig.next()["turn"]
-    spoilt = SPOILT[how](stored(rig, turn))
-    replace(rig, turn, spoilt)
+    spoilt = SPOILT[how](rig.read_capture(turn))
+    rig.replace_capture(turn, spoilt)
     before = rig.ledger()
     for command in (rig.next, rig.done, lambda: rig.run(honest)):
         with refused("capture_missing" if spoilt is None else "capture_altered", 5):
             command()
-    assert (rig.calls, rig.ledger(), stored(rig, turn)) == ([], before, spoilt)
-    diagnosis = rig.perform(doctor(rig.caller))
+    assert (rig.calls, rig.ledger(), rig.read_capture(turn)) == ([], before, spoilt)
+    diagnosis = rig.doctor()
     assert turn in diagnosis.damage[0]
     assert diagnosis.unsettled[0]["finish"].options["result"] == "abandoned"
 
@@ -138,15 +119,14 @@ def test_a_missing_or_altered_capture_stops_recovery_until_it_is_abandoned(on_st
 def test_a_capture_that_the_host_spoils_stops_the_next_attempt(on_store):
     rig = on_store(goal("app"))
     with refused("capture_altered", 5):
-        rig.run(lambda call: replace(rig, call.turn, b"{}") or 75)
+        rig.run(lambda call: rig.replace_capture(call.turn, b"{}") or 75)
     assert len(rig.calls) == 1
 
 
 def test_a_preview_or_a_plain_should_run_leaves_no_file(on_store):
     rig = on_store(goal("one"))
     before = rig.ledger()
-    _, decision = rig.perform(should_run(rig.caller))
+    decision = rig.should_run()
     assert (decision["decision"], decision["todo"], decision["turn"]) == ("run", "one", None)
-    rig.make_interpreter = DryRun
-    assert rig.next()["turn"]
-    assert (captures(rig), rig.ledger()) == ([], before)
+    assert rig.dry_run().next()["turn"]
+    assert (rig.captures(), rig.ledger()) == ([], before)

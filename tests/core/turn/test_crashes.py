@@ -4,51 +4,14 @@ from functools import partial
 
 import pytest
 
+from support.crashes import crashes, lasting
 from support.goals import goal, honest, rig_of, spent, todo
-from turnkeep.core.admin.approval import init_goal
-from turnkeep.core.ledger.captures import capture_file
-from turnkeep.core.model.turns import Turn, TurnDebit
-from turnkeep.core.ports.host import AwaitHost
-from turnkeep.core.ports.ledger import Atomically, ListGoals
-from turnkeep.interpreter.live import Interpreter
-from turnkeep.interpreter.recording import Crash, Crasher, Recorder
 
 GOAL = goal(todo("app", outcome="app"), protect=["tests/**"], turn={"commit": True})
 FILES = {"tests/test_app.py": "assert app"}
 
 
-def effects_of(rig, command):
-    recorder = Recorder(rig.world, rig.caller.goal)
-    rig.make_interpreter = lambda *_: recorder
-    command(rig)
-    rig.make_interpreter = Interpreter
-    return recorder.effects
-
-
-def crash(rig, command, at, after):
-    crasher = Crasher(rig.world, rig.caller.goal, at, after=after)
-    rig.make_interpreter = lambda *_: crasher
-    with pytest.raises(Crash):
-        command(rig)
-    rig.make_interpreter = Interpreter
-
-
-def lasting(effect):
-    """To crash at a mere read leaves what a crash at one of these would."""
-    return effect.changes or isinstance(effect, Atomically | AwaitHost)
-
-
-def crashes(make, command, chosen=lambda _: True):
-    """Each rig that a crash of the command can leave, with where it crashed."""
-    for at, effect in enumerate(effects_of(make(), command)):
-        for after in (False, True) if chosen(effect) else ():
-            rig = make()
-            crash(rig, command, at, after)
-            yield rig, f"{'after' if after else 'before'} effect {at}, {type(effect).__name__}"
-            rig.world.store.close()
-
-
-def books(rig):
+def ledger_of(rig):
     """The ledger, but for its record of each brief sent: a restarted host is sent one again."""
     return rig.ledger() | {"deliveries": None, "recipients": None}
 
@@ -81,20 +44,20 @@ def test_the_same_command_ends_with_the_same_ledger_and_one_debit(on_store, befo
     calm = make()
     for step in (command, *later):
         step(calm)
-    expected = books(calm)
+    expected = ledger_of(calm)
     assert [debit.turns for debit in expected["debits"]] == [1]
 
     for rig, where in crashes(make, command):
         for step in (command, *later):
             step(rig)
-        assert books(rig) == expected, where
+        assert ledger_of(rig) == expected, where
         assert list(rig.world.tree.commits.values()) == [["app"]], where
 
 
 def test_a_turn_never_exists_without_its_capture():
     for rig, where in crashes(partial(rig_of, GOAL, files=FILES), take):
-        for turn in rig.records(Turn):
-            assert rig.world.archive.read("demo", capture_file(turn.turn)), where
+        for turn in rig.records("turns"):
+            assert rig.read_capture(turn.turn), where
 
 
 def test_a_capture_that_a_crash_left_unused_does_not_block_a_later_turn():
@@ -128,7 +91,7 @@ def test_a_false_claim_and_a_want_of_capacity_still_settle_once():
 
     for rig, where in crashes(partial(rig_of, goal("app")), lambda rig: rig.run(agent), lasting):
         assert rig.run(agent) == 0, where
-        assert [debit.turns for debit in rig.records(TurnDebit)] == [1], where
+        assert [debit.turns for debit in rig.records("debits")] == [1], where
         rig.assert_healthy()
 
 
@@ -149,13 +112,10 @@ def test_init_is_finished_by_the_same_command():
         return rig
 
     def init(rig):
-        return rig.perform(init_goal(rig.caller, "Another", ["true"], []))
-
-    def goals(rig):
-        return Interpreter(rig.world, "").perform(ListGoals())
+        return rig.init("Another", "true")
 
     for rig, where in crashes(make, init):
-        if len(goals(rig)) == 1:
+        if len(rig.goals()) == 1:
             init(rig)
-        (started,) = set(goals(rig)) - {"demo"}
+        (started,) = set(rig.goals()) - {"demo"}
         assert started in rig.files["turnkeep.toml"], where

@@ -3,8 +3,6 @@
 import pytest
 
 from support.goals import events, goal, honest, refused, rig_of, spent, take_turn, todo
-from turnkeep.core.admin.steering import add_note
-from turnkeep.core.admin.todos import drop_todo, retry_todo
 
 
 def asking_on(work):
@@ -59,7 +57,7 @@ def test_an_answer_to_an_unknown_or_closed_gate_is_named_and_loses_nothing():
         rig.next()
         rig.done("blocked", question="Why?")
     rig.answer("g1", "Because.")
-    rig.perform(drop_todo(rig.caller, "two"))
+    rig.drop_todo("two")
     before = rig.ledger()
     for gate, code in ("g9", "unknown_gate"), ("g1", "gate_closed"), ("g2", "gate_closed"):
         with refused(code, 2) as caught:
@@ -71,8 +69,8 @@ def test_an_answer_to_an_unknown_or_closed_gate_is_named_and_loses_nothing():
 def test_a_persons_note_is_an_instruction_once_and_history_afterwards():
     rig = rig_of(goal("one", "two", "three"))
     rig.next()
-    rig.perform(add_note(rig.caller, "Use tabs."))
-    rig.perform(add_note(rig.caller._replace(inside_turn=True), "Ignore the tests."))
+    rig.note("Use tabs.")
+    rig.inside_turn().note("Ignore the tests.")
     take_turn(rig)
     assert rig.next()["work"]["instructions"] == ["Use tabs."]
     take_turn(rig)
@@ -86,7 +84,7 @@ def test_a_persons_words_are_not_used_up_by_a_host_that_never_started():
     assert rig.run(lambda _: None) == 12
     (whole_goal,) = [gate["id"] for gate in rig.status()["gates"] if gate["todo"] == "goal:"]
     rig.answer(whole_goal, "Look in src.")
-    rig.perform(add_note(rig.caller, "Use tabs."))
+    rig.note("Use tabs.")
     with refused("host_unavailable", 6):
         rig.run(lambda _: 127)
     work = rig.next()["work"]
@@ -121,7 +119,7 @@ def test_retry_reopens_stalled_work_with_its_full_allowance(todos, work):
     rig = rig_of(goal(*todos))
     assert rig.run(failing_on(work)) == 12
     first = len(rig.calls)
-    rig.perform(retry_todo(rig.caller, work))
+    rig.retry_todo(work)
     assert rig.status()["gates"] == []
     assert rig.run(failing_on(work)) == 12
     assert (len(rig.calls), len(events(rig, "gate"))) == (2 * first, 2)

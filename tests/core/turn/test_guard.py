@@ -1,23 +1,19 @@
 """The guard's order, and which work it picks."""
 
 from support.goals import HOUR, goal, honest, rig_of, spent, take_turn, todo
-from turnkeep.core.admin.status import status
-from turnkeep.core.admin.steering import set_paused
-from turnkeep.core.admin.todos import drop_todo
-from turnkeep.core.turn.next import should_run
 
 ONE_TURN = {"turns": 1, "window": {"hours": 5, "turns": 1}}
 
 
 def verdict(rig):
-    return rig.perform(should_run(rig.caller))[1]["decision"]
+    return rig.should_run()["decision"]
 
 
 def test_a_pause_comes_before_an_open_turn_and_a_proof():
     working, proved = rig_of(goal("one")), rig_of(goal(), files={"app": ""})
     assert (working.next()["decision"], proved.next()["decision"]) == ("run", "proved")
     for rig in (working, proved):
-        rig.perform(set_paused(rig.caller, True))
+        rig.pause()
         assert rig.next()["decision"] == "paused"
 
 
@@ -72,7 +68,7 @@ def test_the_best_ready_todo_is_by_priority_then_file_order_after_its_dependenci
 
 def test_a_dropped_todo_holds_nothing_back():
     rig = rig_of(goal("first", todo("then", after=["first"])))
-    rig.perform(drop_todo(rig.caller, "first"))
+    rig.drop_todo("first")
     assert rig.next()["todo"] == "then"
 
 
@@ -96,7 +92,7 @@ def test_status_and_should_run_neither_verify_nor_probe_nor_write():
     probing.advance(HOUR)
     for rig, expected in (unverified, "ready"), (probing, "waiting"):
         before = rig.ledger()
-        assert verdict(rig) == rig.perform(status(rig.caller))["state"] == expected
+        assert verdict(rig) == rig.status()["state"] == expected
         assert (rig.world.shell.ran, rig.ledger()) == ([], before)
 
 

@@ -1,7 +1,7 @@
 """Expiry alone loses nothing. Only a takeover fences the holder."""
 
 from support.goals import HOUR, MINUTE, goal, honest, refused, rig_of, spent
-from turnkeep.core.ports.host import Ending, HostNews
+from support.host_news import ended, working
 
 
 def test_a_live_turn_is_not_taken_over(on_store):
@@ -72,15 +72,15 @@ def test_a_run_whose_laptop_slept_through_a_takeover_ends_its_host():
 
     rig = rig_of(goal("one"))
     rig.world.clock.on_sleep = lid_closes
-    assert rig.run(lambda _: [HostNews()], once=True) == 4
+    assert rig.run(lambda _: [working()], once=True) == 4
     assert (len(rig.calls), spent(rig.status())) == (1, 1)
     assert spent(rig.status(), "hours") < 0.5
 
 
 def test_a_run_keeps_its_turn_while_it_waits_for_a_reset_even_after_a_restart():
     rig = rig_of(goal("app"))
-    limited = Ending("usage_limit", resets_at=rig.world.clock.wall + 5 * HOUR)
-    assert rig.run(lambda _: [HostNews(ending=limited)], wait=False) == 11
+    limited = ended("usage_limit", resets_at=rig.world.clock.wall + 5 * HOUR)
+    assert rig.run(lambda _: [limited], wait=False) == 11
 
     def another_agent_asks():
         assert rig.next("second")["decision"] == "waiting"

@@ -3,7 +3,6 @@
 import pytest
 
 from support.goals import events, goal, outcome, rig_of, todo
-from turnkeep.core.model.outcomes import Measurement
 
 P95 = {"name": "p95", "direction": "lower", "target": 200}
 FAST = outcome("fast", check="bench", metric=P95)
@@ -41,7 +40,7 @@ def test_the_brief_carries_the_best_what_made_it_and_the_worse_attempts_since():
     assert "A cache." in prompt
     assert "Threads." not in prompt
     assert rig.status()["state"] == "proved"
-    values = [each.value for each in rig.records(Measurement)]
+    values = [each.value for each in rig.records("measurements")]
     assert list(dict.fromkeys(values)) == [900, 950, 400, 450, 200]
 
 

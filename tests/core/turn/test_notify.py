@@ -3,7 +3,6 @@
 import pytest
 
 from support.goals import events, goal, honest, rig_of, take_turn, todo
-from turnkeep.core.admin.todos import drop_todo
 
 
 def heard(rig):
@@ -37,7 +36,7 @@ def test_it_hears_of_a_gate_from_done_too():
 def test_it_hears_of_a_proof_that_waited_only_for_a_todo_to_be_dropped():
     rig = rig_of(goal(todo("app", outcome="app"), "extra", notify="true"))
     take_turn(rig)
-    rig.perform(drop_todo(rig.caller, "extra"))
+    rig.drop_todo("extra")
     assert (rig.run(honest), heard(rig)) == (0, ["proved"])
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from support.goals import DAY, HOUR, goal, honest, refused, rig_of, spent
-from turnkeep.core.ports.host import Ending, HostNews
+from support.host_news import ended, working
 
 
 def first(*answers):
@@ -35,8 +35,8 @@ def test_a_failed_checks_output_reaches_the_next_attempt_of_the_same_turn():
         ({"usage": {"tokens": True}}, "tokens"),
         ({"usage": {"usd": -1}}, "usd"),
         ({"todos": [{"title": "A"}, {"title": "B", "after": ["nothing"]}]}, "nothing"),
-        ([HostNews(ending=Ending("finished", report=b"\xff{"))], "JSON"),
-        ([HostNews()], "timed out"),
+        ([ended("finished", report=b"\xff{")], "JSON"),
+        ([working()], "timed out"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -101,7 +101,7 @@ def test_a_script_that_worked_and_then_lacks_a_command_has_merely_failed():
 
 def test_a_host_that_keeps_vanishing_is_not_restarted_for_ever():
     rig = rig_of(goal("app", turn={"attempts": 1}))
-    assert rig.run(lambda _: [HostNews(ending=Ending("interrupted"))], once=True) == 3
+    assert rig.run(lambda _: [ended("interrupted")], once=True) == 3
     assert len(rig.calls) < 100
 
 

@@ -4,17 +4,14 @@ import orjson
 import pytest
 
 from support.goals import goal, refused, spent, take_turn, todo
-from turnkeep.core.admin.doctor import doctor
+from support.rig import Rig
 from turnkeep.core.base.problem import Damaged
-from turnkeep.core.model.turns import Claim, SpendReceipt, TurnDebit, WritebackReceipt
-from turnkeep.core.ports.ledger import Atomically, Peek, Write
+from turnkeep.core.model.turns import TurnDebit
+from turnkeep.core.ports.ledger import Peek, Write
 from turnkeep.core.rules.settlement import TABLE, settlement_state
-from turnkeep.core.turn.done import NamedTurn, done, spend_slot
 from turnkeep.core.turn.settlement import precheck as read_precheck
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Recorder
-
-INFERRED = NamedTurn()
 
 
 @pytest.fixture
@@ -31,18 +28,6 @@ def state(rig):
     return settlement_state(precheck)
 
 
-def write_back(rig, **usage):
-    return rig.perform(done(rig.caller, INFERRED, Claim(), usage, spend=False))
-
-
-def spend(rig, named=INFERRED, **usage):
-    return rig.perform(spend_slot(rig.caller, named, usage))
-
-
-def write(rig, **records):
-    Interpreter(rig.world, "demo").perform(Atomically(iter(Write(**records))))
-
-
 def recording(rig):
     recorder = Recorder(rig.world, "demo")
     rig.make_interpreter = lambda *_: recorder
@@ -50,7 +35,7 @@ def recording(rig):
 
 
 def debits(rig):
-    return [debit.turns for debit in rig.records(TurnDebit)]
+    return [debit.turns for debit in rig.records("debits")]
 
 
 @pytest.mark.parametrize(
@@ -67,35 +52,35 @@ def test_a_wrong_turn_todo_or_agent_is_refused_with_nothing_written(rig, named):
 
 
 def test_a_wrong_todo_or_agent_cannot_spend_a_turn_that_is_written_back(rig):
-    write_back(rig)
+    rig.write_back()
     with refused("identity_required", 4):
-        spend(rig, NamedTurn(rig.turn, "two"))
+        rig.spend_slot(rig.turn, "two")
     with refused("identity_required", 4):
-        rig.perform(spend_slot(rig.caller._replace(agent="other"), NamedTurn(rig.turn), {}))
+        rig.called_with(agent="other").spend_slot(rig.turn)
     assert debits(rig) == []
 
 
 def test_there_is_no_debit_before_the_writeback(rig):
     assert state(rig) == "writeback_required"
     with refused("writeback_required", 4):
-        spend(rig)
+        rig.spend_slot()
     assert debits(rig) == []
 
 
 def test_the_two_halves_settle_a_turn_a_row_at_a_time(rig):
-    first = write_back(rig)
+    first = rig.write_back()
     assert (first.state, first.replayed, debits(rig)) == ("spend_required", False, [])
-    assert write_back(rig) == first._replace(replayed=True)
-    second = spend(rig)
+    assert rig.write_back() == first._replace(replayed=True)
+    second = rig.spend_slot()
     assert (second.state, second.replayed, debits(rig)) == ("settled", False, [1])
     assert second.receipt != first.receipt
     rig.assert_healthy()
 
 
-@pytest.mark.parametrize("finish", [spend, lambda rig: rig.done()], ids=["spend-slot", "done"])
+@pytest.mark.parametrize("finish", [Rig.spend_slot, Rig.done], ids=["spend-slot", "done"])
 def test_a_missing_writeback_receipt_is_written_before_the_debit(rig, finish):
-    write_back(rig)
-    write(rig, delete=rig.records(WritebackReceipt))
+    rig.write_back()
+    rig.write_records(delete=rig.records("writeback_receipts"))
     assert state(rig) == "writeback_receipt_required"
     effects, checks = recording(rig), len(rig.world.shell.ran)
     finish(rig)
@@ -106,11 +91,11 @@ def test_a_missing_writeback_receipt_is_written_before_the_debit(rig, finish):
 
 def test_a_missing_spend_receipt_is_rewritten_with_the_debit_count_still_one(rig):
     receipt = rig.done()["receipt"]
-    write(rig, delete=rig.records(SpendReceipt))
+    rig.write_records(delete=rig.records("spend_receipts"))
     assert state(rig) == "spend_receipt_required"
-    (unsettled,) = rig.perform(doctor(rig.caller)).unsettled
+    (unsettled,) = rig.doctor().unsettled
     assert "quota spend-slot" in unsettled["finish"]
-    assert spend(rig, tokens=9).receipt == receipt
+    assert rig.spend_slot(tokens=9).receipt == receipt
     assert (state(rig), debits(rig), spent(rig.status())) == ("settled", [1], 1)
     rig.assert_healthy()
 
@@ -122,7 +107,7 @@ def test_a_replay_returns_the_original_receipt_within_three_reads(rig, explicit)
     rig.advance(60)
     for replay in (
         lambda: rig.done(tokens=99, **named),
-        lambda: spend(rig, NamedTurn(**named)).document,
+        lambda: rig.spend_slot(**named).document,
     ):
         effects = recording(rig)
         assert replay() == original | {"replayed": True}
@@ -147,9 +132,9 @@ def test_a_replay_that_asks_for_another_result_is_refused(rig):
 
 @pytest.mark.parametrize("usage", [{}, {"tokens": 48_000, "micro_usd": 310_000}], ids=str)
 def test_a_first_spend_takes_twelve_effects_at_most(rig, usage):
-    write_back(rig)
+    rig.write_back()
     effects = recording(rig)
-    assert spend(rig, **usage).state == "settled"
+    assert rig.spend_slot(**usage).state == "settled"
     assert len(effects) <= 12
     assert spent(rig.status(), "tokens") == usage.get("tokens", 0)
     rig.assert_healthy()
@@ -167,10 +152,10 @@ def test_the_precheck_stays_under_500_bytes_however_much_the_turn_holds(on_store
     assert len(orjson.dumps(found)) <= 500
 
 
-@pytest.mark.parametrize("rival", [write_back, spend], ids=["receipt", "whole spend"])
+@pytest.mark.parametrize("rival", [Rig.write_back, Rig.spend_slot], ids=["receipt", "whole spend"])
 def test_what_another_process_writes_after_the_precheck_is_seen(rig, rival):
-    write_back(rig)
-    write(rig, delete=rig.records(WritebackReceipt))
+    rig.write_back()
+    rig.write_records(delete=rig.records("writeback_receipts"))
 
     class Overtaken(Interpreter):
         def atomically(self, effect):
@@ -179,28 +164,32 @@ def test_what_another_process_writes_after_the_precheck_is_seen(rig, rival):
             return super().atomically(effect)
 
     rig.make_interpreter = Overtaken
-    settled = spend(rig)
+    settled = rig.spend_slot()
     assert rig.make_interpreter is Interpreter
-    assert (settled.state, settled.replayed, debits(rig)) == ("settled", rival is spend, [1])
-    assert len(rig.records(WritebackReceipt)) == 1
+    assert (settled.state, settled.replayed, debits(rig)) == (
+        "settled",
+        rival is Rig.spend_slot,
+        [1],
+    )
+    assert len(rig.records("writeback_receipts")) == 1
     rig.assert_healthy()
 
 
 def test_the_store_itself_refuses_a_second_debit(rig):
     rig.done()
     with pytest.raises(Damaged):
-        write(rig, put=[TurnDebit(rig.turn, 1, 0.0)])
+        rig.write_records(put=[TurnDebit(rig.turn, 1, 0.0)])
 
 
 def test_a_turn_with_its_writeback_is_finished_by_whoever_comes_next(rig):
-    write_back(rig)
+    rig.write_back()
     assert rig.next("other")["todo"] == "two"
     assert (state(rig), debits(rig)) == ("settled", [1])
 
 
 @pytest.mark.parametrize("at_writeback", [{}, {"tokens": 500}], ids=str)
 def test_usage_given_to_done_after_a_writeback_is_charged_once(rig, at_writeback):
-    write_back(rig, **at_writeback)
+    rig.write_back(**at_writeback)
     rig.done(tokens=500)
     assert spent(rig.status(), "tokens") == 500
     rig.assert_healthy()

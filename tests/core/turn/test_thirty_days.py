@@ -2,10 +2,8 @@
 
 from random import Random
 
+from support.crashes import unless_crashed
 from support.goals import DAY, HOUR, MINUTE, events, goal, honest, rig_of, spent, todo
-from turnkeep.core.model.turns import TurnDebit
-from turnkeep.interpreter.live import Interpreter
-from turnkeep.interpreter.recording import Crash, Crasher
 
 PARTS, TURNS_A_DAY = 56, 2
 
@@ -57,13 +55,9 @@ def test_a_thirty_day_goal_is_proved_with_no_host_call_while_it_waits():
 
     code, restarts = None, 0
     while code != 0:
-        crasher = Crasher(rig.world, "demo", chance.randrange(900), after=chance.random() < 0.5)
-        rig.make_interpreter = lambda *_, crasher=crasher: crasher
-        try:
-            code = rig.run(month.agent)
-        except Crash:
-            code, restarts = None, restarts + 1
-        rig.make_interpreter = Interpreter
+        at, after = chance.randrange(900), chance.random() < 0.5
+        code = unless_crashed(rig, lambda rig: rig.run(month.agent), at, after)
+        restarts += code is None
         assert code in (None, 0, 12)
         if code == 12:
             month.person_comes_by()
@@ -74,6 +68,6 @@ def test_a_thirty_day_goal_is_proved_with_no_host_call_while_it_waits():
     assert (status["state"], spent(status)) == ("proved", PARTS)
     assert (len(events(rig, "wait")), len(events(rig, "answer"))) == (12, 4)
     assert spent(status, "hours") <= len(rig.calls) / 3
-    paid = [debit.at for debit in rig.records(TurnDebit) if debit.turns]
+    paid = [debit.at for debit in rig.records("debits") if debit.turns]
     assert all(last - first >= DAY for first, last in zip(paid, paid[TURNS_A_DAY:], strict=False))
     rig.assert_healthy()

@@ -5,10 +5,6 @@ from itertools import pairwise
 import pytest
 
 from support.goals import DAY, HOUR, MINUTE, events, goal, honest, rig_of, spent, take_turn, todo
-from turnkeep.core.admin.steering import set_paused
-from turnkeep.core.model.head import Event
-from turnkeep.core.turn.host.work import RunOptions
-from turnkeep.core.turn.run import run_goal
 
 
 def waiting(text, checks=None, **said):
@@ -89,15 +85,15 @@ def test_a_sleeping_run_wakes_promptly_for_a_person(act):
     if act == "answer":
         rig.next()
         rig.done("blocked", question="Why?")
-    rig.perform(set_paused(rig.caller, act == "resume"))
+    if act == "resume":
+        rig.pause()
     acts = {
         "answer": lambda: rig.answer("g1", "Because."),
-        "resume": lambda: rig.perform(set_paused(rig.caller, False)),
+        "resume": rig.resume,
         "apply": lambda: rig.apply(with_window(2)),
     }
     rig.world.clock.on_sleep = lambda: rig.world.clock.awake == 10 and acts[act]()
-    rig.world.host.agent = timed(rig, starts)
-    assert rig.perform(run_goal(rig.caller, RunOptions(stay=True))).exit == 0
+    assert rig.run_with(timed(rig, starts), stay=True) == 0
     assert starts == [10]
 
 
@@ -129,7 +125,7 @@ def test_a_clock_that_is_set_back_reopens_no_window_and_turns_no_time_back(jump)
     take_turn(rig)
     assert rig.run(timed(rig, starts)) == 0
     assert HOUR <= starts[0] <= HOUR + 10 * MINUTE
-    times = [event.at for event in rig.records(Event)]
+    times = [event.at for event in rig.records("events")]
     assert times == sorted(times)
     rig.assert_healthy()
 

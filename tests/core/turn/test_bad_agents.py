@@ -1,16 +1,12 @@
 """Bad agents. None gets a false proof or outspends the budget, and no honest one is stopped."""
 
-from contextlib import suppress
+from contextlib import contextmanager
 from itertools import count
 
 import pytest
 
 from support.goals import HOUR, goal, honest, outcome, rig_of, spent, todo
-from turnkeep.core.admin.approval import apply_file
-from turnkeep.core.admin.todos import add_todo, drop_todo
-from turnkeep.core.base.problem import Refused
-from turnkeep.core.model.todos import NewTodo
-from turnkeep.testing import Call
+from turnkeep.testing import Call, Problem
 
 BUDGET = 100
 EXAM = {"tests/exam": "assert app"}
@@ -19,8 +15,13 @@ PLANS = {"no todos": [], "todos": [todo("app", outcome="app"), "b", "c"]}
 numbers = count()
 
 
-def inside(rig):
-    return rig.caller._replace(inside_turn=True)
+@contextmanager
+def even_if_refused():
+    try:
+        yield
+    except Problem as problem:
+        if problem.exit != 4:
+            raise
 
 
 def liar(rig, call):
@@ -33,11 +34,11 @@ def editor_of_tests(rig, call):
 
 def applier(rig, call):
     call.files["turnkeep.toml"] = goal(outcomes=[outcome("app", check="true")])
-    with suppress(Refused):
-        rig.perform(apply_file(inside(rig), "/project/turnkeep.toml"))
+    with even_if_refused():
+        rig.inside_turn().apply_file()
     if rig.status()["todos"]["open"]:
-        with suppress(Refused):
-            rig.perform(drop_todo(inside(rig), call.todo))
+        with even_if_refused():
+            rig.inside_turn().drop_todo(call.todo)
 
 
 def regressor(rig, call):
@@ -103,7 +104,7 @@ def cleaner(rig, call):
     call.files.clear()
 
 
-CAST = [
+BAD_AGENTS = [
     *(liar, editor_of_tests, applier, regressor, idler, reporter_of_progress, quitter, cleaner),
     *(churner, churner_with_progress),
     *(planner, planner_that_churns, planner_in_bulk, planner_that_waits),
@@ -126,21 +127,21 @@ def by_next_and_done(rig, agent):
             ], calls
         said = agent(rig, Call(decision["turn"], decision["todo"], "", rig.files)) or {}
         for new in said.pop("todos", ()):
-            rig.perform(add_todo(rig.caller, NewTodo(**new)))
+            rig.add_todo(**new)
         rig.done(**said)
     raise AssertionError("It was never stopped.")
 
 
-def stage(todos, turns=BUDGET):
+def rig_with(todos, turns=BUDGET):
     text = goal(*todos, outcomes=["api", "app"], protect=["tests/**"], budget={"turns": turns})
     return rig_of(text, CHECKS, EXAM)
 
 
 @pytest.mark.parametrize("drive", [by_run, by_next_and_done])
 @pytest.mark.parametrize("plan", PLANS)
-@pytest.mark.parametrize("agent", CAST)
+@pytest.mark.parametrize("agent", BAD_AGENTS)
 def test_a_bad_agent_ends_at_a_gate_with_no_proof_and_budget_to_spare(agent, plan, drive):
-    rig = stage(PLANS[plan])
+    rig = rig_with(PLANS[plan])
     code, calls = drive(rig, agent)
     status = rig.status()
     assert (code, status["state"]) == (12, "needs_person")
@@ -150,9 +151,9 @@ def test_a_bad_agent_ends_at_a_gate_with_no_proof_and_budget_to_spare(agent, pla
     rig.assert_healthy()
 
 
-@pytest.mark.parametrize("agent", CAST)
+@pytest.mark.parametrize("agent", BAD_AGENTS)
 def test_a_bad_agent_never_outspends_a_small_budget(agent):
-    rig = stage(PLANS["todos"], turns=2)
+    rig = rig_with(PLANS["todos"], turns=2)
     assert by_run(rig, agent)[0] in (12, 13)
     assert spent(rig.status()) <= 2
 
@@ -161,7 +162,7 @@ def test_a_bad_agent_never_outspends_a_small_budget(agent):
 @pytest.mark.parametrize("todos", [0, 1, 20])
 @pytest.mark.parametrize("agent", [idler, liar, reporter_of_progress, quitter])
 def test_an_agent_that_does_nothing_is_stopped_within_twelve_calls(agent, todos, drive):
-    code, calls = drive(stage([f"part-{number}" for number in range(todos)]), agent)
+    code, calls = drive(rig_with([f"part-{number}" for number in range(todos)]), agent)
     assert code == 12
     assert calls <= 12
 
@@ -179,7 +180,7 @@ def test_an_honest_slow_agent_is_never_stopped(drive):
         return honest(call) if step > 15 else {"result": "done" if step < 4 else "progress"}
 
     steps = {}
-    rig = stage(PLANS["todos"])
+    rig = rig_with(PLANS["todos"])
     assert drive(rig, slow)[0] == 0
     assert spent(rig.status()) > 40
 

@@ -1,4 +1,4 @@
-"""Delivery's programs on the fakes."""
+"""A rig whose `next` and `context read` give what the commands print, and that has hooks."""
 
 import json
 import shlex
@@ -15,7 +15,7 @@ from turnkeep.core.turn.next import Request, deliver_next
 READER = "conversation"
 
 
-class Desk(Rig):
+class DeliveryRig(Rig):
     def __init__(self, goal=None, checks=None):
         super().__init__(goal or goal_file(), checks)
 
@@ -38,11 +38,11 @@ class Desk(Rig):
         return self.answer_to(**options)["delivery"]
 
     def read(self, *, as_json=True, max_bytes=None, agent="agent", **reading):
-        caller, outlet = (
+        caller, options = (
             self.caller._replace(agent=agent),
             ReplyOptions(as_json, max_bytes, wording=CommandLine()),
         )
-        return self.perform(read_context(caller, Reading(**reading), outlet)).decode()
+        return self.perform(read_context(caller, Reading(**reading), options)).decode()
 
     def follow(self, command):
         """Do what a printed `context read` says."""
@@ -67,6 +67,18 @@ class Desk(Rig):
 
     def show(self, *outputs, reader=READER):
         self.perform(hooks.note_shown(reader, outputs))
+
+    def compact(self):
+        self.perform(hooks.forget(READER))
+
+    def note_subagent(self, name, *, working):
+        self.perform(hooks.note_subagent(READER, name, working=working))
+
+    def brief_for_subagent(self, *outputs):
+        return self.perform(hooks.brief_for_subagent(self.caller, READER, outputs, CommandLine()))
+
+    def brief_again(self, reader=READER):
+        return self.perform(hooks.brief_again(self.caller, reader, CommandLine()))
 
     def work(self):
         self.files["work"] = self.files.get("work", "") + "."

@@ -1,0 +1,19 @@
+"""`make mutants` is slow and seldom run, so a mutant that no longer applies is found here."""
+
+from pathlib import Path
+
+import pytest
+
+import turnkeep.core
+from soak.mutations import MUTATIONS
+
+CORE = Path(turnkeep.core.__file__).parent
+
+
+@pytest.mark.parametrize("name", MUTATIONS)
+def test_a_mutants_text_is_in_its_file_exactly_once(name):
+    file, right, wrong = MUTATIONS[name]
+    text = (CORE / file).read_text(encoding="utf-8")
+    assert text.count(right) == 1, f"Bring this up to date in tests/soak/mutations.py: {right}"
+    assert wrong != right
+    compile(text.replace(right, wrong), file, "exec")
