@@ -119,7 +119,11 @@ MUTATIONS = {
         " or outcome.id in submission.proved",
         "",
     ),
-    "protected files may be changed": ("turn/checks.py", "        if breaches:", "        if 0:"),
+    "protected files may be changed": (
+        "turn/checks.py",
+        "yield from breaches_of(self.revision.seal, self.root)",
+        "[]",
+    ),
     "a turn is judged by an old revision": (
         "turn/attempts.py",
         "txn.head.revision != submission.revision.number",

@@ -5,7 +5,10 @@ from contextlib import closing
 from support.programs import next_turn
 from turnkeep.cli.session import Session
 from turnkeep.cli.wiring import Wiring
+from turnkeep.core.admin import steering
 from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.status import status
+from turnkeep.core.admin.views import history
 from turnkeep.core.base.program import expect
 from turnkeep.core.turn import done as finishing
 from turnkeep.core.turn.claims import make_claim
@@ -40,6 +43,18 @@ class Ledger:
             asked = wiring.invocation(self._goal, agent)._replace(folder=str(self._project.root))
             session = Session(wiring, asked)
             return session.perform(program(session.caller))
+
+    def status(self):
+        return self.perform(status)
+
+    def note(self, text):
+        self.perform(lambda caller: steering.add_note(caller, text))
+
+    def answer(self, gate, text):
+        self.perform(lambda caller: steering.answer_gate(caller, gate, text))
+
+    def latest_events(self):
+        return self.perform(lambda _: history.latest_events())
 
     def begin(self, agent=None):
         return self.perform(next_turn, agent).opened.turn.turn

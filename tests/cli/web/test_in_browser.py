@@ -11,8 +11,6 @@ from playwright.sync_api import expect
 from cli.web.goals import GOAL, Ledger
 from support.browser import serving
 from support.command import Project
-from turnkeep.core.admin import steering
-from turnkeep.core.admin.views import history
 
 expect.set_options(timeout=20_000)
 
@@ -31,7 +29,7 @@ def project(site, tmp_path):
 
 
 def logged(ledger, kind):
-    events = ledger.perform(lambda _: history.latest_events())
+    events = ledger.latest_events()
     return [event.text for event in events if event.event == kind]
 
 
@@ -142,7 +140,7 @@ def test_an_update_keeps_what_is_typed_and_shows_every_worker(site, project, vis
     page.get_by_label("Title").fill("Half a title")
     page.get_by_label("Note for the agent").fill("Half a")
 
-    ledger.perform(lambda caller: steering.answer_gate(caller, "g1", "Commas."))
+    ledger.answer("g1", "Commas.")
     ledger.begin("left"), ledger.begin("right")
     expect(page.locator("#workers li")).to_contain_text(["left", "right"])
 
@@ -243,7 +241,7 @@ def test_markup_in_every_field_stays_text_on_every_page_at_any_width(site, proje
     project.write("writer", f"diff{MARKUP}")
     settled = project.json("done", "--note", f"note{MARKUP}", "--tokens", "1234", "--usd", "0.5")
     ledger.ask(f"question{MARKUP}")
-    ledger.perform(lambda caller: steering.add_note(caller, f"instruction{MARKUP}"))
+    ledger.note(f"instruction{MARKUP}")
     ledger.begin(f"agent{MARKUP}")
 
     page, turn = visit(site), f"{ledger.path}/turns/{settled['turn']}"

@@ -12,8 +12,6 @@ from cli.web.goals import GOAL, Ledger
 from support.browser import serving
 from support.command import Project
 from support.processes import eventually
-from turnkeep.core.admin import steering
-from turnkeep.core.admin.status import status
 
 
 @pytest.fixture(scope="module")
@@ -66,12 +64,12 @@ def test_the_token_becomes_a_cookie_that_scripts_and_other_sites_cannot_use(site
 )
 def test_a_stranger_sees_nothing_and_changes_nothing(site, headers, code):
     headers = {name: value and value.format(port=site.port) for name, value in headers.items()}
-    before = site.ledger.perform(status)
+    before = site.ledger.status()
     answers = [ask(site, path, **headers) for path in ["/", *pages(site)]]
     answers.append(ask(site, f"{site.ledger.path}/actions/pause", {}, **headers))
     assert {answer.status for answer in answers} == {code}
     assert not any("secret" in answer.text or site.token in answer.text for answer in answers)
-    assert site.ledger.perform(status)["state"] == before["state"] == "working"
+    assert site.ledger.status()["state"] == before["state"] == "working"
 
 
 def test_an_action_must_be_a_post_that_names_its_origin(site):
@@ -100,7 +98,7 @@ def test_a_poll_gets_nothing_until_the_goal_moves(site):
         return ask(site, site.ledger.path, If_None_Match=tag).status == 304 and tag
 
     tag = eventually(poll_twice)
-    site.ledger.perform(lambda caller: steering.add_note(caller, "Mind the gap."))
+    site.ledger.note("Mind the gap.")
     assert "Mind the gap." in ask(site, site.ledger.path, If_None_Match=tag).text
 
 
