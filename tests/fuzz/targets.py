@@ -15,13 +15,14 @@ from fuzz.mutating import as_lines, spoil, spoil_bytes
 from support.rig import Rig
 from turnkeep.adapters.fakes.world import FakeWorld
 from turnkeep.adapters.home import Home
-from turnkeep.adapters.hosts.claude import ClaudeHost
-from turnkeep.adapters.hosts.codex import CodexHost
+from turnkeep.adapters.hosts import host_named
+from turnkeep.adapters.hosts.claude.driver import ClaudeHost
+from turnkeep.adapters.hosts.codex.driver import CodexHost
+from turnkeep.adapters.hosts.hooks import EVENTS
 from turnkeep.adapters.hosts.record import CallRecord, note, recall
-from turnkeep.adapters.hosts.transcripts import read_usage
 from turnkeep.adapters.plans.formats import read_plan
 from turnkeep.adapters.processes.output import Output
-from turnkeep.cli.hook.dispatch import HANDLERS, dispatch
+from turnkeep.cli.hook.dispatch import dispatch
 from turnkeep.cli.text.status import status_screen
 from turnkeep.core.admin.storage.export_format import Tally
 from turnkeep.core.admin.storage.restoring import check_export, restore_goal
@@ -154,7 +155,7 @@ def streams_and_transcripts(folder):
         written[spoilt] = spoil(sound[spoilt], random, as_lines)
         stream, transcript = written
         (path := transcript_path(folder, host)).write_bytes(transcript)
-        read_usage(host, path)
+        host_named(host).hooks().usage(path)
         cut = random.randint(0, len(stream))
         take_turn(hear(folder, host, [stream[:cut], stream[cut:]]))
 
@@ -173,7 +174,7 @@ def hook_payloads(folder):
         text, path = output.decode(errors="replace"), transcript_path(folder, host)
         path.write_bytes(spoil(samples.TRANSCRIPTS[host], random, as_lines))
         payload = {
-            "hook_event_name": random.choice(list(HANDLERS)),
+            "hook_event_name": random.choice(list(EVENTS)),
             "session_id": "s",
             "source": "compact",
             "agent_id": None,

@@ -7,7 +7,7 @@ import pytest
 from fuzz import samples
 from fuzz.mutating import DEEP, as_json, as_lines
 from fuzz.targets import TARGETS, hear, take_turn, transcript_path
-from turnkeep.adapters.hosts.transcripts import read_usage
+from turnkeep.adapters.hosts import host_named
 from turnkeep.adapters.plans.formats import read_plan
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.rules.goal_file.header import stated_id
@@ -87,13 +87,13 @@ def test_a_transcript_whose_session_is_no_text_still_counts(tmp_path):
     head = {"type": "session_meta", "payload": {"id": samples.THREAD, "session_id": None}}
     path = transcript_path(tmp_path, "codex")
     path.write_bytes(as_lines([head, *samples.TRANSCRIPTS["codex"][1:]]))
-    assert read_usage("codex", path) == (7, 2, 3)
+    assert host_named("codex").hooks().usage(path) == (7, 2, 3)
 
 
 @pytest.mark.parametrize("host", samples.TRANSCRIPTS)
 @pytest.mark.parametrize("path", ["a\0.jsonl", "x" * 5000], ids=["nul", "long"])
 def test_a_path_that_no_file_could_have_has_no_usage(host, path):
-    assert read_usage(host, path) is None
+    assert host_named(host).hooks().usage(path) is None
 
 
 def test_a_quote_keeps_its_unmarked_line_and_many_quotes_lose_no_item():

@@ -19,8 +19,8 @@ import turnkeep.testing
 from release.generated import every_command
 from support.command import Project
 from turnkeep.adapters import hosts
+from turnkeep.adapters.hosts.hooks import EVENTS
 from turnkeep.cli import app
-from turnkeep.cli.hook.dispatch import HANDLERS
 from turnkeep.cli.mcp.tools import Tools
 from turnkeep.cli.web.actions import ACTIONS
 from turnkeep.cli.web.site import Site
@@ -43,7 +43,7 @@ def today(folder):
         "variables": dict.fromkeys(_variables()),
         "goal file": dict(_schema(goal_schema(hosts.NAMES), "")),
         "mcp": dict(_tools()),
-        "hook events": dict.fromkeys(HANDLERS),
+        "hook events": dict.fromkeys(EVENTS),
         "web": dict.fromkeys(_routes(project.env)),
         "python": dict(_python()),
         **_tour(project),

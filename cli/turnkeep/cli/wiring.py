@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 from turnkeep.adapters import hosts
 from turnkeep.adapters.clock import SystemClock
 from turnkeep.adapters.home import Home
+from turnkeep.adapters.hosts.detection import conversations_in
 from turnkeep.cli.text.command_line import CommandLine, program_on
 from turnkeep.core.admin.discovery import Invocation
 from turnkeep.core.base.problem import BadInput
@@ -22,8 +23,8 @@ if TYPE_CHECKING:
     from turnkeep.core.ports.branches import Branches
     from turnkeep.core.ports.checkpoints import Checkpoints
     from turnkeep.core.ports.clock import Clock
-    from turnkeep.core.ports.host import Host
-    from turnkeep.core.ports.host_setup import HookTrust, HostFiles, Transcripts
+    from turnkeep.core.ports.host import Host, Tokens
+    from turnkeep.core.ports.host_setup import HostSetup
     from turnkeep.core.ports.listener import Listener, RunEntry
     from turnkeep.core.ports.machine import Machine
     from turnkeep.core.ports.plans import Plans
@@ -35,7 +36,6 @@ if TYPE_CHECKING:
 
 DEFAULT_STORE = "sqlite"
 LOCAL_STORES = ("sqlite", "file")
-_CONVERSATION_VARIABLES = ("CODEX_SESSION_ID", "CLAUDE_CODE_SESSION_ID")
 _URL_SCHEMES = ("postgresql://", "postgres://")
 
 
@@ -87,7 +87,7 @@ class Wiring:
             self.store_name,
             os.uname().nodename,
             self.is_shared,
-            next(filter(None, map(variable, _CONVERSATION_VARIABLES)), None),
+            next((conversation for conversation, _ in conversations_in(self.environment)), None),
             bool(variable("TURNKEEP_TURN")),
         )
 
@@ -181,31 +181,21 @@ class Wiring:
             from turnkeep.adapters.hosts.command import CommandHost
 
             return self._closing(CommandHost(self.host_command, self.home, environment))
-        from turnkeep.adapters.hosts.claude import ClaudeHost
-        from turnkeep.adapters.hosts.codex import CodexHost
-
         assert self.choose_host is not None
         choice = self.choose_host()
-        kind = CodexHost if choice.name == "codex" else ClaudeHost
-        return self._closing(kind(self.home, environment, choice.model, choice.args))
+        assert choice.name is not None
+        driver = hosts.host_named(choice.name).driver()
+        return self._closing(driver(self.home, environment, choice.model, choice.args))
 
     @cached_property
-    def host_files(self) -> HostFiles:
-        from turnkeep.adapters.hosts.files import LocalHostFiles
+    def host_setup(self) -> HostSetup:
+        from turnkeep.adapters.hosts.local_setup import LocalHostSetup
 
-        return LocalHostFiles()
+        return LocalHostSetup(self.machine, self.child_environment)
 
-    @cached_property
-    def hook_trust(self) -> HookTrust:
-        from turnkeep.adapters.hosts.trust import CodexTrust
-
-        return CodexTrust(self.child_environment)
-
-    @cached_property
-    def transcripts(self) -> Transcripts:
-        from turnkeep.adapters.hosts.transcripts import read_usage
-
-        return read_usage
+    def transcripts(self, host: str, path: str) -> Tokens | None:
+        hooks = hosts.host_named(host).hooks
+        return hooks().usage(path) if hooks else None
 
     @cached_property
     def child_environment(self) -> dict[str, str]:

@@ -16,15 +16,15 @@ if TYPE_CHECKING:
     from turnkeep.core.ports import (
         clock,
         host,
+        host_hooks,
         host_setup,
         ledger,
         listener,
         machine,
         plans,
         shell,
+        storage,
     )
-    from turnkeep.core.ports import host_setup as setup
-    from turnkeep.core.ports import storage as care
 
 
 class Interpreter(RepositoryInterpreter, CheckpointInterpreter):
@@ -52,38 +52,38 @@ class Interpreter(RepositoryInterpreter, CheckpointInterpreter):
     def find_plans(self, effect: plans.FindPlans) -> list[str]:
         return self.ports.plans.find(effect.folder)
 
-    def start_stream(self, effect: care.StartStream) -> None:
+    def start_stream(self, effect: storage.StartStream) -> None:
         self.ports.streams.start(effect.path, effect.replace)
 
-    def append_to_stream(self, effect: care.AppendToStream) -> None:
+    def append_to_stream(self, effect: storage.AppendToStream) -> None:
         self.ports.streams.append(effect.content)
 
-    def finish_stream(self, _: care.FinishStream) -> None:
+    def finish_stream(self, _: storage.FinishStream) -> None:
         self.ports.streams.finish()
 
-    def read_lines(self, effect: care.ReadLines) -> list[bytes]:
+    def read_lines(self, effect: storage.ReadLines) -> list[bytes]:
         return self.ports.streams.lines(effect.path, effect.start)
 
-    def list_in_order(self, effect: care.ListInOrder) -> list[str]:
+    def list_in_order(self, effect: storage.ListInOrder) -> list[str]:
         from heapq import nsmallest
 
         names = self.ports.archive.names(self.goal, effect.shelf)
         return nsmallest(effect.limit, (name for name in names if name > effect.after))
 
-    def measure_files(self, effect: care.MeasureFiles) -> int:
+    def measure_files(self, effect: storage.MeasureFiles) -> int:
         return sum(self.ports.archive.size(self.goal, file) or 0 for file in effect.files)
 
-    def remove_files(self, effect: care.RemoveFiles) -> None:
+    def remove_files(self, effect: storage.RemoveFiles) -> None:
         for file in effect.files:
             self.ports.archive.remove(self.goal, file)
 
-    def list_log_owners(self, _: care.ListLogOwners) -> list[str]:
+    def list_log_owners(self, _: storage.ListLogOwners) -> list[str]:
         return self.ports.logs.owners(self.goal)
 
-    def measure_logs(self, effect: care.MeasureLogs) -> care.Amount:
+    def measure_logs(self, effect: storage.MeasureLogs) -> storage.Amount:
         return self.ports.logs.measure(self.goal, effect.owners, effect.before)
 
-    def remove_logs(self, effect: care.RemoveLogs) -> None:
+    def remove_logs(self, effect: storage.RemoveLogs) -> None:
         self.ports.logs.remove(self.goal, effect.owners, effect.before)
 
     # The clock and the machine
@@ -135,7 +135,7 @@ class Interpreter(RepositoryInterpreter, CheckpointInterpreter):
     def notify(self, effect: shell.Notify) -> shell.Finished:
         return self.ports.shell.run(effect.command, effect.root, effect.timeout, effect.event)
 
-    def list_hosts(self, _: setup.ListHosts) -> Sequence[str]:
+    def list_hosts(self, _: host_setup.ListHosts) -> Sequence[str]:
         return self.ports.host_names
 
     def inspect_host(self, _: host.InspectHost) -> host.HostTraits:
@@ -152,20 +152,20 @@ class Interpreter(RepositoryInterpreter, CheckpointInterpreter):
 
     # A host's own files
 
-    def read_transcript(self, effect: host_setup.ReadTranscript) -> host.Tokens | None:
+    def read_transcript(self, effect: host_hooks.ReadTranscript) -> host.Tokens | None:
         return self.ports.transcripts(effect.host, effect.path)
 
-    def make_folder(self, effect: setup.MakeFolder) -> None:
-        self.ports.host_files.make_folder(effect.path)
+    def plan_setup(self, effect: host_setup.PlanSetup) -> host_setup.SetupPlan:
+        return self.ports.host_setup.plan(effect.installation, effect.remove)
 
-    def remove_file(self, effect: setup.RemoveFile) -> None:
-        self.ports.host_files.remove_file(effect.path)
+    def inspect_hooks(self, effect: host_setup.InspectHooks) -> host_setup.HookHealth:
+        return self.ports.host_setup.inspect_hooks(effect.host, effect.root, effect.ledger)
 
-    def remove_empty_folder(self, effect: setup.RemoveEmptyFolder) -> None:
-        self.ports.host_files.remove_empty_folder(effect.path)
+    def make_folder(self, effect: host_setup.MakeFolder) -> None:
+        self.ports.host_setup.make_folder(effect.path)
 
-    def is_program(self, effect: setup.IsProgram) -> bool:
-        return self.ports.host_files.is_program(effect.path)
+    def remove_file(self, effect: host_setup.RemoveFile) -> None:
+        self.ports.host_setup.remove_file(effect.path)
 
-    def list_codex_hooks(self, effect: setup.ListCodexHooks) -> setup.HookListing:
-        return self.ports.hook_trust.codex_hooks(effect.root)
+    def remove_empty_folder(self, effect: host_setup.RemoveEmptyFolder) -> None:
+        self.ports.host_setup.remove_empty_folder(effect.path)

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from turnkeep.core.ports.checkpoints import Checkpoints
     from turnkeep.core.ports.clock import Clock
     from turnkeep.core.ports.host import Host
-    from turnkeep.core.ports.host_setup import HookTrust, HostFiles, Transcripts
+    from turnkeep.core.ports.host_hooks import Transcripts
+    from turnkeep.core.ports.host_setup import HostSetup
     from turnkeep.core.ports.listener import Listener
     from turnkeep.core.ports.machine import Machine
     from turnkeep.core.ports.plans import Plans
@@ -64,10 +65,7 @@ class Ports(Protocol):
     def logs(self) -> Logs: ...
 
     @property
-    def host_files(self) -> HostFiles: ...
-
-    @property
-    def hook_trust(self) -> HookTrust: ...
+    def host_setup(self) -> HostSetup: ...
 
     @property
     def transcripts(self) -> Transcripts: ...

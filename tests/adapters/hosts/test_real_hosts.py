@@ -29,12 +29,12 @@ from support.provider import (
 )
 from support.real_hosts import HOSTS, RealHost
 from turnkeep.adapters.home import Home
-from turnkeep.adapters.hosts.claude import ClaudeHost
-from turnkeep.adapters.hosts.codex import CodexHost
-from turnkeep.adapters.hosts.installed import installed_hosts
+from turnkeep.adapters.hosts import host_named
+from turnkeep.adapters.hosts.claude.driver import ClaudeHost
+from turnkeep.adapters.hosts.codex.driver import CodexHost
+from turnkeep.adapters.hosts.detection import installed_hosts
 from turnkeep.adapters.hosts.logs import latest_output
 from turnkeep.adapters.hosts.record import recall
-from turnkeep.adapters.hosts.transcripts import read_usage
 from turnkeep.core.ports.host import Allowance, CallId, RunHost
 
 DRIVERS = {"codex": CodexHost, "claude": ClaudeHost}
@@ -43,10 +43,10 @@ RESET = int(time.time()) + 3600
 RUNNER = """
 import os, pathlib, sys
 from turnkeep.adapters.home import Home
-from turnkeep.adapters.hosts import claude, codex
+from turnkeep.adapters.hosts import host_named
 from turnkeep.core.ports.host import CallId, RunHost
 name, home, root = sys.argv[1:]
-driver = {"codex": codex.CodexHost, "claude": claude.ClaudeHost}[name]
+driver = host_named(name).driver()
 host, call = driver(Home(pathlib.Path(home)), os.environ), CallId("t1", 1)
 host.start("goal", RunHost(call, "todo", "agent", root, "Work.", "", checks=("sh work.sh",)))
 while not host.wait("goal", call, 60).conversation:
@@ -139,7 +139,7 @@ def test_each_call_is_metered_once_through_a_subagent_a_compaction_and_a_resume(
     if name == "claude":
         assert 0 < second.usd < 0.01 < first.usd
     transcript = next(rig.machine.config_dir.rglob(f"*{first.conversation}.jsonl"))
-    assert read_usage(name, transcript) == rig.provider.sent
+    assert host_named(name).hooks().usage(transcript) == rig.provider.sent
 
 
 @both

@@ -7,12 +7,12 @@ import pytest
 
 from support.processes import eventually
 from turnkeep.adapters.home import Home
-from turnkeep.adapters.hosts.claude import ClaudeHost
-from turnkeep.adapters.hosts.codex import CodexHost
-from turnkeep.adapters.hosts.installed import installed_hosts
+from turnkeep.adapters.hosts import host_named
+from turnkeep.adapters.hosts.claude.driver import ClaudeHost
+from turnkeep.adapters.hosts.codex.driver import CodexHost
+from turnkeep.adapters.hosts.detection import installed_hosts
 from turnkeep.adapters.hosts.lines import MAX_LINE_BYTES, Lines
 from turnkeep.adapters.hosts.report_schema import report_schema
-from turnkeep.adapters.hosts.transcripts import read_usage
 from turnkeep.core.base.problem import HostUnavailable
 from turnkeep.core.ports.host import CallId, RunHost
 
@@ -191,7 +191,7 @@ def test_codex_usage_counts_later_subagents_but_no_copy_and_no_stranger(tmp_path
     main = rollout(tmp_path, THREAD, first, first, b'{"type":"token_usage_record","payl')
     rollout(tmp_path, "fork", first, response("b", "fork", 10), day="2027/01/01")
     rollout(tmp_path, "other", response("c", "other", 100), session="other")
-    assert read_usage("codex", main) == (11, 22, 2)
+    assert host_named("codex").hooks().usage(main) == (11, 22, 2)
 
 
 def test_claude_counts_a_message_once_at_its_final_size(tmp_path):
@@ -218,14 +218,17 @@ def test_a_cap_of_the_persons_own_is_not_the_goals_budget(tmp_path):
 def test_claude_usage_counts_what_only_the_exit_totals_show_once(tmp_path):
     main = write(tmp_path / "s.jsonl", message("a", 5), message("a", 5, output=3))
     write(tmp_path / "s/subagents/agent-1.jsonl", message("b", 10, when="02"))
-    assert read_usage("claude", main) == (30, 0, 4)
+    assert host_named("claude").hooks().usage(main) == (30, 0, 4)
     write(main, {"type": "cost-state", "modelUsage": models(1030, 14)})
-    assert read_usage("claude", main) == (1030, 0, 14)
+    assert host_named("claude").hooks().usage(main) == (1030, 0, 14)
     write(main, message("c", 1, when="03"))
-    assert read_usage("claude", main) == (1032, 0, 15)
+    assert host_named("claude").hooks().usage(main) == (1032, 0, 15)
 
 
 @both
 def test_a_missing_or_empty_transcript_has_no_usage(tmp_path, name):
-    assert read_usage(name, tmp_path / "missing.jsonl") is None
-    assert read_usage(name, str(write(tmp_path / "empty.jsonl", b'\xff "usage"\n'))) is None
+    assert host_named(name).hooks().usage(tmp_path / "missing.jsonl") is None
+    assert (
+        host_named(name).hooks().usage(str(write(tmp_path / "empty.jsonl", b'\xff "usage"\n')))
+        is None
+    )

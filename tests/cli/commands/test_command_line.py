@@ -46,6 +46,5 @@ def test_the_core_spells_no_flag():
         for path in Path(turnkeep.core.__file__).parent.rglob("*.py")
         for node in ast.walk(ast.parse(path.read_bytes()))
         if isinstance(node, ast.Constant) and re.search(r"(?<![\w-])--[a-z]", str(node.value))
-        if "setup" not in path.parts
     }
     assert spelt == {"exam.py: --test"}  # Node's, which marks a check as a test runner.

@@ -27,9 +27,9 @@ def test_the_command_line_outranks_the_files_host_and_takes_nothing_of_another(a
 
 @pytest.mark.parametrize(("installed", "exit"), [([], 6), (["codex", "claude"], 2)])
 def test_a_host_is_never_guessed(installed, exit):
-    assert only_host(["claude"]) == "claude"
+    assert only_host(["claude"], ["codex", "claude"]) == "claude"
     with pytest.raises(Problem) as caught:
-        only_host(installed)
+        only_host(installed, ["codex", "claude"])
     assert caught.value.exit == exit
 
 

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.json_values import texts
+from turnkeep.adapters.hosts.detection import output_limit
 from turnkeep.core.base.documents import encode
 from turnkeep.core.base.problem import BadInput
-from turnkeep.core.delivery.pages import default_budget, fit
+from turnkeep.core.delivery.pages import ReplyOptions, fit
 
 
 def follow_up(page, budget):
@@ -62,6 +63,9 @@ def test_a_bad_cursor_is_refused_with_its_cause(cursor, cause):
 
 
 def test_the_default_budget_drops_only_in_a_host_that_cuts_output():
-    assert default_budget(None) == default_budget("command") == 64_000
-    assert default_budget("claude") < 30_000
-    assert default_budget("codex") < 10_000
+    def budget_in(*variables):
+        return ReplyOptions(host_limit=output_limit(dict.fromkeys(variables, "1"))).budget
+
+    assert budget_in() == 64_000
+    assert budget_in("CLAUDECODE") < 30_000
+    assert budget_in("CODEX_SESSION_ID") == budget_in("CODEX_SESSION_ID", "CLAUDECODE") < 10_000

@@ -7,7 +7,8 @@ from support.rig import Rig
 from turnkeep.core.admin.steering import set_paused
 from turnkeep.core.model.agents import Engagement
 from turnkeep.core.ports.host import Tokens
-from turnkeep.core.turn.inside_host import MAX_PUSHES, Conversation, meter, on_end, on_stop
+from turnkeep.core.ports.host_hooks import Conversation
+from turnkeep.core.turn.inside_host import MAX_PUSHES, meter, on_end, on_stop
 
 GOAL = """\
 objective = "Make it."

@@ -8,7 +8,7 @@ from turnkeep.adapters.fakes.care import FakeStreams, NoLogs
 from turnkeep.adapters.fakes.checkpoints import FakeCheckpoints
 from turnkeep.adapters.fakes.clock import FakeClock
 from turnkeep.adapters.fakes.host import ScriptedHost
-from turnkeep.adapters.fakes.host_files import FakeHostFiles
+from turnkeep.adapters.fakes.host_setup import FakeHostSetup
 from turnkeep.adapters.fakes.machine import FakeMachine
 from turnkeep.adapters.fakes.shell import Check, FakeShell
 from turnkeep.adapters.fakes.tree import FakeTree, Files
@@ -43,5 +43,5 @@ class FakeWorld:
         self.plans = LocalPlans(self.machine)
         self.streams = FakeStreams()
         self.logs = NoLogs()
-        self.host_files = self.hook_trust = self.transcripts = FakeHostFiles(roots)
+        self.host_setup = self.transcripts = FakeHostSetup(roots)
         self.listener = FakeListener()

@@ -1,12 +1,25 @@
-"""The programs that do the work.
+"""The programs that do the work: the registry, a folder for each host, and what they share.
 
-- `command.CommandHost`, `codex.CodexHost` and `claude.ClaudeHost` implement the host's port.
-- `installed.installed_hosts` names the agent programs on this machine.
-- `transcripts.read_usage` meters a conversation that turnkeep did not start.
-- `logs.latest_output` shows a turn's activity to another process.
+The hook's gate reads `NAMES` on every tool call, so this module imports nothing as it loads.
 """
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from turnkeep.adapters.hosts.facts import HostFacts
 
 NAMES = (
     "codex",
     "claude",
 )
+"""Each is a folder or a module here, with a `HOST`."""
+
+
+def host_named(name: str) -> "HostFacts":
+    from importlib import import_module
+
+    facts: HostFacts = import_module(f"{__name__}.{name}").HOST
+    return facts
+
+
+def every_host() -> "list[HostFacts]":
+    return list(map(host_named, NAMES))

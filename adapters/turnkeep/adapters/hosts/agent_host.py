@@ -1,4 +1,4 @@
-"""What Codex and Claude Code share: a program on the PATH that prints a JSON event on each line."""
+"""A host that is a program on the PATH, and that prints a JSON event on each line."""
 
 import os
 import re
@@ -161,7 +161,7 @@ def failure(
 
 
 def api_failure(status: int | None, message: str, sign_in: str) -> Ending:
-    """What the provider's HTTP status means, with either host."""
+    """What the provider's HTTP status means, with any host."""
     match status:
         case 401 | 403:
             return failure("unavailable", message, sign_in)

@@ -4,9 +4,8 @@ from typing import Any
 
 import click
 
-from turnkeep.cli.commands.delivery_options import host_in_use, max_bytes_option
+from turnkeep.cli.commands.delivery_options import max_bytes_option, reply_options
 from turnkeep.cli.session import Session, command
-from turnkeep.core.delivery.pages import ReplyOptions
 from turnkeep.core.delivery.reading import Reading, read_context
 
 
@@ -19,9 +18,7 @@ from turnkeep.core.delivery.reading import Reading, read_context
 @max_bytes_option
 def read(session: Session, max_bytes: int | None, **reading: Any) -> None:
     """Read a turn's complete decision, or a part of it, a page at a time."""
-    options = ReplyOptions(
-        session.as_json, max_bytes, host_in_use(session.wiring.environment), session.wording
-    )
+    options = reply_options(session, max_bytes)
     session.write(session.perform(read_context(session.caller, Reading(**reading), options)))
 
 

@@ -5,7 +5,9 @@ from typing import Any, TypeVar
 
 import click
 
-from turnkeep.cli.session import offering
+from turnkeep.adapters.hosts.detection import conversations_in, output_limit
+from turnkeep.cli.session import Session, offering
+from turnkeep.core.delivery.pages import ReplyOptions
 from turnkeep.core.rules.baselines import reader_of
 from turnkeep.core.rules.switches import OPT_OUT_VARIABLE, AskedSwitches, resolve
 
@@ -36,17 +38,12 @@ def asked(
     return typed
 
 
-def host_in_use(environment: Mapping[str, str]) -> str | None:
-    """Where one host runs inside the other, the one that shows less."""
-    if environment.get("CODEX_SESSION_ID"):
-        return "codex"
-    claude = environment.get("CLAUDE_CODE_SESSION_ID") or environment.get("CLAUDECODE")
-    return "claude" if claude else None
+def reply_options(session: Session, max_bytes: int | None) -> ReplyOptions:
+    limit = output_limit(session.wiring.environment)
+    return ReplyOptions(session.as_json, max_bytes, limit, session.wording)
 
 
 def reader_in(environment: Mapping[str, str]) -> str | None:
-    """None also where one host runs inside the other, since either may be reading."""
-    codex, claude = environment.get("CODEX_SESSION_ID"), environment.get("CLAUDE_CODE_SESSION_ID")
-    if codex:
-        return None if claude else reader_of(codex, environment.get("CODEX_THREAD_ID"))
-    return claude or None
+    """None also where one host runs inside another, since either may be reading."""
+    found = conversations_in(environment)
+    return reader_of(*found[0]) if len(found) == 1 else None

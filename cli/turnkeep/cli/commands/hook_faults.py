@@ -1,9 +1,8 @@
 """The part of `doctor` that asks whether each host that is set up runs turnkeep's hooks."""
 
-from turnkeep.adapters.hosts.trust import claude_settings
+from turnkeep.adapters.hosts import every_host
 from turnkeep.cli.session import Session
-from turnkeep.core.admin.setup.health import examine
-from turnkeep.core.admin.setup.hosts import LAYOUTS
+from turnkeep.core.admin.setup import hook_health
 
 
 def hook_faults(session: Session) -> tuple[list[dict[str, str]], list[str]]:
@@ -11,11 +10,10 @@ def hook_faults(session: Session) -> tuple[list[dict[str, str]], list[str]]:
     root, wiring = session.caller.root, session.wiring
     ledger = str(wiring.home.path), wiring.store_name
     records, lines = [], []
-    for host in LAYOUTS:
-        settings = claude_settings(root, wiring.environment)
-        pin, faults = session.perform(examine(host, root, settings, ledger))
-        records += [{"host": host, **fault._asdict()} for fault in faults]
+    for host in (each for each in every_host() if each.setup):
+        pin, faults = session.perform(hook_health(host.name, root, ledger))
+        records += [{"host": host.name, **fault._asdict()} for fault in faults]
         lines += [f"warning: {fault.message}\n  {fault.fix}" for fault in faults]
         if pin and not faults:
-            lines.append(f"Nothing keeps {LAYOUTS[host].title} from running turnkeep's hooks.")
+            lines.append(f"Nothing keeps {host.title} from running turnkeep's hooks.")
     return records, lines

@@ -5,7 +5,7 @@ import orjson
 
 from turnkeep.cli.commands import delivery_options
 from turnkeep.cli.session import Session, command
-from turnkeep.core.delivery.pages import ReplyOptions, too_small
+from turnkeep.core.delivery.pages import too_small
 from turnkeep.core.turn.next import Reply, Request, deliver_next
 
 
@@ -17,13 +17,9 @@ def next_(session: Session, have: str | None, max_bytes: int | None, **switches:
     """Open a turn, or resume this agent's, and print what to do."""
     session.wiring.joinable_checks = True
     environment = session.wiring.environment
-    options = ReplyOptions(
-        session.as_json, max_bytes, delivery_options.host_in_use(environment), session.wording
-    )
-    asked, reader = (
-        delivery_options.asked(environment, **switches),
-        delivery_options.reader_in(environment),
-    )
+    options = delivery_options.reply_options(session, max_bytes)
+    asked = delivery_options.asked(environment, **switches)
+    reader = delivery_options.reader_in(environment)
     reply = session.perform(deliver_next(session.caller, Request(options, asked, have, reader)))
     session.write(
         _with_effects(session, reply, options.budget) if session.dry_run else reply.output

@@ -4,12 +4,13 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import click
 from attrs import evolve
 
-from turnkeep.adapters.hosts.installed import installed_hosts
+from turnkeep.adapters.hosts import NAMES, every_host
+from turnkeep.adapters.hosts.detection import installed_hosts
 from turnkeep.cli.commands import delivery_options
 from turnkeep.cli.running.interruption import Interrupted, interruptible
 from turnkeep.cli.running.progress import showing_progress
@@ -27,12 +28,11 @@ from turnkeep.interpreter.live import Interpreter
 
 _SHOWN_AT_THE_END = ("state", "reason", "until", "budget", "then")
 _NOT_REPEATED = ("once", "no_wait", "stay", "dry_run", "as_json", "goal", "store")
+_PLAIN_COMMAND = next(host.plain_command for host in every_host() if host.plain_command)
 
 
-@command("run", "turnkeep run --host-command 'codex exec -s workspace-write -'", writes=True)
-@click.option(
-    "--host", type=click.Choice(["codex", "claude"]), help="By default, the one installed."
-)
+@command("run", f"turnkeep run --host-command '{_PLAIN_COMMAND}'", writes=True)
+@click.option("--host", type=click.Choice(NAMES), help="By default, the one installed.")
 @click.option("--model", metavar="NAME", help="The host's model.")
 @click.option("--host-arg", metavar="ARG", multiple=True, help="One more for the host.")
 @click.option("--host-command", metavar="COMMAND", help="Any program, given the brief as input.")
@@ -48,7 +48,7 @@ _NOT_REPEATED = ("once", "no_wait", "stay", "dry_run", "as_json", "goal", "store
 @delivery_options.switch_options
 def run(
     session: Session,
-    host: Literal["codex", "claude"] | None,
+    host: str | None,
     model: str | None,
     host_arg: tuple[str, ...],
     host_command: str | None,
@@ -125,8 +125,8 @@ def _choose_host(session: Session, asked: HostChoice) -> HostChoice:
     if len(installed) > 1 and not session.as_json and sys.stdin.isatty() and sys.stdout.isatty():
         name = click.prompt("Which host?", type=click.Choice(installed))
     else:
-        name = only_host(installed)
-    return evolve(choice, name="codex" if name == "codex" else "claude")
+        name = only_host(installed, NAMES)
+    return evolve(choice, name=name)
 
 
 def _emit_end(session: Session, end: RunEnd) -> None:

@@ -5,12 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import click
 
-from turnkeep.cli.hook.gate import HOSTS, receive
+from turnkeep.adapters.hosts import every_host
+from turnkeep.cli.hook.gate import receive
 from turnkeep.cli.session import Session, command
 from turnkeep.cli.wiring import Wiring
 
 # Enough to answer, or to join a check, while a slow `done` is running.
 _THREADS = 4
+_WITH_HOOKS = [host.name for host in every_host() if host.hooks]
 
 
 @command("ui", "turnkeep ui --port 8000 --no-open")
@@ -47,7 +49,7 @@ def mcp(as_json: bool, home: str | None, store: str | None, **named: str | None)
 
 
 @click.command("hook", epilog="\b\nExample:\n  turnkeep hook < payload.json")
-@click.option("--host", type=click.Choice(HOSTS), help="By default, the payload tells.")
+@click.option("--host", type=click.Choice(_WITH_HOOKS), help="By default, the payload tells.")
 @click.option("--home", metavar="DIR", help="The state directory.")
 @click.option("--store", metavar="STORE", help="sqlite, file or a postgresql:// URL.")
 @click.option("--json", is_flag=True, expose_value=False, help="Any answer is JSON already.")

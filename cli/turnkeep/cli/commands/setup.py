@@ -1,4 +1,4 @@
-"""`setup codex` and `setup claude`."""
+"""`setup`."""
 
 import os
 import shutil
@@ -6,24 +6,25 @@ import sys
 
 import click
 
-from turnkeep.adapters.hosts.trust import codex_config
+from turnkeep.adapters.hosts import every_host
 from turnkeep.cli.session import Session, command
 from turnkeep.cli.text.output import text_lines, write
 from turnkeep.cli.wiring import DEFAULT_STORE
 from turnkeep.core.admin.discovery import find_place
-from turnkeep.core.admin.setup.change import Plan, apply, preview
-from turnkeep.core.admin.setup.hosts import LAYOUTS
-from turnkeep.core.admin.setup.installation import Installation, Pin
+from turnkeep.core.admin.setup import apply, preview
 from turnkeep.core.ledger.authority import require_person
+from turnkeep.core.ports.host_setup import Installation, Pin, SetupPlan
+
+_TITLES = {host.name: host.title for host in every_host() if host.setup}
 
 
-@command("setup", "turnkeep setup claude --mcp", writes=True)
-@click.argument("host", type=click.Choice(list(LAYOUTS)))
+@command("setup", f"turnkeep setup {min(_TITLES)} --mcp", writes=True)
+@click.argument("host", type=click.Choice(list(_TITLES)))
 @click.option("--mcp", is_flag=True, help="Also register the MCP server.")
 @click.option("--remove", is_flag=True, help="Take out all that setup put in.")
 @click.option("--yes", is_flag=True, help="Do not ask, even in a terminal.")
 def setup(session: Session, host: str, mcp: bool, remove: bool, yes: bool) -> None:
-    """Let an agent work on the goal from inside Codex or Claude Code.
+    """Let an agent work on the goal from inside {hosts}.
 
     It shows its changes, then installs hooks, short instructions and the permissions that they
     need. It can be repeated. It never trusts a hook: that is your step.
@@ -41,9 +42,12 @@ def setup(session: Session, host: str, mcp: bool, remove: bool, yes: bool) -> No
     session.perform(apply(plan))
     notes = [*plan.notes, *(() if remove else _environment_notes(session))]
     changes = [{"path": c.path, "action": c.action, "diff": c.diff} for c in plan.changes]
-    lines = [_outcome(plan, LAYOUTS[host].title, remove, session.dry_run)]
+    lines = [_outcome(plan, _TITLES[host], remove, session.dry_run)]
     lines += [f"- {note}" for note in notes]
     session.emit({"host": host, "changes": changes, "notes": notes}, "\n".join(lines))
+
+
+setup.help = setup.help and setup.help.format(hosts=" or ".join(_TITLES.values()))
 
 
 def _installation(session: Session, host: str, root: str, mcp: bool) -> Installation:
@@ -59,7 +63,6 @@ def _installation(session: Session, host: str, root: str, mcp: bool) -> Installa
         mcp,
         on_path=found is not None and os.path.samefile(found, script),
         agent_options=() if wiring.store_name == DEFAULT_STORE else ("--store", wiring.store_name),
-        codex_config=codex_config(wiring.environment),
     )
 
 
@@ -76,7 +79,7 @@ def _environment_notes(session: Session) -> list[str]:
     return ["Start the host with TURNKEEP_HOME set as it is now: the agent's commands need it."]
 
 
-def _outcome(plan: Plan, host: str, remove: bool, dry_run: bool) -> str:
+def _outcome(plan: SetupPlan, host: str, remove: bool, dry_run: bool) -> str:
     if not plan.changes:
         return f"{host} is {'not' if remove else 'already'} set up in {plan.root}."
     verb = "would be" if dry_run else "is"

@@ -1,1 +1,1 @@
-"""`turnkeep hook`: a gate that imports nothing, and behind it a handler for each event."""
+"""`turnkeep hook`: a gate that imports nothing, and behind it the way to the core."""

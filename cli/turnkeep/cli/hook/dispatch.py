@@ -1,43 +1,39 @@
-"""Which handlers each event goes to. A handler may return members of the hook's JSON answer."""
+"""A payload that passed the gate: its host reads it, the core decides, and its host answers."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 
 import orjson
 
-from turnkeep.cli.hook import baselines, inhost
-from turnkeep.cli.hook.event import HookEvent
+from turnkeep.adapters.conversations import want_second_look
+from turnkeep.adapters.hosts import NAMES, host_named
+from turnkeep.adapters.hosts.hooks import Hooks
 from turnkeep.cli.text.output import json_line, write
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.base.documents import JsonObject
-
-HANDLERS: Mapping[str, Sequence[Callable[[HookEvent], JsonObject | None]]] = {
-    "PostToolUse": [baselines.after_tools, inhost.meter],
-    "PostToolBatch": [baselines.after_tools, inhost.meter],
-    "PreCompact": [baselines.forget],
-    "PostCompact": [baselines.forget],
-    "SessionStart": [baselines.at_start],
-    "Stop": [inhost.at_stop],
-    "SessionEnd": [inhost.at_end],
-    "SubagentStart": [baselines.track_subagent],
-    "SubagentStop": [baselines.track_subagent],
-}
+from turnkeep.core.base.program import expect
+from turnkeep.core.turn.inside_host import on_event
+from turnkeep.interpreter.live import Interpreter
 
 
 def dispatch(host: str | None, home: str, store: str | None, content: bytes) -> None:
-    match payload := orjson.loads(content):
-        case {"hook_event_name": str(name), "session_id": str(conversation)}:
-            host = host or _sender(payload)
-            answer: JsonObject = {}
-            with closing(Wiring({**os.environ, "TURNKEEP_HOME": home}, store)) as wiring:
-                for handle in HANDLERS.get(name, ()):
-                    answer |= handle(HookEvent(host, name, conversation, payload, wiring)) or {}
-            if answer:
-                write(json_line(answer))
+    payload = orjson.loads(content)
+    if not isinstance(payload, dict) or not (sender := _sender(host, payload)):
+        return
+    host, hooks = sender
+    if not (event := hooks.event(host, payload)):
+        return
+    with closing(Wiring({**os.environ, "TURNKEEP_HOME": home}, store)) as wiring:
+        program = on_event(wiring.invocation().caller_at("/"), event, wiring.command_line())
+        answer = expect(Interpreter(wiring, "").run(program))
+    if event.kind == "tools_used":
+        want_second_look(str(wiring.home.path), event.conversation.id, answer.wants_next_tools)
+    if reply := hooks.reply(payload, answer):
+        write(json_line(reply))
 
 
-def _sender(payload: JsonObject) -> str:
-    """Outside a turn, only the name of its transcript marks a payload as Codex's."""
-    transcript = os.path.basename(str(payload.get("transcript_path")))
-    return "codex" if "turn_id" in payload or transcript.startswith("rollout-") else "claude"
+def _sender(named: str | None, payload: JsonObject) -> tuple[str, Hooks] | None:
+    for host in map(host_named, [named] if named else NAMES):
+        if (hooks := host.hooks and host.hooks()) and (named or hooks.may_have_sent(payload)):
+            return host.name, hooks
+    return None

@@ -6,9 +6,8 @@ A hook fires on every tool call of every conversation in the project, and nearly
 import os
 import sys
 
-from turnkeep.adapters import conversations
+from turnkeep.adapters import conversations, hosts
 
-HOSTS = ("codex", "claude")
 MAX_PAYLOAD_BYTES = 16 * 1024 * 1024
 
 # Each answer of `next`, `done` and `context read` has one of these, as it stands inside JSON.
@@ -18,7 +17,7 @@ _OUR_OUTPUT = (b"--agent=", b'\\"eof\\":', b"--- Bytes ")
 def receive_if_installed(arguments: "list[str]") -> bool:
     """False unless the arguments have a form that needs no parser, as those of `setup` do."""
     match arguments:
-        case ["hook", "--host", host, "--home", home, "--store", store] if host in HOSTS:
+        case ["hook", "--host", host, "--home", home, "--store", store] if host in hosts.NAMES:
             receive(host, home, store)
         case ["hook"]:
             receive(None, None, None)
@@ -57,9 +56,10 @@ def _read_payload() -> bytes:
 
 def _note_switch(payload: bytes, home: str) -> None:
     starts = _member(payload, b'"hook_event_name"') == "SessionStart"
-    process = os.environ.get("CLAUDE_PID")
-    if starts and process and _member(payload, b'"source"') not in ("startup", "compact"):
-        conversations.note_switch(home, process, _member(payload, b'"session_id"'))
+    if starts and _member(payload, b'"source"') not in ("startup", "compact"):
+        for host in hosts.every_host():
+            if process := os.environ.get(host.process_variable or ""):
+                conversations.note_switch(home, process, _member(payload, b'"session_id"'))
 
 
 def _is_ours(payload: bytes, home: str) -> bool:

@@ -11,6 +11,7 @@ import click
 
 from turnkeep.adapters.conversations import follow_switches, switched_to
 from turnkeep.adapters.home import Home
+from turnkeep.adapters.hosts import every_host
 from turnkeep.cli.session import Session
 from turnkeep.cli.text.command_line import CommandLine
 from turnkeep.cli.text.output import error_record, json_line
@@ -40,7 +41,9 @@ class Runner:
         self._store = store
         self._common = common
         self._local = threading.local()
-        if "CLAUDE_CODE_SESSION_ID" in environment:
+        switching = [host.conversation_variable for host in every_host() if host.process_variable]
+        self._followed = [name for name in switching if name and name in environment]
+        if self._followed:
             follow_switches(str(Home.of(environment).path), str(os.getppid()))
 
     def run(self, words: Sequence[str], rest: Sequence[str], reader: Mapping[str, str]) -> Printed:
@@ -71,7 +74,7 @@ class Runner:
     def _switch(self, wiring: Wiring) -> dict[str, str]:
         """After /clear or /resume, the conversation in our environment is no longer the one."""
         now = switched_to(str(wiring.home.path), str(os.getppid()))
-        return {"CLAUDE_CODE_SESSION_ID": now} if now else {}
+        return dict.fromkeys(self._followed, now) if now else {}
 
     @contextmanager
     def _wiring(self) -> Iterator[Wiring]:

@@ -8,8 +8,9 @@ from typing import Any, Literal
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
+from turnkeep.adapters.hosts import every_host
+from turnkeep.adapters.hosts.setup.commands import SERVER
 from turnkeep.cli.mcp.runner import Runner
-from turnkeep.core.admin.setup.hosts import SERVER
 
 _INSTRUCTIONS = """\
 To work on this project's goal: call `next`, do that one piece of work, call `done`, and repeat \
@@ -17,7 +18,6 @@ until `next` has no turn to give. Where an answer names a turnkeep command, call
 name with the same options. Leave out --goal, --agent, --store and --json."""
 
 _READS = ToolAnnotations(read_only_hint=True)
-_CODEX_VARIABLES = {"sessionId": "CODEX_SESSION_ID", "threadId": "CODEX_THREAD_ID"}
 
 
 class Tools:
@@ -145,8 +145,7 @@ class Tools:
 
 
 def _reader(call: Context) -> dict[str, str]:
-    """Codex names its conversation in each call. Claude Code does so in our environment."""
+    """Some hosts name their conversation in each call, and others in our environment."""
     meta: dict[str, Any] = dict(call.request_context.meta or {})
-    if "x-codex-turn-metadata" not in meta:
-        return {}
-    return {variable: str(meta[key]) for key, variable in _CODEX_VARIABLES.items() if key in meta}
+    named = (host.variables_of_call(meta) for host in every_host() if host.variables_of_call)
+    return next(filter(None, named), {})

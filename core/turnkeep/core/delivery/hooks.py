@@ -23,7 +23,7 @@ from turnkeep.core.rules.switches import AskedSwitches, resolve
 
 _Change: TypeAlias = Callable[[Baseline], Steps[Baseline]]
 
-_REMINDER_BYTES = 9_500  # Both hosts cut a hook's context at 10,000.
+_REMINDER_BYTES = 9_500  # Hosts cut a hook's context at 10,000.
 
 
 @program

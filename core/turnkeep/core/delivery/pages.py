@@ -12,9 +12,6 @@ from turnkeep.core.base.text import harmless
 from turnkeep.core.model.caller import Caller
 
 DEFAULT_BUDGET = 64_000
-# Claude Code shows a model 30,000 characters. Codex shows 40,000 bytes, but only 10,000 to a model
-# that it does not know, and a command cannot tell which model is reading.
-_HOST_BUDGETS = {"claude": 29_000, "codex": 9_500}
 # No character prints wider than an escape such as \u001b.
 _WIDEST_CHARACTER = "x" * 6
 
@@ -29,10 +26,6 @@ class Page(NamedTuple):
 
 Render: TypeAlias = Callable[[Page, int], bytes]
 """All that would be printed for a page under a budget, which its follow-up command may repeat."""
-
-
-def default_budget(host: str | None) -> int:
-    return _HOST_BUDGETS.get(host or "", DEFAULT_BUDGET)
 
 
 def fit(content: bytes, cursor: int, budget: int, render: Render) -> Page:
@@ -99,13 +92,13 @@ class ReplyOptions(NamedTuple):
 
     as_json: bool = False
     max_bytes: int | None = None
-    host: str | None = None
-    """The host in use, which may cut a long answer."""
+    host_limit: int | None = None
+    """The most that the host in use shows its model, if it cuts a long answer."""
     wording: Wording = PLAIN
 
     @property
     def budget(self) -> int:
-        return default_budget(self.host) if self.max_bytes is None else self.max_bytes
+        return (self.host_limit or DEFAULT_BUDGET) if self.max_bytes is None else self.max_bytes
 
     def read_command(self, caller: Caller, turn: str, **part: OptionValue) -> str:
         """A `context read` that answers in the same form and within the same budget."""

@@ -1,11 +1,12 @@
-"""Inside a host, where the agent calls turnkeep: metering a conversation, and keeping it going."""
+"""Inside a host, where the agent calls turnkeep: what each event of a conversation leads to."""
 
 from functools import partial
-from typing import NamedTuple
 
 from attrs import evolve
 
-from turnkeep.core.base.program import Steps, program
+from turnkeep.core.base.commands import Wording
+from turnkeep.core.base.program import Steps, program, unwrapped
+from turnkeep.core.delivery import hooks
 from turnkeep.core.ledger.engagements import engaged_goals
 from turnkeep.core.ledger.leases import open_lease
 from turnkeep.core.ledger.lookups import current_revision
@@ -16,12 +17,12 @@ from turnkeep.core.model.agents import Engagement
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.ports.host import HostNews, Tokens
-from turnkeep.core.ports.host_setup import ReadTranscript
+from turnkeep.core.ports.host_hooks import Conversation, HookAnswer, HookEvent, ReadTranscript
 from turnkeep.core.ports.ledger import Atomically, ForGoal, Read, Write
 from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules import budget
-from turnkeep.core.rules import budget as meters
+from turnkeep.core.rules.baselines import reader_of
 from turnkeep.core.rules.guard import decide
 from turnkeep.core.turn.host.metering import usage_of
 
@@ -29,20 +30,59 @@ MAX_PUSHES = 8
 """For one turn. An agent that edits for ever and never reports is making no progress either."""
 
 
-class Conversation(NamedTuple):
-    """As a host's hook names it."""
+@program
+def on_event(caller: Caller, event: HookEvent, wording: Wording) -> Steps[HookAnswer]:
+    """The caller's goal and agent are not known: they are found from the conversation."""
+    caller = caller._replace(conversation=event.conversation.id)
+    answer = yield from _follow_baselines(caller, event, wording)
+    if caller.inside_turn:  # `run` meters a host that it started, and decides what comes next.
+        return answer
+    match event.kind:
+        case "tools_used":
+            yield from unwrapped(meter(event.conversation))
+        case "stopping":
+            order = yield from unwrapped(on_stop(event.conversation))
+            return HookAnswer(instead_of_stopping=order)
+        case "ended":
+            yield from unwrapped(on_end(event.conversation))
+    return answer
 
-    host: str
-    id: str
-    transcript: str | None
+
+def _follow_baselines(caller: Caller, event: HookEvent, wording: Wording) -> Steps[HookAnswer]:
+    """Establish or drop what the conversation is known to hold."""
+    conversation, kind = event.conversation.id, event.kind
+    reader = reader_of(conversation, event.subagent)
+    # Any other subagent has baselines of its own.
+    hidden = event.subagent if event.subagents_pass_as_parent else None
+    match kind:
+        case "tools_used" if hidden:
+            # One that began before the conversation's first turn was never announced.
+            briefing = hooks.brief_for_subagent(caller, conversation, event.shown, wording)
+            brief = yield from unwrapped(briefing)
+            yield from unwrapped(hooks.note_subagent(conversation, hidden, working=True))
+            return HookAnswer(brief)
+        case "tools_used":
+            awaited = yield from unwrapped(hooks.note_shown(reader, event.shown))
+            return HookAnswer(wants_next_tools=awaited and event.shown_later)
+        case "subagent_started" | "subagent_stopped" if hidden:
+            working = kind == "subagent_started"
+            yield from unwrapped(hooks.note_subagent(conversation, hidden, working=working))
+        case "started" if caller.inside_turn:
+            pass  # Under `run`, a conversation starts up with its prompt already on record.
+        case "started" | "cleared" | "compacting":
+            yield from unwrapped(hooks.forget(reader))
+        case "compacted":
+            yield from unwrapped(hooks.forget(reader))
+            return HookAnswer((yield from unwrapped(hooks.brief_again(caller, reader, wording))))
+    return HookAnswer()
 
 
 @program
 def meter(conversation: Conversation) -> Steps[None]:
-    yield from meter_goals(conversation, (yield from engaged_goals(conversation.id)))
+    yield from _meter_goals(conversation, (yield from engaged_goals(conversation.id)))
 
 
-def meter_goals(conversation: Conversation, goals: dict[str, Engagement]) -> Steps[None]:
+def _meter_goals(conversation: Conversation, goals: dict[str, Engagement]) -> Steps[None]:
     if not goals or conversation.transcript is None:
         return
     if used := (yield from ReadTranscript(conversation.host, conversation.transcript)):
@@ -69,7 +109,7 @@ def _charge_growth(conversation: str, used: Tokens, txn: Transaction) -> Steps[N
 def on_stop(conversation: Conversation) -> Steps[str | None]:
     """What the agent must do instead of stopping, or None to let it stop."""
     goals = yield from engaged_goals(conversation.id)
-    yield from meter_goals(conversation, goals)
+    yield from _meter_goals(conversation, goals)
     orders = []
     for goal, engagement in goals.items():
         orders.append((yield from ForGoal(goal, _push_or_let_go(goal, engagement))))
@@ -79,7 +119,7 @@ def on_stop(conversation: Conversation) -> Steps[str | None]:
 @program
 def on_end(conversation: Conversation) -> Steps[None]:
     goals = yield from engaged_goals(conversation.id)
-    yield from meter_goals(conversation, goals)
+    yield from _meter_goals(conversation, goals)
     for goal in goals:
         yield from ForGoal(goal, _let_go(conversation.id))
 
@@ -112,9 +152,9 @@ def _order(summary: Summary, engagement: Engagement) -> str | None:
 
 def _is_overspent(summary: Summary) -> bool:
     """The guard lets an open turn resume whatever it has cost, but we need not urge it on."""
-    budget, lately = summary.terms.budget, meters.added(each.usage for each in summary.charges)
-    spends = (budget, summary.head.spent), (budget.window, lately)
-    return any(meters.reached(cap, used, meters.USAGE_METERS) for cap, used in spends if cap)
+    limits, lately = summary.terms.budget, budget.added(each.usage for each in summary.charges)
+    spends = (limits, summary.head.spent), (limits.window, lately)
+    return any(budget.reached(cap, used, budget.USAGE_METERS) for cap, used in spends if cap)
 
 
 def _count_push(conversation: str, state: str) -> Steps[None]:

@@ -4,12 +4,10 @@ import json
 import tomllib
 from contextlib import closing
 
-from turnkeep.adapters.hosts.trust import claude_settings
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.admin.setup.change import apply, preview
-from turnkeep.core.admin.setup.health import examine
-from turnkeep.core.admin.setup.installation import Installation, Pin
+from turnkeep.core.admin.setup import apply, hook_health, preview
 from turnkeep.core.base.program import expect
+from turnkeep.core.ports.host_setup import Installation, Pin
 from turnkeep.interpreter.live import Interpreter
 
 PIN = Pin(("/opt/my tools/turnkeep",), "/state/it's mine", "sqlite")
@@ -18,7 +16,7 @@ PIN = Pin(("/opt/my tools/turnkeep",), "/state/it's mine", "sqlite")
 class Project:
     def __init__(self, root, env=None):
         self.root = root
-        self.env = env or {}
+        self.env = env or {"HOME": str(root.parent)}
 
     def preview(self, host, *, remove=False, pin=PIN, **options):
         return self.run(preview(Installation(host, str(self.root), pin, **options), remove=remove))
@@ -28,7 +26,7 @@ class Project:
 
     def faults(self, host):
         root = str(self.root)
-        health = self.run(examine(host, root, claude_settings(root, self.env)))
+        health = self.run(hook_health(host, root))
         return {fault.code: fault for fault in health.faults}
 
     def write(self, name, content):

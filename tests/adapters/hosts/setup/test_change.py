@@ -7,9 +7,9 @@ from codecs import BOM_UTF8
 import pytest
 
 from adapters.hosts.setup.performing import PIN
-from turnkeep.core.admin.setup.change import apply
-from turnkeep.core.admin.setup.installation import Pin
+from turnkeep.core.admin.setup import apply
 from turnkeep.core.base.problem import BadInput, Refused
+from turnkeep.core.ports.host_setup import Pin
 
 HOOKS = {"codex": ".codex/hooks.json", "claude": ".claude/settings.local.json"}
 CONFIG = ".codex/config.toml"

@@ -10,9 +10,9 @@ import tomlkit
 from adapters.hosts.setup.performing import Project
 from support.provider import FULL_CONTEXT, Provider, say, shell
 from support.real_hosts import HOSTS, RealHost
-from turnkeep.adapters.hosts.trust import CodexTrust, codex_config
-from turnkeep.core.admin.setup.installation import Pin
+from turnkeep.adapters.hosts.codex.trust import list_hooks
 from turnkeep.core.base.problem import HostUnavailable
+from turnkeep.core.ports.host_setup import Pin
 
 RECORDER = """#!/bin/sh
 if [ "$1" = hook ]; then printf '%s\\n' "$(cat)" >> "$5/hooks-$3-$7"; else touch {home}/"$1"; fi
@@ -34,8 +34,7 @@ class Machine(Project):
             self.host.close_temporary_directory()
 
     def install(self, **options):
-        personal = codex_config(self.env)
-        self.setup(self.host.name, pin=self.pin, on_path=False, codex_config=personal, **options)
+        self.setup(self.host.name, pin=self.pin, on_path=False, **options)
 
     def call(self, command, **extras):
         return shell(f"{shlex.quote(str(self.program))} {command}", **extras)
@@ -176,5 +175,5 @@ def test_a_codex_that_does_not_answer_is_a_problem_and_not_a_hang(tmp_path, scri
         (tmp_path / "codex").write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / "codex").chmod(0o755)
     with pytest.raises(HostUnavailable) as failure:
-        CodexTrust({"PATH": str(tmp_path)}, timeout=0.2).codex_hooks(str(tmp_path))
+        list_hooks(str(tmp_path), {"PATH": str(tmp_path)}, timeout=0.2)
     assert failure.value.code == code

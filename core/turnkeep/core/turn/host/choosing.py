@@ -23,7 +23,10 @@ def require_known_host(terms: Terms) -> Steps[None]:
 
 def chosen_host(asked: HostChoice) -> Steps[HostChoice]:
     """It has no name where neither the command line nor the goal file gives one."""
-    stated = (yield from current_revision((yield from read_head()))).terms.host
+    terms = (yield from current_revision((yield from read_head()))).terms
+    if asked.name is None:  # Another version may have approved it.
+        yield from require_known_host(terms)
+    stated = terms.host
     if stated.name and asked.name and stated.name != asked.name:
         stated = HostChoice()  # Its model and arguments are for the other host.
     return HostChoice(
@@ -31,17 +34,19 @@ def chosen_host(asked: HostChoice) -> Steps[HostChoice]:
     )
 
 
-def only_host(installed: Sequence[str]) -> str:
+def only_host(installed: Sequence[str], known: Sequence[str]) -> str:
     if not installed:
         raise HostUnavailable(
             "no_host",
-            "Neither codex nor claude is on the PATH.",
+            f"Neither {' nor '.join(known)} is on the PATH.",
             phrase("Install one, or name any program with {host_command}."),
         )
     if len(installed) > 1:
+        *others, last = installed
+        choices = " or ".join(["{host} {}"] * len(installed))
         raise BadInput(
             "choose_host",
-            "Both codex and claude are installed.",
-            phrase("Choose with {host} codex or {host} claude, or set `name` under [host]."),
+            f"{'Both ' if len(others) == 1 else ''}{', '.join(others)} and {last} are installed.",
+            phrase(f"Choose with {choices}, or set `name` under [host].", *installed),
         )
     return installed[0]

@@ -5,7 +5,8 @@ import tomllib
 from collections.abc import Sequence
 from posixpath import dirname, join
 
-from turnkeep.core.admin.setup.editing import (
+from turnkeep.adapters.hosts.setup.commands import SERVER
+from turnkeep.adapters.hosts.setup.editing import (
     Settings,
     Unfit,
     list_at,
@@ -13,8 +14,7 @@ from turnkeep.core.admin.setup.editing import (
     set_server,
     table_at,
 )
-from turnkeep.core.admin.setup.hosts import SERVER
-from turnkeep.core.admin.setup.installation import Installation, Pin
+from turnkeep.core.ports.host_setup import Installation, Pin
 
 _SANDBOX, _ROOTS, _SERVERS = "sandbox_workspace_write", "writable_roots", "mcp_servers"
 _SERVER_OPTIONS = {

@@ -1,20 +1,26 @@
-"""A host's settings, kept among the fake trees' files, and its hooks and transcripts."""
+"""A host's settings, kept among the fake trees' files, and its transcripts."""
 
 from turnkeep.adapters.fakes.tree import Files
 from turnkeep.core.ports.host import Tokens
-from turnkeep.core.ports.host_setup import HookListing
+from turnkeep.core.ports.host_setup import FileChange, HookHealth, Installation, SetupPlan
 
 
-class FakeHostFiles:
+class FakeHostSetup:
     def __init__(self, roots: dict[str, Files]) -> None:
-        self.listing = HookListing(())
-        self.programs: set[str] = set()
+        self.changes: tuple[FileChange, ...] = ()
+        self.health = HookHealth(None)
         self.usage: dict[str, Tokens] = {}
         """By the transcript's path."""
         self._roots = roots
 
     def __call__(self, host: str, path: str) -> Tokens | None:
         return self.usage.get(path)
+
+    def plan(self, installation: Installation, remove: bool) -> SetupPlan:
+        return SetupPlan(installation.root, self.changes, ())
+
+    def inspect_hooks(self, host: str, root: str, ledger: tuple[str, str] | None) -> HookHealth:
+        return self.health
 
     def make_folder(self, path: str) -> None:
         self._roots.setdefault(path, {})
@@ -26,9 +32,3 @@ class FakeHostFiles:
     def remove_empty_folder(self, path: str) -> None:
         if self._roots.get(path) == {}:
             del self._roots[path]
-
-    def is_program(self, path: str) -> bool:
-        return path in self.programs
-
-    def codex_hooks(self, root: str) -> HookListing:
-        return self.listing

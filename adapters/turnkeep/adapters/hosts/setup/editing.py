@@ -1,16 +1,53 @@
-"""What the edits of the hosts' JSON and TOML settings have in common."""
+"""A person's file as text and back as they saved it, and edits of JSON and TOML alike."""
 
-from collections.abc import Callable, Collection, MutableMapping, Sequence
+from codecs import BOM_UTF8
+from collections.abc import Callable, Collection, Iterator, MutableMapping, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
-from turnkeep.core.admin.setup.hosts import SERVER
-from turnkeep.core.admin.setup.installation import Installation, is_our_server
+from turnkeep.adapters.hosts.setup.commands import SERVER, is_our_server, server_argv
+from turnkeep.core.base.problem import BadInput
+from turnkeep.core.ports.host_setup import Installation
 
 Settings: TypeAlias = MutableMapping[str, Any]
 
 
 class Unfit(ValueError):
     """Why a file cannot be edited, as words that follow its name."""
+
+
+def as_text(content: bytes | None) -> str:
+    text = (content or b"").decode("utf-8-sig")
+    return text.replace("\r\n", "\n") if _is_crlf(content or b"") else text
+
+
+def as_saved(text: str, path: str, original: bytes) -> bytes:
+    content = (text.replace("\n", "\r\n") if _is_crlf(original) else text).encode()
+    # A host may ignore a JSON file that starts with a byte order mark.
+    keeps_mark = original.startswith(BOM_UTF8) and not path.endswith(".json")
+    return BOM_UTF8 + content if keeps_mark else content
+
+
+@contextmanager
+def faults_of(path: str) -> Iterator[None]:
+    """Turn whatever makes a file unfit into a problem that names it."""
+    try:
+        yield
+    except Unfit as fault:
+        raise _unfit(path, str(fault)) from None
+    except UnicodeError:
+        raise _unfit(path, "is not UTF-8 text") from None
+    except RecursionError:
+        raise _unfit(path, "is nested too deeply") from None
+
+
+def _unfit(path: str, cause: str) -> BadInput:
+    fix = "Correct it and run the command again. Nothing was written."
+    return BadInput("bad_host_file", f"{path} {cause}.", fix)
+
+
+def _is_crlf(content: bytes) -> bool:
+    return 0 < content.count(b"\r\n") == content.count(b"\n")
 
 
 def table_at(parent: Settings, key: str) -> Settings:
@@ -64,7 +101,7 @@ def set_server(settings: Settings, table: str, wanted: Installation | None, **ex
             if is_our_server(present):
                 del servers[SERVER]
             return
-        command, *args = wanted.pin.server_argv
+        command, *args = server_argv(wanted.pin)
         if present is None:
             servers[SERVER] = {"command": command, "args": args, **extras}
         elif not is_our_server(present):

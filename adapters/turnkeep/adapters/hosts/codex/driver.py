@@ -14,10 +14,10 @@ from turnkeep.adapters.hosts.agent_host import (
     finished,
     out_of_credit,
 )
+from turnkeep.adapters.hosts.codex.transcript import CodexTranscript, codex_tokens
 from turnkeep.adapters.hosts.lines import Lines
 from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.hosts.report_schema import report_schema
-from turnkeep.adapters.hosts.transcripts.codex import CodexTranscript, codex_tokens
 from turnkeep.adapters.processes.output import Output
 from turnkeep.core.ports.host import Ending, RunHost
 

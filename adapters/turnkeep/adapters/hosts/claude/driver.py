@@ -21,15 +21,15 @@ from turnkeep.adapters.hosts.agent_host import (
     finished,
     out_of_credit,
 )
-from turnkeep.adapters.hosts.claude_permissions import allow_checks
-from turnkeep.adapters.hosts.record import CallRecord
-from turnkeep.adapters.hosts.report_schema import report_schema
-from turnkeep.adapters.hosts.tokens import beyond, count, highest, is_amount, total
-from turnkeep.adapters.hosts.transcripts.claude import (
+from turnkeep.adapters.hosts.claude.permissions import allow_checks
+from turnkeep.adapters.hosts.claude.transcript import (
     ClaudeTranscript,
     message_tokens,
     model_totals,
 )
+from turnkeep.adapters.hosts.record import CallRecord
+from turnkeep.adapters.hosts.report_schema import report_schema
+from turnkeep.adapters.hosts.tokens import beyond, count, highest, is_amount, total
 from turnkeep.adapters.processes.output import Output
 from turnkeep.core.ports.host import Allowance, Ending, RunHost, Tokens
 

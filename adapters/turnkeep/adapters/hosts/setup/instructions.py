@@ -3,17 +3,20 @@
 import re
 import shlex
 
-from turnkeep.core.admin.setup.editing import Unfit
-from turnkeep.core.admin.setup.installation import Installation
+from turnkeep.adapters.hosts.setup.commands import agent_program
+from turnkeep.adapters.hosts.setup.editing import Unfit
+from turnkeep.core.ports.host_setup import Installation
 
 
-def edit_instructions(text: str, host: str, wanted: Installation | None) -> str:
-    """Each host has its own block, because the two may read one file."""
+def edit_instructions(text: str, host: str, wanted: Installation | None, opening: str = "") -> str:
+    """Each host has its own block, because several may read one file.
+
+    `opening` starts the block where the file holds nothing else.
+    """
     begin, end = f"<!-- turnkeep setup {host}: begin -->", f"<!-- turnkeep setup {host}: end -->"
     block = f"{begin}\n{_instructions(wanted)}\n{end}" if wanted else ""
-    if block and host == "claude" and not edit_instructions(text, host, None).strip():
-        # Claude Code reads AGENTS.md only while there is no CLAUDE.md, so ours must not hide it.
-        block = block.replace("\n", "\n@AGENTS.md\n\n", 1)
+    if block and opening and not edit_instructions(text, host, None).strip():
+        block = block.replace("\n", f"\n{opening}\n\n", 1)
     marks = list(re.finditer(f"^({begin}|{end})(?=[ \t\r]*$)", text, re.MULTILINE))
     if not marks:
         return _appended(text, block) if block else text
@@ -34,8 +37,10 @@ def _appended(text: str, block: str) -> str:
 
 
 def _instructions(installation: Installation) -> str:
+    program = agent_program(installation)
+
     def command(*words: str) -> str:
-        return f"`{installation.agent_program} {shlex.join([*words, *installation.agent_options])}`"
+        return f"`{program} {shlex.join([*words, *installation.agent_options])}`"
 
     blocked = command("done", "--result", "blocked", "--question", "TEXT")
     lines = [

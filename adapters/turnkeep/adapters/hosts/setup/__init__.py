@@ -1,0 +1,1 @@
+"""What setting any host up is made of. `project.ProjectSetup` puts the parts together."""

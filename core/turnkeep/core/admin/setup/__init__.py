@@ -1,1 +1,0 @@
-"""Fitting turnkeep into a host's settings, and taking it out again."""

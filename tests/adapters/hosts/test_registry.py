@@ -1,0 +1,31 @@
+"""A host is one folder and one line of the registry."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from turnkeep.adapters.hosts import NAMES, host_named
+
+ROOT = Path(__file__).parents[3]
+HOSTS = ROOT / "adapters/turnkeep/adapters/hosts"
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_host_is_named_only_in_its_folder_and_on_its_line_of_the_registry(name):
+    own = HOSTS / name, HOSTS / f"{name}.py"
+    named = [
+        (path, line.strip())
+        for layer in ("core", "interpreter", "adapters", "cli")
+        for path in (ROOT / layer).rglob("*.*")
+        if path.suffix in (".py", ".html", ".js", ".css") and not any(map(path.is_relative_to, own))
+        for line in path.read_text(encoding="utf-8").splitlines()
+        if re.search(rf"(?<![a-z]){name}", line, re.IGNORECASE)
+    ]
+    assert named == [(HOSTS / "__init__.py", f'"{name}",')]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_hosts_facts_and_its_driver_bear_its_name(name):
+    host = host_named(name)
+    assert host.name == host.driver().name == name
