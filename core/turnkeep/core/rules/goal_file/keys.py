@@ -1,5 +1,6 @@
 """What the goal file's keys accept beyond their types. The parser and the schema share this."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from attrs import field
@@ -15,6 +16,8 @@ from turnkeep.core.model.goal import (
     TurnRules,
     Window,
 )
+from turnkeep.core.rules.commit_message import PLACEHOLDERS, is_template
+from turnkeep.core.rules.left_out import is_glob
 
 
 @frozen
@@ -68,6 +71,7 @@ NOT_BLANK: dict[type, tuple[str, ...]] = {
     Metric: ("name",),
     Outcome: ("check",),
     PlannedTodo: ("title", "check"),
+    TurnRules: ("commit_message", "commit_allow"),
 }
 
 # These reach the operating system, which cannot carry a NUL.
@@ -76,6 +80,18 @@ NO_NUL: dict[type, tuple[str, ...]] = {
     HostChoice: ("model", "args"),
     Outcome: ("check",),
     PlannedTodo: ("check",),
+    TurnRules: ("commit_message", "commit_allow"),
+}
+
+# A test of each text, and what it asks for.
+FORMS: dict[type, dict[str, tuple[Callable[[str], bool], str]]] = {
+    TurnRules: {
+        "commit_message": (
+            is_template,
+            f"text with no other placeholder than {', '.join(f'{{{n}}}' for n in PLACEHOLDERS)}",
+        ),
+        "commit_allow": (is_glob, 'globs as in .gitignore, such as "fixtures/*.pem"'),
+    }
 }
 
 # The keys that an id comes from when it is left out; the first that is given counts.

@@ -15,7 +15,7 @@ from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.times import parse_duration
 from turnkeep.core.model.goal import Budget, Outcome, PlannedTodo, Seconds, TurnRules
 from turnkeep.core.model.ids import derived_id
-from turnkeep.core.rules.goal_file.keys import ID_FROM, NO_NUL, NOT_BLANK, RANGES, GoalFile
+from turnkeep.core.rules.goal_file.keys import FORMS, ID_FROM, NO_NUL, NOT_BLANK, RANGES, GoalFile
 
 Hook = Callable[[Any, Any], Any]
 
@@ -140,6 +140,7 @@ def _key_hook(cls: type, field: "Attribute[Any]", converter: Converter) -> Hook:
     allowed = RANGES.get(cls, {}).get(field.name)
     not_blank = field.name in NOT_BLANK.get(cls, ())
     no_nul = field.name in NO_NUL.get(cls, ())
+    form = FORMS.get(cls, {}).get(field.name)
 
     def hook(written: Any, _: Any) -> Any:
         value = typed(written, field.type)
@@ -150,6 +151,8 @@ def _key_hook(cls: type, field: "Attribute[Any]", converter: Converter) -> Hook:
             raise _Wrong("filled in, not empty")
         if no_nul and any("\0" in text for text in texts):
             raise _Wrong("free of NUL characters")
+        if form and (odd := [text for text in texts if not form[0](text)]):
+            raise _instead(form[1], odd[0])
         return value
 
     return hook
