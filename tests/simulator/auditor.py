@@ -143,7 +143,7 @@ class Auditor:
         for key, writeback in changes["writebacks"].items():
             self._written_back(key, writeback, before["leases"].get(key))
         for key, debit in changes["debits"].items():
-            self._debited(key, debit)
+            self._debited(key, debit, before["leases"].get(key))
         for key in changes["spend_receipts"]:
             demand(key in self.rows["debits"], "receipts last", "no debit behind", key)
         for key, turn in changes["turns"].items():
@@ -206,11 +206,11 @@ class Auditor:
                 if self._proved_since.get(outcome["id"], key) < key and not outcome["final"]:
                     self._demand_pass(outcome["check"], writeback)
 
-    def _debited(self, key, debit):
+    def _debited(self, key, debit, lease):
         demand(key in self._reserved, "one debit", debit)
         demand(key in self.rows["writeback_receipts"], "receipt before debit", debit)
         demand(key in self.rows["writebacks"], "receipt before debit", debit)
-        due = price(self.rows["turns"][key], self.rows["writebacks"][key])
+        due = price(self.rows, key, checkpointed=bool(lease and lease["checkpoint"]))
         demand(debit["turns"] == due, "one debit", debit, "should be", due)
         self._reserved.remove(key)
         self._spent["turns"] += due
@@ -281,8 +281,13 @@ def usage_of(tab):
     return total
 
 
-def price(turn, writeback):
-    idle = writeback["result"] in ("blocked", "wait") and writeback["tree"] == turn["tree"]
+def price(rows, key, checkpointed):
+    """With checkpoints, a tree that only a check or another agent changed costs a wait nothing."""
+    turn, writeback = rows["turns"][key], rows["writebacks"][key]
+    worked = writeback["tree"] != turn["tree"] and (
+        not checkpointed or any(change.startswith(f"{key}.") for change in rows["changes"])
+    )
+    idle = writeback["result"] in ("blocked", "wait") and not worked
     return 0 if idle or writeback["result"] == "released" else 1
 
 
@@ -299,9 +304,10 @@ def audit_ledger(rows):
         demand(rows[then].keys() <= rows[first].keys(), "receipt before debit", then, first)
     spent = Counter()
     for key, debit in rows["debits"].items():
-        due = price(rows["turns"][key], rows["writebacks"][key])
-        demand(debit["turns"] == due, "one debit", debit)
-        spent["turns"] += due
+        # Only its lease, which is gone, knew whether the turn had a checkpoint.
+        due = {price(rows, key, checkpointed) for checkpointed in (True, False)}
+        demand(debit["turns"] in due, "one debit", debit)
+        spent["turns"] += debit["turns"]
     for tab in rows["usage"].values():
         spent.update(usage_of(tab))
     head = rows["goals"]["head"]

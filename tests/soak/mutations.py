@@ -121,7 +121,7 @@ MUTATIONS = {
     ),
     "protected files may be changed": (
         "turn/checks.py",
-        "yield from breaches_of(self.revision.seal, self.root)",
+        "[each for each in breaches if each.path not in outputs]",
         "[]",
     ),
     "a turn is judged by an old revision": (
