@@ -24,7 +24,8 @@ def dispatch(host: str | None, home: str, store: str | None, content: bytes) -> 
     if not (event := hooks.event(host, payload)):
         return
     with closing(Wiring({**os.environ, "TURNKEEP_HOME": home}, store)) as wiring:
-        program = on_event(wiring.invocation().caller_at("/"), event, wiring.command_line())
+        caller = wiring.invocation()._replace(agent=None).caller_at("/")
+        program = on_event(caller, event, wiring.command_line())
         answer = expect(Interpreter(wiring, "").run(program))
     if event.kind == "tools_used":
         want_second_look(str(wiring.home.path), event.conversation.id, answer.wants_next_tools)

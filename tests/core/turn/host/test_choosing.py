@@ -4,7 +4,10 @@ import pytest
 
 from support.rig import Rig
 from turnkeep.core.base.problem import BadInput
+from turnkeep.core.model.goal import HostChoice
 from turnkeep.core.rules.goal_file.reading import parse_goal
+from turnkeep.core.turn.host.choosing import chosen_host
+from turnkeep.interpreter.live import Interpreter
 
 GOAL = 'objective = "x"\noutcome = [{{ check = "x" }}]\n[host]\nname = "{}"\n'
 
@@ -18,3 +21,12 @@ def test_an_unknown_host_is_refused_with_the_choices(name):
 def test_letter_case_is_ignored():
     assert parse_goal(GOAL.format("Codex").encode()) == parse_goal(GOAL.format("codex").encode())
     assert Rig(GOAL.format("Codex"), {"x": lambda files: False}).status()["state"]
+
+
+def test_a_host_that_only_another_version_knows_is_refused_unless_another_is_asked_for():
+    rig = Rig(GOAL.format("codex"), {})
+    rig.world.host_names = ("claude",)
+    run = Interpreter(rig.world, rig.caller.goal).run
+    with pytest.raises(BadInput, match='must be "claude"'):
+        run(chosen_host(HostChoice()))
+    assert run(chosen_host(HostChoice("claude"))).name == "claude"
