@@ -80,3 +80,26 @@ def test_a_writeback_that_lacks_its_receipt_gets_it_before_the_debit():
     rig.write_records(delete=[receipt])
     assert rig.done()["state"] == "settled"
     assert rig.records("writeback_receipts") == [receipt]
+
+
+def test_a_worker_taken_over_just_before_it_moves_the_branch_cannot_move_it():
+    rig = Rig(GOAL.replace("[turn]", "[turn]\ncommit = true"), {"slow": lambda _: True})
+    trees, branch = rig.start_workers(2), rig.world.branches
+    (first, second), advance = trees, branch.advance
+
+    def take_over_and_advance(*arguments):
+        branch.advance = advance
+        rig.advance(600)
+        assert rig.next(second)["todo"] == "work"
+        return advance(*arguments)
+
+    rig.next(first)
+    trees[first]["work"] = "stale"
+    branch.advance = take_over_and_advance
+    with pytest.raises(Problem, match="took it over"):
+        rig.done(agent=first)
+    assert "work" not in branch.snapshots[branch.history[-1]]
+
+    trees[second]["work"] = "fresh"
+    assert rig.done(agent=second)["result"] == "done"
+    assert branch.snapshots[branch.history[-1]]["work"] == "fresh"

@@ -24,6 +24,7 @@ from turnkeep.core.turn.done import NamedTurn, done, spend_slot
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.next import should_run
 from turnkeep.core.turn.run import run_goal
+from turnkeep.core.turn.workers import WorkerOptions, assign_workers, prepare_worker
 from turnkeep.interpreter.dry import DryRun
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.testing import Simulation
@@ -78,6 +79,12 @@ class Rig(Simulation):
         self.world.host.agent = agent
         options = RunOptions(switches=AskedSwitches(**switches or {}), **options)
         return self.perform(run_goal(self.caller, options)).exit
+
+    def start_workers(self, count):
+        """The working tree of each, by its agent's name, which `next` and `done` take."""
+        assigned = self.perform(assign_workers(self.caller, WorkerOptions(count), RunOptions()))
+        callers = [self.perform(prepare_worker(each)) for each in assigned]
+        return {each.agent: self.world.tree.roots[each.root] for each in callers}
 
     def should_run(self):
         return self.perform(should_run(self.caller))[1]
