@@ -26,6 +26,7 @@ from turnkeep.core.rules.goal_file.signature import signature_of
 from turnkeep.core.rules.goal_file.writing import new_goal_file, with_id
 from turnkeep.core.rules.plans.merging import Merged, extend_goal, start_goal
 from turnkeep.core.rules.todos import require_room
+from turnkeep.core.turn.host.choosing import require_known_host
 
 
 class Imported(NamedTuple):
@@ -50,6 +51,7 @@ def import_plan(
         merged = start_goal(plan, checks, goal, objective)
     else:
         merged = yield from _merge(caller, plan, checks, path, before)
+    yield from require_known_host(merged.proposal.terms)
     if merged.content != before:
         yield from WriteFile(path, merged.content, replace=before is not None)
     approval = yield from approve(caller, GoalFile(path, merged.content, merged.proposal))
