@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from support.command import Project
 from support.processes import doomed_python, eventually, is_alive, pid_in
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts.command import CommandHost
@@ -141,3 +142,13 @@ def test_a_stranger_with_the_leftovers_process_id_is_spared(tmp_path):
 
 def test_a_call_that_never_started_ends_as_interrupted(tmp_path):
     assert host_in(tmp_path).end("goal", CALL).ending.kind == "interrupted"
+
+
+def test_a_secret_in_a_hosts_report_or_output_reaches_no_record(tmp_path):
+    project, secret = Project(tmp_path, "file"), "made-up-7f3a9c1e5b2d8f40"
+    project.run("init", "Ship it", "--check", "test -f made")
+    host = """echo "key $MY_API_KEY"; touch made
+        echo "{\\"note\\": \\"I used $MY_API_KEY\\"}" > "$TURNKEEP_RESULT" """
+    said = project.run("run", "--host-command", host, env={"MY_API_KEY": secret}).stdout
+    assert "I used" in said
+    assert secret.encode() not in b"".join([said.encode(), *project.snapshot().values()])

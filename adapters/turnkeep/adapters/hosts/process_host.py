@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from turnkeep.adapters.home import Home
+from turnkeep.adapters.hosts.masking import masked_news
 from turnkeep.adapters.hosts.record import CallRecord, note, recall
 from turnkeep.adapters.processes.child import CANNOT_START, Child
 from turnkeep.adapters.processes.family import birth_of, end_family, new_mark
@@ -82,7 +83,7 @@ class ProcessHost(ABC):
                 f"The host was not started, since {path} cannot be written: {error.strerror}.",
                 "Free some space or fix the permissions, then run the same command again.",
             ) from error
-        output = Output(self._path(goal, run.call, "log"))
+        output = Output(self._path(goal, run.call, "log"), self._environment)
         try:
             os.mkdir(scratch, 0o700)
             observer = self._observer(record, output)
@@ -99,7 +100,7 @@ class ProcessHost(ABC):
             output.close()
             detail = f"The host could not be started: {error}".encode(errors="replace").decode()
             fix = "Check that the host is installed and that the project's folder exists."
-            _file_away(path, record, HostNews(ending=Ending("unavailable", detail, fix=fix)))
+            self._file_away(path, record, HostNews(ending=Ending("unavailable", detail, fix=fix)))
             return
         self._running[goal, run.call] = _Call(child, observer, output, record)
         self._told[goal, run.call] = HostNews()
@@ -131,7 +132,9 @@ class ProcessHost(ABC):
             running.child.end()
             del self._told[goal, call]
             news = running.observer.conclude(status)
-        return _file_away(path, running.record, news._replace(lines=_latest_lines(running.output)))
+        return self._file_away(
+            path, running.record, news._replace(lines=_latest_lines(running.output))
+        )
 
     def close(self) -> None:
         with ExitStack() as stack:
@@ -143,7 +146,7 @@ class ProcessHost(ABC):
         deadline = time.monotonic() + seconds
         while True:
             running.child.listen(min(deadline - time.monotonic(), _LOOK_SECONDS))
-            news = running.observer.look()
+            news = masked_news(running.observer.look(), self._environment)
             if news != told or running.child.status is not None or time.monotonic() >= deadline:
                 return news
 
@@ -155,8 +158,16 @@ class ProcessHost(ABC):
         same = record.leader and record.birth and birth_of(record.leader) == record.birth
         end_family(record.mark, record.leader if same else None)
         if record.host == self.name:
-            return _file_away(path, record, self._observer(record, Output()).conclude(None))
-        return _file_away(path, record, record.news._replace(ending=INTERRUPTED))
+            return self._file_away(path, record, self._observer(record, Output()).conclude(None))
+        return self._file_away(path, record, record.news._replace(ending=INTERRUPTED))
+
+    def _file_away(self, path: Path, record: CallRecord, news: HostNews) -> HostNews:
+        """Keep the last news, in case we are killed before the ledger has it."""
+        news = masked_news(news, self._environment)
+        with suppress(OSError):
+            note(path, news=news)
+        shutil.rmtree(record.scratch, ignore_errors=True)
+        return news
 
     def _path(self, goal: str, call: CallId, suffix: str) -> Path:
         return self._home.logs(goal, call.turn) / f"host-{call.number}.{suffix}"
@@ -171,14 +182,6 @@ def _variables(goal: str, run: RunHost, scratch: str) -> dict[str, str]:
         "TURNKEEP_CAPTURE": run.capture,
         "TURNKEEP_RESULT": os.path.join(scratch, RESULT_FILE),
     } | ({"TURNKEEP_CONTEXT": "full"} if run.opts_out else {})
-
-
-def _file_away(path: Path, record: CallRecord, news: HostNews) -> HostNews:
-    """Keep the last news, in case we are killed before the ledger has it."""
-    with suppress(OSError):
-        note(path, news=news)
-    shutil.rmtree(record.scratch, ignore_errors=True)
-    return news
 
 
 def _latest_lines(output: Output) -> tuple[str, ...]:
