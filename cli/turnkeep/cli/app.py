@@ -25,6 +25,8 @@ COMMANDS: dict[str, dict[str, str]] = {
         "status": "status:status",
         "log": "status:log",
         "report": "status:report",
+        "diff": "changes:diff",
+        "undo": "changes:undo",
         "answer": "steer:answer",
         "pause": "steer:pause",
         "resume": "steer:resume",

@@ -3,11 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from turnkeep.core.base.program import Effect
+from turnkeep.core.model.changes import FileChange
 from turnkeep.core.model.record import Row
 from turnkeep.core.ports import branches, host, ledger, machine, shell
+from turnkeep.core.ports.checkpoints import Checkpoints, CompareCheckpoints, TakeCheckpoint
 from turnkeep.core.ports.overlay import Overlay
 from turnkeep.core.ports.shell import ASSUMED_TO_PASS
 from turnkeep.core.ports.store import FileId
@@ -30,7 +33,8 @@ _ANSWERS: dict[type, Any] = _ASSUMED | {
     branches.CatchUp: (),
     branches.AdvanceBranch: True,
 }
-_COUNTED = ("files", "owners")
+_NOT_TAKEN = ("before-a-dry-run", "after-a-dry-run")
+_COUNTED = ("files", "owners", "checkpoints", "paths")
 _DETAILS = ("command", "path", "folder", "root", "todo", "agent")
 
 
@@ -42,6 +46,10 @@ class DryRun(Interpreter):
         self._published: dict[tuple[str, FileId], bytes] = {}
         self._files: dict[str, bytes] = {}
 
+    @cached_property
+    def _checkpoints(self) -> Checkpoints:
+        return self.ports.checkpoints.preview()
+
     def perform(self, effect: Effect[T]) -> T:
         if not effect.changes:
             return super().perform(effect)
@@ -52,6 +60,8 @@ class DryRun(Interpreter):
             self._published[self.goal, effect.file] = effect.content
         elif isinstance(effect, machine.WriteFile):
             self._files[effect.path] = effect.content
+        elif isinstance(effect, TakeCheckpoint):  # The agent is assumed to change something.
+            return cast(T, _NOT_TAKEN[effect.since is not None])
         elif isinstance(effect, branches.OpenWorktree):  # The person's tree stands in for it.
             return cast(T, branches.Worktree(effect.project.root, prepared=False))
         return cast(T, _ANSWERS.get(type(effect)))
@@ -75,6 +85,9 @@ class DryRun(Interpreter):
 
     def read_file(self, effect: machine.ReadFile) -> bytes | None:
         return self._files.get(effect.path) or super().read_file(effect)
+
+    def compare_checkpoints(self, effect: CompareCheckpoints) -> list[FileChange]:
+        return [] if effect.after in _NOT_TAKEN else super().compare_checkpoints(effect)
 
     def locate(self, effect: ledger.Locate) -> str:
         return effect.file.name  # To locate a file may mean making a local copy of it.

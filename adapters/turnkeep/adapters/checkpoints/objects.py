@@ -5,7 +5,8 @@ It has no refs. An empty file `kept/OWNER/ID` keeps a checkpoint, so never run `
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -13,12 +14,15 @@ from typing import NamedTuple
 from turnkeep.adapters.durable import publish
 from turnkeep.adapters.home import make_private_folder
 from turnkeep.adapters.tree import locks
-from turnkeep.adapters.tree.git import Git, records
+from turnkeep.adapters.tree.contents import EXECUTABLE, FILE
+from turnkeep.adapters.tree.git import Git, records, terminated
 from turnkeep.core.base.problem import BadInput, Damaged
 
 LARGE_BYTES = 10 * 1024 * 1024
 NOT_HELD = "\0turnkeep holds only this file's size and hash\0"
 """How the blob starts that stands for a file which is too large, or cannot be read."""
+ABSENT = f"000000 {'0' * 40}"
+SCRATCH = "scratch-"
 
 _SETTINGS = b"""[core]
 bare = true
@@ -74,12 +78,73 @@ class ObjectStore:
         listed = (each.partition("\t") for each in records(self.run("ls-tree", "-rz", checkpoint)))
         return {path: f"{about[:6]} {about[-40:]}" for about, _, path in listed}
 
+    def differences(self, before: str, after: str) -> dict[str, tuple[str | None, str | None]]:
+        fields = records(self.run("diff-tree", "-r", "-z", "--no-renames", before, after))
+        return dict(zip(fields[1::2], map(sides, fields[::2]), strict=True))
+
+    def sizes(self, objects: Iterable[str]) -> dict[str, int]:
+        """Of those that are here."""
+        asked = "".join(f"{name}\n" for name in objects)
+        lines = map(str.split, self.run("cat-file", "--batch-check", stdin=asked).splitlines())
+        return {line[0]: int(line[2]) for line in lines if line[1] != "missing"}
+
+    def not_held(self, entries: Collection[str]) -> set[str]:
+        """Those that stand for a file whose content was left out."""
+        sizes = self.sizes({entry[7:] for entry in entries})
+        short = [blob for blob, size in sizes.items() if 0 < size - len(NOT_HELD) < 100]
+        shown = self.run("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in short))
+        found = set(re.findall(rf"([0-9a-f]{{40}}) blob \d+\n{NOT_HELD}", shown))
+        return {entry for entry in entries if entry[7:] in found}
+
+    def write_files(
+        self, checkpoint: str, folder: Path, paths: Collection[str] | None = None
+    ) -> list[str]:
+        """Write a checkpoint's files, or those of `paths`, over whatever `folder` has there.
+
+        The answer is those that were passed over, because their content is not held.
+        """
+        entries = self.entries(checkpoint)
+        if paths is not None:
+            entries = {path: entries[path] for path in paths if path in entries}
+        absent = self.not_held(entries.values())
+        written = {path for path, entry in entries.items() if entry not in absent}
+        with self.explained(), self.index_of(checkpoint) as index:
+            folder.mkdir(parents=True, exist_ok=True)
+            command = ("checkout-index", "--force", "-z", "--stdin")
+            self.run(*command, stdin=terminated(sorted(written)), index=index, root=folder)
+            for path, permissions in self.about(checkpoint).permissions.items():
+                if path in written and entries[path][:6] == file_mode(permissions):
+                    (folder / path).chmod(permissions & 0o777)
+        return sorted(entries.keys() - written)
+
+    @contextmanager
+    def index_of(self, checkpoint: str) -> Iterator[Path]:
+        with self.scratch() as folder:
+            self.run("read-tree", checkpoint, index=folder / "index")
+            yield folder / "index"
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A private folder on the store's own disk."""
+        from tempfile import TemporaryDirectory
+
+        with TemporaryDirectory(prefix=SCRATCH, dir=self.folder) as name:
+            yield Path(name)
+
     def add_blob(self, content: str) -> str:
         return self.run("hash-object", "-w", "--no-filters", "--stdin", stdin=content).strip()
 
     def keep(self, checkpoint: str, owner: str) -> None:
         make_private_folder(self.folder / "kept" / owner)
         (self.folder / "kept" / owner / checkpoint).touch(0o600)
+
+    def kept(self) -> dict[str, dict[str, float]]:
+        """Each owner's checkpoints, with the time at which each was last kept."""
+        kept: dict[str, dict[str, float]] = {}
+        for mark in sorted(self.folder.glob("kept/*/" + "[0-9a-f]" * 40)):
+            with suppress(FileNotFoundError):
+                kept.setdefault(mark.parent.name, {})[mark.name] = mark.stat().st_mtime
+        return kept
 
     def about(self, checkpoint: str) -> About:
         with suppress(FileNotFoundError, ValueError, TypeError):
@@ -124,6 +189,16 @@ class ObjectStore:
         publish(self.folder / "config", _SETTINGS, replace=True)
         publish(self.folder / "info" / "attributes", _NO_CONVERSION, replace=True)
         publish(self.folder / "HEAD", b"ref: refs/heads/none\n")
+
+
+def sides(raw: str) -> tuple[str | None, str | None]:
+    """The two entries in git's ":MODE MODE ID ID STATUS"."""
+    old, new = f"{raw[1:7]} {raw[15:55]}", f"{raw[8:14]} {raw[56:96]}"
+    return None if old == ABSENT else old, None if new == ABSENT else new
+
+
+def file_mode(permissions: int) -> str:
+    return EXECUTABLE if permissions & 0o100 else FILE
 
 
 def lacks_git(problem: BadInput) -> bool:

@@ -1,21 +1,34 @@
 """The `Checkpoints` port on git. What a turn does not need is imported on use."""
 
-from collections.abc import Mapping
+from __future__ import annotations
 
-from turnkeep.adapters.checkpoints.objects import ObjectStore, lacks_git
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from turnkeep.adapters.checkpoints.objects import ABSENT, ObjectStore, lacks_git
 from turnkeep.adapters.checkpoints.taking import Taking
 from turnkeep.adapters.home import Home
-from turnkeep.adapters.tree.git import records
+from turnkeep.adapters.tree.git import records, terminated
 from turnkeep.adapters.tree.local import git_in
 from turnkeep.adapters.tree.names import shown
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.changes import FileChange
+
+if TYPE_CHECKING:
+    from turnkeep.core.ports.changes import Entry, Patch, Reverted
+    from turnkeep.core.ports.storage import Amount
+
+_PIECE_BYTES = 192 * 1024
 
 
 class GitCheckpoints:
     def __init__(self, home: Home, environment: Mapping[str, str]) -> None:
         self._home = Home(home.path.resolve())
         self._environment = environment
+        self._packed: IO[bytes] | None = None
 
     def objects(self, goal: str) -> ObjectStore:
         return ObjectStore(self._home.checkpoints(goal), self._environment)
@@ -51,3 +64,159 @@ class GitCheckpoints:
             else:
                 changes.append(FileChange(path=path, change="changed"))
         return changes
+
+    def preview(self) -> GitCheckpoints:
+        return _Preview(self._home, self._environment)
+
+    def kept(self, goal: str) -> dict[str, dict[str, float]]:
+        return self.objects(goal).kept()
+
+    def missing(self, goal: str, checkpoints: Sequence[str]) -> set[str]:
+        store = self.objects(goal)
+        here = store.sizes(checkpoints) if (store.folder / "HEAD").exists() else {}
+        return set(checkpoints).difference(here)
+
+    def patch(self, goal: str, before: str, after: str, max_bytes: int) -> Patch:
+        from turnkeep.core.ports.changes import Patch
+
+        store = self.objects(goal)
+        command = (f"--git-dir={store.folder}", "diff-tree", "-r", "-p", "-M", before, after)
+        start = store.git.start_of(*command, size=max_bytes + 1)
+        return Patch(start[:max_bytes].decode(errors="replace"), len(start) > max_bytes)
+
+    def differences(self, goal: str, before: str, after: str) -> dict[str, tuple[Entry, Entry]]:
+        found = self.objects(goal).differences(before, after)
+        return {shown(path): entries for path, entries in found.items()}
+
+    def merge(self, goal: str, base: str, ours: str, theirs: str) -> str | None:
+        from turnkeep.adapters.checkpoints.files import merge
+
+        with (store := self._for_adding(goal)).writing():
+            return merge(store, base, ours, theirs)
+
+    def amend(self, goal: str, checkpoint: str, entries: Mapping[str, Entry], owner: str) -> str:
+        lines = terminated(sorted(f"{entries[path] or ABSENT}\t{_named(path)}" for path in entries))
+        with (store := self._for_adding(goal)).writing(), store.index_of(checkpoint) as index:
+            store.run("update-index", "-z", "--replace", "--index-info", stdin=lines, index=index)
+            amended = store.run("write-tree", index=index).strip()
+            store.keep(amended, owner)
+            if not (store.folder / "about" / amended).exists():
+                store.describe(amended, store.about(checkpoint))
+        return amended
+
+    def read(self, goal: str, root: str, paths: Sequence[str]) -> dict[str, Entry]:
+        from turnkeep.adapters.checkpoints.files import read_entries
+
+        with (store := self._for_adding(goal)).writing():
+            found = read_entries(store, self._folder(root), list(map(_named, paths)))
+        return {shown(path): entry for path, entry in found.items()}
+
+    def not_held(self, goal: str, entries: Sequence[str]) -> set[str]:
+        return self.objects(goal).not_held(entries)
+
+    def obstacles(self, goal: str, root: str, before: str, after: str) -> list[str]:
+        from turnkeep.adapters.checkpoints.files import Restoring
+
+        with (store := self._for_adding(goal)).writing():
+            return list(map(shown, Restoring(store, self._folder(root), before, after).obstacles))
+
+    def restore(self, goal: str, root: str, before: str, after: str) -> list[str]:
+        from turnkeep.adapters.checkpoints.files import Restoring
+
+        with (store := self.objects(goal)).writing():
+            restoring = Restoring(store, self._folder(root), before, after)
+            if not restoring.obstacles:
+                restoring.write()
+        return list(map(shown, restoring.obstacles))
+
+    def commit_undo(self, root: str, turn: str, message: str, paths: Sequence[str]) -> str | None:
+        from turnkeep.adapters.checkpoints.reverts import commit_undo
+
+        return commit_undo(git_in(root, self._environment), turn, message, list(map(_named, paths)))
+
+    def revert(self, root: str, turn: str, commit: str, message: str) -> Reverted:
+        from turnkeep.adapters.checkpoints.reverts import revert
+
+        return revert(git_in(root, self._environment), turn, commit, message)
+
+    def reverted(self, goal: str, root: str, commits: Sequence[str]) -> list[str]:
+        from turnkeep.adapters.checkpoints.reverts import reverted
+
+        return reverted(git_in(root, self._environment), goal, commits)
+
+    def measure(self, goal: str, checkpoints: Sequence[str]) -> Amount:
+        from turnkeep.adapters.checkpoints.packs import measure
+
+        return measure(self.objects(goal), checkpoints)
+
+    def remove(self, goal: str, checkpoints: Mapping[str, float]) -> None:
+        from turnkeep.adapters.checkpoints.packs import remove
+
+        with (store := self.objects(goal)).writing():
+            remove(store, checkpoints)
+
+    def pack(self, goal: str, start: int) -> bytes:
+        from turnkeep.adapters.checkpoints.packs import pack
+
+        if start == 0:
+            self._packed = pack(self.objects(goal))
+        if self._packed is None:
+            return b""
+        if not (piece := os.pread(self._packed.fileno(), _PIECE_BYTES, start)):
+            self._packed.close()
+            self._packed = None
+        return piece
+
+    def unpack(self, goal: str, start: int, piece: bytes) -> None:
+        from tempfile import TemporaryFile
+
+        from turnkeep.adapters.checkpoints.packs import unpack
+
+        with (store := self.objects(goal)).writing():
+            self._packed = self._packed or TemporaryFile(dir=store.folder)  # noqa: SIM115
+            self._packed.seek(start)
+            self._packed.write(piece)
+            if not piece:
+                packed, self._packed = self._packed, None
+                with packed:
+                    unpack(store, packed)
+
+    def _for_adding(self, goal: str) -> ObjectStore:
+        return self.objects(goal)
+
+    def _folder(self, root: str) -> Path:
+        return git_in(root, self._environment).folder
+
+
+class _Preview(GitCheckpoints):
+    """What is added goes to a temporary store, which borrows the real one's objects."""
+
+    _temporary: ObjectStore | None = None
+
+    def objects(self, goal: str) -> ObjectStore:
+        return self._temporary or super().objects(goal)
+
+    def kept(self, goal: str) -> dict[str, dict[str, float]]:
+        return super().objects(goal).kept()
+
+    def _for_adding(self, goal: str) -> ObjectStore:
+        import shutil
+        import tempfile
+        import weakref
+
+        if self._temporary is None:
+            store = ObjectStore(Path(tempfile.mkdtemp(prefix="turnkeep-")), self._environment)
+            weakref.finalize(self, shutil.rmtree, store.folder, True)
+            with store.writing():
+                real = os.fsencode(self.objects(goal).folder / "objects")
+                (store.folder / "objects" / "info" / "alternates").write_bytes(real)
+            self._temporary = store
+        return self._temporary
+
+
+def _named(path: str) -> str:
+    """The path that `shown` gave this text for."""
+    if not path.startswith('"'):
+        return path
+    octal = re.compile(rb"\\([0-7]{3})")
+    return os.fsdecode(octal.sub(lambda found: bytes([int(found[1], 8)]), path[1:-1].encode()))

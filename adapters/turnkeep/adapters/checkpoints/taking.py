@@ -14,21 +14,22 @@ from typing import TypedDict, TypeVar
 
 from turnkeep.adapters.checkpoints.candidates import Candidates, add_nested, candidates, ignored_by
 from turnkeep.adapters.checkpoints.objects import (
+    ABSENT,
     LARGE_BYTES,
     NOT_HELD,
     About,
     ObjectStore,
+    file_mode,
     identity,
+    sides,
 )
 from turnkeep.adapters.durable import publish
-from turnkeep.adapters.tree.contents import EXECUTABLE, FILE
 from turnkeep.adapters.tree.git import Git, records, terminated
 from turnkeep.adapters.tree.scope import outsiders
 
 T = TypeVar("T")
 
 _USUAL_PERMISSIONS = (0o644, 0o664, 0o755, 0o775)
-_ABSENT = f"0 {'0' * 40}"
 
 
 class Memory(TypedDict):
@@ -66,15 +67,15 @@ class Taking:
             held = set(records(self._run("ls-files", "-z")))
         finally:
             found = listing()
-        # Each is ":MODE MODE ID ID STATUS", and then its path.
         touched = {
-            p: f"{a[1:7]} {a[15:55]}" for a, p in zip(fields[::2], fields[1::2], strict=True)
+            path: sides(raw)[0] or ABSENT
+            for raw, path in zip(fields[::2], fields[1::2], strict=True)
         }
         add_nested(self._project, found, (found.paths - held).union(touched))
         new = self._admitted(found, found.paths - held, since)
         unlisted = held - found.paths
         gone = {path for path in unlisted if since is None or not self._exists(path)}
-        checkpoint = self._update(dict.fromkeys(new - gone, _ABSENT) | touched, gone)
+        checkpoint = self._update(dict.fromkeys(new - gone, ABSENT) | touched, gone)
         self._store.describe(
             checkpoint, About(found.rules, found.prefix, self._memory["permissions"])
         )
@@ -91,7 +92,6 @@ class Taking:
         Path(f"{self._index}.lock").unlink(missing_ok=True)
         if self._memory["index"] != self._index_identity():  # A crash may have torn it.
             self._index.unlink(missing_ok=True)
-            self._memory["last"] = None
         if not self._index.exists():
             self._memory["last"] = None
         if since not in (None, self._memory["last"]):
@@ -117,20 +117,19 @@ class Taking:
         for path in sorted(doubtful.keys() - gone):
             permissions.pop(path, None)
             if (status := self._status(path)) is None:
-                gone.update([path] if doubtful[path] != _ABSENT else [])
+                gone.update([path] if doubtful[path] != ABSENT else [])
                 continue
             regular = stat.S_ISREG(status.st_mode)
             if regular and stat.S_IMODE(status.st_mode) not in _USUAL_PERMISSIONS:
                 permissions[path] = stat.S_IMODE(status.st_mode)
-            place = f"{self._root}/{path}"
-            if not regular or (status.st_size <= LARGE_BYTES and os.access(place, os.R_OK)):
+            if not regular or can_be_held(self._root / path, status):
                 read.append(path)
             elif entry := self._stand_in(path, status, doubtful[path]):
                 stand_ins.append(f"{entry}\t{path}")
         for path in gone:
             permissions.pop(path, None)
             large.pop(path, None)
-        if given := [f"{_ABSENT}\t{path}" for path in gone] + stand_ins:
+        if given := [f"{ABSENT}\t{path}" for path in gone] + stand_ins:
             self._run("update-index", "-z", "--replace", "--index-info", stdin=given)
         if read:
             self._run("update-index", "-z", "--add", "--remove", "--replace", "--stdin", stdin=read)
@@ -144,9 +143,9 @@ class Taking:
             # A write within the same tick of the file system's clock would not show.
             tick = 20_000_000 if status.st_ctime_ns % 1_000_000_000 else 2_000_000_000
             settled = time.time_ns() - status.st_ctime_ns > tick
-            text = f"{NOT_HELD}{status.st_size} {_digest(self._root / path)}\n"
+            text = stand_in(self._root / path, status)
             self._memory["large"][path] = (identity(status) if settled else [], text)
-        mode = EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE
+        mode = file_mode(status.st_mode)
         blob = hashlib.sha1(f"blob {len(text)}\0{text}".encode(), usedforsecurity=False)
         if held == f"{mode} {blob.hexdigest()}":
             return None
@@ -184,12 +183,15 @@ class Taking:
         )
 
 
-def _digest(file: Path) -> str:
-    try:
-        with file.open("rb") as content:
-            return f"sha256:{hashlib.file_digest(content, 'sha256').hexdigest()}"
-    except OSError:
-        return "unreadable"
+def can_be_held(file: Path, status: os.stat_result) -> bool:
+    return status.st_size <= LARGE_BYTES and os.access(file, os.R_OK)
+
+
+def stand_in(file: Path, status: os.stat_result) -> str:
+    digest = "unreadable"
+    with suppress(OSError), file.open("rb") as content:
+        digest = f"sha256:{hashlib.file_digest(content, 'sha256').hexdigest()}"
+    return f"{NOT_HELD}{status.st_size} {digest}\n"
 
 
 def _meanwhile(work: Callable[[], T]) -> Callable[[], T]:

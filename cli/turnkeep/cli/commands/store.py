@@ -16,6 +16,7 @@ _NOUNS = {
     "unowned": "unowned file",
     "documents": "delivered document",
     "logs": "log file",
+    "checkpoints": "checkpoint",
 }
 
 
@@ -28,7 +29,7 @@ def store() -> None:
 @click.argument("file", type=FILE, default=STANDARD_STREAM)
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def export(session: Session, file: str, force: bool) -> None:
-    """Write the whole goal, captures included, to FILE or standard output."""
+    """Write the whole goal, with its captures and checkpoints, to FILE or standard output."""
     done = session.perform(export_goal(session.caller, file, force))
     if file != STANDARD_STREAM or session.dry_run:
         contents = _contents(done.turns, done.rows, done.files)
@@ -63,7 +64,7 @@ def import_(session: Session, file: str) -> None:
     help="How long ago a turn must have settled. 0s means every settled turn.",
 )
 def gc(session: Session, older_than: str) -> None:
-    """Remove old turns' captures, documents and logs, and files that no turn owns."""
+    """Remove old turns' captures, documents, logs and checkpoints, and stray files."""
     age, caller = parse_duration(older_than), session.caller
     twins = (
         {} if session.wiring.is_shared else session.interpreter.perform(ReadOtherHeads(caller.goal))

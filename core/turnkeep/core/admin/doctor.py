@@ -12,6 +12,7 @@ from turnkeep.core.ledger.lookups import current_revision, read_head, visit
 from turnkeep.core.ledger.seals import read_seal
 from turnkeep.core.model.blockers import Blocker, Gate
 from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.changes import ONLY, TotalChange, TreeChange, Undo
 from turnkeep.core.model.head import Event, Head, Note, Revision
 from turnkeep.core.model.outcomes import Measurement
 from turnkeep.core.model.record import Record
@@ -19,7 +20,7 @@ from turnkeep.core.model.tables import KINDS
 from turnkeep.core.model.todos import Dependency, Ready, Todo
 from turnkeep.core.model.turns import Lease, Turn, TurnDebit, Writeback
 from turnkeep.core.model.usage import Charge, TurnUsage
-from turnkeep.core.ports.ledger import Consistently, InspectStore, Scan
+from turnkeep.core.ports.ledger import Consistently, InspectStore, Read, Scan
 from turnkeep.core.ports.store import Span
 from turnkeep.core.rules import todos as index
 from turnkeep.core.rules.settlement import TABLE, settlement_state
@@ -66,7 +67,7 @@ def audit_records(caller: Caller) -> Steps[Diagnosis]:
     for kind, _, _ in TABLE[1:]:
         if rows[kind] > rows[Turn]:
             found.damage.append(f"There are more {kind.table} than turns.")
-    for audit in (_audit_spend, _audit_todos, _audit_gates, _audit_seals):
+    for audit in (_audit_spend, _audit_todos, _audit_gates, _audit_seals, _audit_changes):
         try:
             yield from audit(head, found)
         except Damaged as damage:
@@ -130,6 +131,18 @@ def _audit_seals(head: Head, found: Diagnosis) -> Steps[None]:
     revision = yield from current_revision(head)
     for seal in filter(None, (revision.seal, revision.exam_seal)):
         yield from read_seal(seal)
+
+
+def _audit_changes(head: Head, found: Diagnosis) -> Steps[None]:
+    """What the total holds takes git to work out, and its checkpoints may be on another machine."""
+    changed = bool((yield from Scan(TreeChange, Span(limit=1))))
+    if changed != ((yield from Read(TotalChange, ONLY)) is not None):
+        found.damage.append("The total of the agents' changes does not follow from the changes.")
+    for undo in (yield from Scan(Undo)):
+        if (yield from Read(Writeback, undo.key)) is None:
+            found.damage.append(f"Turn {undo.turn} is undone, but has no writeback.")
+        if undo.turn == head.best_turn:
+            found.damage.append(f"Turn {undo.turn} is undone, but is still the best result.")
 
 
 def _audit_turns(caller: Caller, head: Head, found: Diagnosis) -> Steps[None]:

@@ -2,7 +2,7 @@
 
 from turnkeep.core.model.agents import AgentState, Engagement, Worker
 from turnkeep.core.model.blockers import Blocker, Effort, Gate
-from turnkeep.core.model.changes import TreeChange
+from turnkeep.core.model.changes import OpenUndo, TotalChange, TreeChange, Undo
 from turnkeep.core.model.deliveries import Delivery, Recipient
 from turnkeep.core.model.head import Event, Head, Note, Revision
 from turnkeep.core.model.outcomes import Measurement, OutcomeState
@@ -45,6 +45,9 @@ KINDS: tuple[type[Record], ...] = (
     TurnDebit,
     SpendReceipt,
     TreeChange,
+    TotalChange,
+    Undo,
+    OpenUndo,
     Delivery,
     Recipient,
 )

@@ -1,11 +1,18 @@
-"""The port of checkpoints: a working tree's files at one moment, kept outside the project."""
+"""The port of checkpoints: a working tree's files at one moment, kept outside the project.
 
-from typing import Protocol
+The effects that a turn does not need are in `changes`. Paths are as the tree's port gives them.
+"""
 
-from attrs import frozen
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Protocol
 
 from turnkeep.core.base.program import Action, Query
+from turnkeep.core.base.value import frozen
 from turnkeep.core.model.changes import FileChange
+
+if TYPE_CHECKING:
+    from turnkeep.core.ports.changes import Entry, Patch, Reverted
+    from turnkeep.core.ports.storage import Amount
 
 
 @frozen
@@ -29,7 +36,58 @@ class CompareCheckpoints(Query[list[FileChange]]):
     after: str
 
 
+@frozen
+class FindReverted(Query[list[str]]):
+    """Those of `commits` that `git revert` has reverted, on HEAD or on the goal's branch."""
+
+    root: str
+    commits: Sequence[str]
+
+
 class Checkpoints(Protocol):
     def take(self, goal: str, root: str, owner: str, since: str | None) -> str | None: ...
 
     def compare(self, goal: str, before: str, after: str) -> list[FileChange]: ...
+
+    def preview(self) -> "Checkpoints":
+        """For a dry run: it reads the same checkpoints, and whatever it adds is thrown away."""
+
+    def kept(self, goal: str) -> dict[str, dict[str, float]]: ...
+
+    def missing(self, goal: str, checkpoints: Sequence[str]) -> set[str]: ...
+
+    def patch(self, goal: str, before: str, after: str, max_bytes: int) -> "Patch": ...
+
+    def differences(
+        self, goal: str, before: str, after: str
+    ) -> "dict[str, tuple[Entry, Entry]]": ...
+
+    def merge(self, goal: str, base: str, ours: str, theirs: str) -> str | None: ...
+
+    def amend(
+        self, goal: str, checkpoint: str, entries: "Mapping[str, Entry]", owner: str
+    ) -> str: ...
+
+    def read(self, goal: str, root: str, paths: Sequence[str]) -> "dict[str, Entry]": ...
+
+    def not_held(self, goal: str, entries: Sequence[str]) -> set[str]: ...
+
+    def obstacles(self, goal: str, root: str, before: str, after: str) -> list[str]: ...
+
+    def restore(self, goal: str, root: str, before: str, after: str) -> list[str]: ...
+
+    def commit_undo(
+        self, root: str, turn: str, message: str, paths: Sequence[str]
+    ) -> str | None: ...
+
+    def revert(self, root: str, turn: str, commit: str, message: str) -> "Reverted": ...
+
+    def reverted(self, goal: str, root: str, commits: Sequence[str]) -> list[str]: ...
+
+    def measure(self, goal: str, checkpoints: Sequence[str]) -> "Amount": ...
+
+    def remove(self, goal: str, checkpoints: Mapping[str, float]) -> None: ...
+
+    def pack(self, goal: str, start: int) -> bytes: ...
+
+    def unpack(self, goal: str, start: int, piece: bytes) -> None: ...

@@ -1,6 +1,6 @@
 """The ports of `store export`, `import` and `gc`: streams too large to hold, and logs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from turnkeep.core.base.program import Action, Query
@@ -111,3 +111,32 @@ class Logs(Protocol):
     def measure(self, goal: str, owners: Sequence[str], before: float | None) -> Amount: ...
 
     def remove(self, goal: str, owners: Sequence[str], before: float | None) -> None: ...
+
+
+@frozen
+class MeasureCheckpoints(Query[Amount]):
+    """What removing them would free."""
+
+    checkpoints: Sequence[str]
+
+
+@frozen
+class RemoveCheckpoints(Action[None]):
+    """Each with the time at which it was last kept. One that has been kept again since stays."""
+
+    checkpoints: Mapping[str, float]
+
+
+@frozen
+class PackCheckpoints(Query[bytes]):
+    """All of the goal's checkpoints as bytes, a piece from `start`. At the end it is empty."""
+
+    start: int
+
+
+@frozen
+class UnpackCheckpoints(Action[None]):
+    """Takes those pieces in order. The empty one adds their checkpoints to the goal's."""
+
+    start: int
+    piece: bytes

@@ -1,19 +1,25 @@
 """Checkpoints around each attempt, which tell the agent's changes from everyone else's."""
 
-from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 
 from attrs import evolve
 
 from turnkeep.core.base.problem import BadInput, Damaged
 from turnkeep.core.base.program import Steps
+from turnkeep.core.base.text import counted
 from turnkeep.core.ledger.leases import open_lease
 from turnkeep.core.ledger.lookups import latest
 from turnkeep.core.ledger.transaction import Transaction, amend, transact
-from turnkeep.core.model.changes import TreeChange
+from turnkeep.core.model.changes import ONLY, Pair, TotalChange, TreeChange
 from turnkeep.core.model.ids import turn_key
-from turnkeep.core.ports.checkpoints import CompareCheckpoints, TakeCheckpoint
-from turnkeep.core.ports.ledger import Write
+from turnkeep.core.model.outcomes import OutcomeState
+from turnkeep.core.model.turns import Lease
+from turnkeep.core.ports.checkpoints import TakeCheckpoint
+from turnkeep.core.ports.ledger import Read, Scan, Write
+
+_KINDS = ("added", "changed", "deleted", "renamed")
 
 
 def take_checkpoint(root: str, owner: str, since: str | None = None) -> Steps[str | None]:
@@ -31,11 +37,27 @@ def record_work(turn: str, root: str) -> Steps[None]:
     if (lease := (yield from open_lease(turn))) is None or (before := lease.checkpoint) is None:
         return
     after = yield from take_checkpoint(root, turn, before)
-    if after is not None and after != before:
-        counts: Counter[str] = Counter(
-            each["change"] for each in (yield from CompareCheckpoints(before, after))
-        )
-        yield from transact(partial(_record_work, turn, before, after, {**counts}))
+    if after is None or after == before:
+        return
+    from turnkeep.core.turn import changes
+
+    pair = Pair(before=before, after=after)
+    counts = changes.count_files((yield from changes.files_of(pair)))
+    yield from transact(partial(_record_work, lease, pair, counts))
+    with suppress(BadInput, Damaged):  # The work stays pending, and is added with the next.
+        yield from changes.update_total()
+
+
+def change_counts() -> Steps[dict[str, int]]:
+    """How many files the agents have added, changed, deleted and renamed, net of undone turns."""
+    total = yield from Read(TotalChange, ONLY)
+    return {kind: total.counts.get(kind, 0) if total else 0 for kind in _KINDS}
+
+
+def describe_counts(counts: Mapping[str, int]) -> str:
+    """Such as "3 files: 2 added, 1 deleted"."""
+    parts = ", ".join(f"{counts[kind]:,} {kind}" for kind in _KINDS if counts.get(kind))
+    return f"{counted(sum(counts.values()), 'file')}: {parts}" if parts else "no files"
 
 
 def pass_over_changes(turn: str, root: str) -> Steps[None]:
@@ -46,13 +68,19 @@ def pass_over_changes(turn: str, root: str) -> Steps[None]:
         yield from transact(partial(_move_checkpoint, turn, before, after))
 
 
-def _record_work(
-    turn: str, before: str, after: str, counts: dict[str, int], txn: Transaction
-) -> Steps[None]:
-    if (yield from _move_checkpoint(turn, before, after, txn)):
-        last = yield from latest(TreeChange, 1, f"{turn_key(turn)}.")
-        number = last[0].number + 1 if last else 1
-        yield from Write(put=[TreeChange(turn, number, before, after, counts)])
+def _record_work(lease: Lease, pair: Pair, counts: dict[str, int], txn: Transaction) -> Steps[None]:
+    turn, before, after = lease.turn, pair["before"], pair["after"]
+    if not (yield from _move_checkpoint(turn, before, after, txn)):
+        return
+    text = f"The agent changed {describe_counts(counts)}."
+    txn.log("changes", text, turn=turn, todo=lease.todo, agent=lease.agent)
+    last = yield from latest(TreeChange, 1, f"{turn_key(turn)}.")
+    number = last[0].number + 1 if last else 1
+    proved = tuple(each.outcome for each in (yield from Scan(OutcomeState)) if each.proved)
+    change = TreeChange(turn, number, before, after, counts, txn.head.events, proved)
+    total = yield from Read(TotalChange, ONLY)
+    total = evolve(total, pending=(*total.pending, pair)) if total else TotalChange(pair, counts)
+    yield from Write(put=[change, total])
 
 
 def _move_checkpoint(turn: str, before: str, after: str | None, _: Transaction) -> Steps[bool]:

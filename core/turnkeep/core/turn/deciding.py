@@ -6,8 +6,10 @@ from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.summary import read_summary_and_tree
 from turnkeep.core.ledger.transaction import Transaction, amend, record_clock_change, transact
 from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.changes import ONLY, OpenUndo
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.ports.clock import Now
+from turnkeep.core.ports.ledger import Read
 from turnkeep.core.rules import guard
 from turnkeep.core.rules.guard import Verdict
 from turnkeep.core.rules.leases import merging_holder
@@ -56,7 +58,7 @@ def _verify(caller: Caller, summary: Summary) -> Steps[Summary]:
 
 
 def _catch_up(caller: Caller, summary: Summary) -> Steps[bool]:
-    """Finish others' settlements and tend the waits. Returns whether the ledger was touched."""
+    """Finish what others left, and tend the waits. Returns whether the ledger was touched."""
     set_back = yield from record_clock_change(summary.head, (yield from Now()).wall)
     unsettled = [lease for lease in summary.leases if lease.written_back]
     for lease in unsettled:
@@ -64,7 +66,23 @@ def _catch_up(caller: Caller, summary: Summary) -> Steps[bool]:
     due = [] if summary.head.paused else waits.due_waits(summary.blockers.values(), summary.now)
     for wait in due:
         yield from waits.check_wait(wait, summary.terms.turn, caller.root)
-    return bool(set_back or unsettled or due)
+    taken_back = yield from _notice_undoing(caller, summary)
+    return bool(set_back or unsettled or due or taken_back)
+
+
+def _notice_undoing(caller: Caller, summary: Summary) -> Steps[bool]:
+    """Finish an undo that was cut short, and see whether a person has reverted a best result."""
+    if summary.own_turn or not summary.head.turns:
+        return False
+    if unfinished := (yield from Read(OpenUndo, ONLY)):
+        from turnkeep.core.turn.undoing import finish_for_another
+
+        yield from finish_for_another(caller, unfinished)
+    if not summary.terms.turn.commit:
+        return bool(unfinished)
+    from turnkeep.core.turn.best_results import notice_reverts
+
+    return (yield from notice_reverts(caller.root)) or bool(unfinished)
 
 
 def _log_exhaustion(reason: str, txn: Transaction) -> None:

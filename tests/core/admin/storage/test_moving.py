@@ -9,7 +9,7 @@ from core.admin.storage.moves import LASTING, export, files, restore
 from support.command import Project
 from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
 from turnkeep.core.admin.storage.collecting import collect
-from turnkeep.core.admin.storage.export_format import Decoder, Encoder, StoredFile
+from turnkeep.core.admin.storage.export_format import CheckpointsPiece, Decoder, Encoder, StoredFile
 from turnkeep.core.base.problem import BadInput, Damaged, Refused
 from turnkeep.core.ledger.captures import capture_file
 from turnkeep.core.model.head import Head
@@ -50,14 +50,19 @@ def meanwhile(rig, action):
     rig.make_interpreter = Interrupted
 
 
+def records_and_files(content):
+    """The checkpoints come after them, and may include later ones."""
+    return content.partition(b'{"checkpoints"')[0]
+
+
 @pytest.mark.parametrize("kind", LASTING)
 def test_an_export_is_a_snapshot_while_turns_go_on(rig, switch, kind):
     original = export(rig)
     switch(kind)
     restore(rig, original)
     meanwhile(rig, lambda: (rig.done(), rig.next()))
-    assert export(rig) == original
-    assert export(rig) != original
+    assert records_and_files(export(rig)) == records_and_files(original)
+    assert records_and_files(export(rig)) != records_and_files(original)
 
 
 def test_an_export_that_gc_overtakes_is_refused_and_never_finished(rig, switch):
@@ -117,6 +122,8 @@ def with_less_spend(content):
     for entry in filter(None, map(decoder.read, content.splitlines())):
         if isinstance(entry, StoredFile):
             encoder.add_file(*entry)
+        elif isinstance(entry, CheckpointsPiece):
+            encoder.add_checkpoints(*entry)
         else:
             encoder.add_record(evolve(entry, spent={}) if isinstance(entry, Head) else entry)
     encoder.end()

@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from turnkeep.core.admin.storage.files import owner_of, visit_files
+from turnkeep.core.admin.storage.old_checkpoints import remove_checkpoints
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.authority import require_person
 from turnkeep.core.ledger.transaction import Transaction, transact
@@ -55,7 +56,11 @@ def collect(caller: Caller, age: float, twin: Head | None = None) -> Steps[dict[
 
     yield from visit_files("captures", sweep)
     documents = yield from _remove_documents(rule)
-    return removed | {"documents": documents, "logs": (yield from _remove_logs(rule))}
+    logs = yield from _remove_logs(rule)
+    checkpoints = Amount()
+    if twin is None:  # Which of them the other store's records name cannot be told from here.
+        checkpoints = yield from remove_checkpoints(partial(_is_old, rule), rule.settled_by)
+    return removed | {"documents": documents, "logs": logs, "checkpoints": checkpoints}
 
 
 def _mark(age: float, twin: Head | None, txn: Transaction) -> Steps[_Rule]:

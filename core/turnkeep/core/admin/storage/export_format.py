@@ -1,4 +1,4 @@
-"""The export format: JSON Lines with a header, the rows, the files, and an end with a checksum.
+"""The export format: JSON Lines with a header, rows, files, checkpoints and a checksum.
 
 The checksum is of the lines' values, so a changed layout or line end does not spoil an export.
 """
@@ -7,7 +7,7 @@ import re
 from base64 import b64decode, b64encode
 from codecs import BOM_UTF8
 from hashlib import sha256
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 import orjson
 
@@ -29,6 +29,16 @@ _FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}")
 class StoredFile(NamedTuple):
     file: FileId
     content: bytes
+
+
+class CheckpointsPiece(NamedTuple):
+    """An empty one is the last."""
+
+    start: int
+    content: bytes
+
+
+Item: TypeAlias = Record | StoredFile | CheckpointsPiece
 
 
 class ExportEnd(TypedDict):
@@ -71,6 +81,9 @@ class Encoder:
             body = {"base64": b64encode(content).decode()}
         self._add(file._asdict() | body)
 
+    def add_checkpoints(self, start: int, piece: bytes) -> None:
+        self._add({"checkpoints": b64encode(piece).decode(), "start": start})
+
     def end(self) -> None:
         self.pending += orjson.dumps(self.tally.end(), option=orjson.OPT_APPEND_NEWLINE)
 
@@ -91,7 +104,7 @@ class Decoder:
         self._number = 0
         self._ended = False
 
-    def read(self, line: bytes) -> Record | StoredFile | None:
+    def read(self, line: bytes) -> Item | None:
         self._number += 1
         if not (line := line.removeprefix(BOM_UTF8).strip()):
             return None
@@ -108,7 +121,7 @@ class Decoder:
                 f"it is cut short after line {self._number}" if self.goal else "it is empty"
             )
 
-    def _entry(self, entry: Any) -> Record | StoredFile | None:
+    def _entry(self, entry: Any) -> Item | None:
         if self._ended:
             raise self._bad(f"line {self._number} comes after its end")
         if not self.goal:
@@ -122,7 +135,7 @@ class Decoder:
             return None
         try:
             self.tally.add(entry)
-            return _record_or_file(entry)
+            return _item(entry)
         except (Damaged, KeyError, TypeError, ValueError):
             raise self._bad(f"line {self._number} is no valid record or file") from None
 
@@ -148,7 +161,7 @@ class Decoder:
         )
 
 
-def _record_or_file(entry: Any) -> Record | StoredFile:
+def _item(entry: Any) -> Item:
     match entry:
         case {"table": str(table), "row": dict(row)}:
             return from_row(_KINDS[table], row)
@@ -156,4 +169,6 @@ def _record_or_file(entry: Any) -> Record | StoredFile:
             text = entry.get("text")
             content = text.encode() if isinstance(text, str) else b64decode(entry["base64"])
             return StoredFile(FileId(shelf, name), content)
+        case {"checkpoints": str(piece), "start": int(start)} if 0 <= start < 2**50:
+            return CheckpointsPiece(start, b64decode(piece))
     raise ValueError(entry)

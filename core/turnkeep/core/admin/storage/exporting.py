@@ -14,7 +14,7 @@ from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.head import Head
 from turnkeep.core.model.tables import KINDS
 from turnkeep.core.ports.ledger import Consistently, ReadPage, Scan
-from turnkeep.core.ports.storage import AppendToStream, FinishStream, StartStream
+from turnkeep.core.ports.storage import AppendToStream, FinishStream, PackCheckpoints, StartStream
 from turnkeep.core.ports.store import FileId, Span
 
 _ROWS_AT_ONCE = 250
@@ -48,6 +48,7 @@ def export_goal(caller: Caller, path: str, replace: bool = False) -> Steps[Expor
                 "See `{}`. `store gc` writes off settled turns' captures.", caller.command("doctor")
             ),
         )
+    yield from _write_checkpoints(encoder)
     encoder.end()
     yield from AppendToStream(encoder.take())
     yield from FinishStream()
@@ -77,6 +78,17 @@ def _write_files(encoder: Encoder, files: list[FileId]) -> Steps[None]:
         if (content := (yield from ReadPage(file))) is not None:
             encoder.add_file(file, content)
             yield from _flush_if_full(encoder)
+
+
+def _write_checkpoints(encoder: Encoder) -> Steps[None]:
+    """They come after the rows, so they include all that the rows name."""
+    start = 0
+    while piece := (yield from PackCheckpoints(start)):
+        encoder.add_checkpoints(start, piece)
+        start += len(piece)
+        yield from _flush_if_full(encoder)
+    if start:
+        encoder.add_checkpoints(start, b"")
 
 
 def _flush_if_full(encoder: Encoder) -> Steps[None]:

@@ -1,10 +1,17 @@
 """`store import`: check the whole export, publish its files, then commit its rows at once."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from turnkeep.core.admin.doctor import UnsettledTurn, audit_records
-from turnkeep.core.admin.storage.export_format import Decoder, ExportEnd, StoredFile
+from turnkeep.core.admin.storage.export_format import (
+    CheckpointsPiece,
+    Decoder,
+    ExportEnd,
+    Item,
+    StoredFile,
+)
 from turnkeep.core.admin.storage.files import SHELVES, visit_files
 from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import BadInput, Problem, Refused
@@ -16,10 +23,10 @@ from turnkeep.core.model.head import HEAD, Head
 from turnkeep.core.model.ids import turn_at_start, turn_key
 from turnkeep.core.model.record import Record, ordinal
 from turnkeep.core.ports.ledger import Atomically, ForGoal, ListShelf, Publish, Read, Write
-from turnkeep.core.ports.storage import ReadLines, RemoveFiles
+from turnkeep.core.ports.storage import ReadLines, RemoveFiles, UnpackCheckpoints
 from turnkeep.core.ports.store import FileId
 
-Entries = list[Record | StoredFile]
+Entries = list[Item]
 
 
 class Export(NamedTuple):
@@ -82,7 +89,7 @@ def _restore(caller: Caller, export: Export) -> Steps[Restored]:
         if not (yield from ListShelf(shelf, limit=1)):
             empty_shelves.append(shelf)
     try:
-        yield from _read_again(export, _publish)
+        yield from _read_again(export, partial(_publish, warnings))
         unsettled = yield from Atomically(_write_rows(caller, export))
     except Problem:
         if (yield from Read(Head, HEAD)) is None:
@@ -129,10 +136,17 @@ def _write_rows(caller: Caller, export: Export) -> Steps[list[UnsettledTurn]]:
     return found.unsettled
 
 
-def _publish(entries: Entries) -> Steps[None]:
+def _publish(warnings: list[str], entries: Entries) -> Steps[None]:
     for entry in entries:
         if isinstance(entry, StoredFile):
             yield from Publish(*entry)
+        elif isinstance(entry, CheckpointsPiece):
+            try:
+                yield from UnpackCheckpoints(*entry)
+            except BadInput as problem:
+                if problem.code != "git_unavailable":
+                    raise
+                warnings.append("Its checkpoints were left out, since git is not installed.")
 
 
 def _put(entries: Entries) -> Steps[None]:

@@ -1,0 +1,126 @@
+"""The effects that show, combine and take back changes. The checkpoints' port performs them."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from turnkeep.core.base.program import Action, Query
+from turnkeep.core.base.value import frozen
+
+Entry: TypeAlias = str | None
+"""Names a file's content and mode. None where there is no file."""
+
+
+class Patch(NamedTuple):
+    text: str
+    cut: bool
+
+
+class Reverted(NamedTuple):
+    commit: str | None
+    """None if there are conflicts, or nothing was left to revert."""
+    conflicts: list[str]
+    is_new: bool = True
+
+
+@frozen
+class ListCheckpoints(Query[dict[str, dict[str, float]]]):
+    """Each owner's checkpoints, with the time at which each was last kept."""
+
+
+@frozen
+class FindMissing(Query[set[str]]):
+    """Those that this machine does not hold."""
+
+    checkpoints: Sequence[str]
+
+
+@frozen
+class ReadPatch(Query[Patch]):
+    before: str
+    after: str
+    max_bytes: int
+
+
+@frozen
+class ReadDifferences(Query[dict[str, tuple[Entry, Entry]]]):
+    """Each path that differs, with its entry on either side."""
+
+    before: str
+    after: str
+
+
+@frozen
+class MergeFile(Query[str | None]):
+    """The entry with both sides' changes to `base`. None if they overlap."""
+
+    base: str
+    ours: str
+    theirs: str
+
+
+@frozen
+class AmendCheckpoint(Query[str]):
+    """A checkpoint like this one but for `entries`. A dry run's is thrown away afterwards."""
+
+    checkpoint: str
+    entries: Mapping[str, Entry]
+    owner: str
+
+
+@frozen
+class ReadEntries(Query[dict[str, Entry]]):
+    """What the working tree has at these paths, ignored or not."""
+
+    root: str
+    paths: Sequence[str]
+
+
+@frozen
+class FindNotHeld(Query[set[str]]):
+    """Those that record only a file's size and hash."""
+
+    entries: Sequence[str]
+
+
+@frozen
+class FindObstacles(Query[list[str]]):
+    """The paths at which `RestoreFiles` would lose something."""
+
+    root: str
+    before: str
+    after: str
+
+
+@frozen
+class RestoreFiles(Action[list[str] | None]):
+    """Make the files that differ as `after` has them. Each must be as one of the two has it.
+
+    Otherwise nothing is touched, and the answer is the obstacles.
+    """
+
+    root: str
+    before: str
+    after: str
+
+
+@frozen
+class CommitUndo(Action[str | None]):
+    """Commit these paths alone, as they are now. The answer is that commit, made now or before.
+
+    A file that the repository has never held stays out of it.
+    """
+
+    root: str
+    turn: str
+    message: str
+    paths: Sequence[str]
+
+
+@frozen
+class RevertCommit(Action[Reverted | None]):
+    """Revert a worker's turn in a clean worktree, unless HEAD has that revert already."""
+
+    root: str
+    turn: str
+    commit: str
+    message: str
