@@ -8,8 +8,8 @@ import orjson
 from turnkeep.adapters.fakes.tree import Files
 from turnkeep.core.ports.shell import Finished, RunCheck, RunProbe
 
-Check: TypeAlias = Callable[[Files], bool | tuple[int | None, str]]
-"""Gives whether it passed, or else an exit status (None for a timeout) and the output."""
+Check: TypeAlias = Callable[[Files], bool | tuple[int | None, str] | Finished]
+"""Gives whether it passed, or an exit status (None for a timeout) and the output, or the whole."""
 
 
 class FakeShell:
@@ -19,12 +19,17 @@ class FakeShell:
         self.commands.update(commands)
         self.ran: list[str] = []
         self.inputs: list[Any] = []
+        self.why_no_sandbox: str | None = None
+        """The answer of `sandbox_fault`."""
 
     def check(self, goal: str, check: RunCheck) -> Finished:
-        return self.run(check.command, check.root, check.timeout)
+        return self._refusal(check) or self.run(check.command, check.root, check.timeout)
 
     def probe(self, probe: RunProbe) -> Finished:
-        return self.run(probe.command, probe.root, probe.timeout)
+        return self._refusal(probe) or self.run(probe.command, probe.root, probe.timeout)
+
+    def sandbox_fault(self) -> str | None:
+        return self.why_no_sandbox
 
     def run(self, command: str, root: str, timeout: float, stdin: bytes = b"") -> Finished:
         self.ran.append(command)
@@ -36,3 +41,6 @@ class FakeShell:
         if isinstance(answer, tuple):
             return Finished(*answer)
         return Finished(0, "") if answer else Finished(1, f"{command}: failed")
+
+    def _refusal(self, asked: RunCheck | RunProbe) -> Finished | None:
+        return Finished(127, self.why_no_sandbox) if asked.sandbox and self.why_no_sandbox else None

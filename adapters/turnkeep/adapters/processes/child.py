@@ -64,6 +64,10 @@ class Child:
             return None
         return code if code >= 0 else 128 - code
 
+    def also_read(self, pipe: int, listener: Listener) -> None:
+        """Read another pipe along with the output. The caller still closes its descriptor."""
+        self._selector.register(os.dup(pipe), selectors.EVENT_READ, listener)
+
     def listen(self, seconds: float) -> None:
         """Pass on output until the program exits or the time is up."""
         deadline = time.monotonic() + seconds
