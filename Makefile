@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: installs docs surface demo quick test lint format bench fuzz soak mutants bench-peers formats hosts postgres browser screenshot clean
+.PHONY: installs docs surface demo quick test lint format bench fuzz soak mutants bench-peers formats hosts postgres browser tools screenshot clean
 
 demo: .venv/.installed
 	$(BIN)/turnkeep demo
@@ -13,7 +13,7 @@ QUICK := tests/core tests/interpreter tests/testing tests/simulator tests/soak t
 quick: .venv/.dev
 	$(BIN)/pytest -q -n auto -m "not on_disk" $(QUICK) $(ARGS)
 
-test: .venv/.dev hosts postgres browser
+test: .venv/.dev hosts postgres browser tools
 	$(BIN)/pytest -q -n auto $(ARGS)
 
 lint: .venv/.dev
@@ -60,6 +60,9 @@ hosts: .venv/.dev
 
 postgres: .venv/.dev
 	$(BIN)/python tests/support/postgres.py
+
+tools: .venv/.dev
+	$(BIN)/python tests/support/tools.py
 
 browser: .venv/.dev
 	$(BIN)/python tests/support/browser.py

@@ -14,8 +14,8 @@ from turnkeep.adapters.fakes.shell import FakeShell
 from turnkeep.adapters.fakes.tree import FakeTree
 from turnkeep.adapters.fakes.world import FakeWorld
 from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
+from turnkeep.core.model.runs import Finished
 from turnkeep.core.model.tables import tables
-from turnkeep.core.ports.shell import Finished
 from turnkeep.core.ports.store import Span
 
 ROOT = "/project"

@@ -10,8 +10,9 @@ from turnkeep.adapters.stores.archive import DiskArchive
 from turnkeep.adapters.stores.file import FileStore
 from turnkeep.adapters.stores.sqlite import SqliteStore
 from turnkeep.core.admin import settings, steering, todos
-from turnkeep.core.admin.approval import apply_file, init_goal
+from turnkeep.core.admin.approval import Waivers, apply_file, init_goal
 from turnkeep.core.admin.doctor import doctor
+from turnkeep.core.admin.exam import approve_gate
 from turnkeep.core.admin.views.goals import plan_quota
 from turnkeep.core.admin.views.history import turn_history
 from turnkeep.core.ledger.captures import capture_file
@@ -71,8 +72,16 @@ class Rig(Simulation):
     def init(self, objective, *checks):
         return self.perform(init_goal(self.caller, objective, list(checks), []))
 
-    def apply_file(self, name="turnkeep.toml"):
-        return self.perform(apply_file(self.caller, f"{self.caller.root}/{name}"))
+    def apply_file(self, name="turnkeep.toml", **waivers):
+        path = f"{self.caller.root}/{name}"
+        return self.perform(apply_file(self.caller, path, Waivers(**waivers)))
+
+    def revise(self, text, **waivers):
+        self.files["turnkeep.toml"] = text
+        return self.apply_file(**waivers)
+
+    def approve(self, gate):
+        return self.perform(approve_gate(self.caller, gate))
 
     def run_with(self, agent, *, switches=None, **options):
         """`run`, with the command's own defaults and any of its options."""

@@ -28,6 +28,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "diff": "changes:diff",
         "undo": "changes:undo",
         "answer": "steer:answer",
+        "approve": "steer:approve",
         "pause": "steer:pause",
         "resume": "steer:resume",
         "ui": "servers:ui",
@@ -111,7 +112,7 @@ def turnkeep() -> None:
     """Keep a coding agent on a goal: proved work, a budget that holds.
 
     \b
-      turnkeep init "Reports can be exported as CSV" --check "pytest -q"
+      turnkeep init "Reports can be exported as CSV" --check "pytest -q" --exam fixed
       turnkeep run
     """
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from turnkeep.core.ports.branches import Branches
     from turnkeep.core.ports.checkpoints import Checkpoints
     from turnkeep.core.ports.clock import Clock
+    from turnkeep.core.ports.copies import Copies
     from turnkeep.core.ports.host import Host, Tokens
     from turnkeep.core.ports.host_setup import HostSetup
     from turnkeep.core.ports.listener import Listener, RunEntry
@@ -165,6 +166,12 @@ class Wiring:
         from turnkeep.adapters.checkpoints.store import GitCheckpoints
 
         return GitCheckpoints(self.home, self.child_environment)
+
+    @cached_property
+    def copies(self) -> Copies:
+        from turnkeep.adapters.checkpoints.copies import GitCopies
+
+        return GitCopies(self.home, self.child_environment)
 
     @cached_property
     def branches(self) -> Branches:

@@ -9,10 +9,10 @@ from typing import Any, TypeVar, cast
 from turnkeep.core.base.program import Effect
 from turnkeep.core.model.changes import FileChange
 from turnkeep.core.model.record import Row
-from turnkeep.core.ports import branches, host, ledger, machine, shell
+from turnkeep.core.model.runs import ASSUMED_TO_PASS
+from turnkeep.core.ports import branches, copies, host, ledger, machine, shell
 from turnkeep.core.ports.checkpoints import Checkpoints, CompareCheckpoints, TakeCheckpoint
 from turnkeep.core.ports.overlay import Overlay
-from turnkeep.core.ports.shell import ASSUMED_TO_PASS
 from turnkeep.core.ports.store import FileId
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.ports import Ports
@@ -28,6 +28,7 @@ _ASSUMED: dict[type, Any] = {
 _ANSWERS: dict[type, Any] = _ASSUMED | {
     host.EndHost: host.HostNews(ending=host.Ending("interrupted")),
     machine.TakeRunLock: True,
+    copies.KeepFiles: "not kept",
     branches.TakeMergeLock: True,
     branches.ReadTip: "HEAD",
     branches.CatchUp: (),
@@ -64,6 +65,8 @@ class DryRun(Interpreter):
             return cast(T, _NOT_TAKEN[effect.since is not None])
         elif isinstance(effect, branches.OpenWorktree):  # The person's tree stands in for it.
             return cast(T, branches.Worktree(effect.project.root, prepared=False))
+        elif isinstance(effect, copies.MakeCopy):
+            return cast(T, copies.Copy(effect.root))
         return cast(T, _ANSWERS.get(type(effect)))
 
     @contextmanager

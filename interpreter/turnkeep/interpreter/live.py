@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from turnkeep.interpreter.checkpoints import CheckpointInterpreter
+from turnkeep.interpreter.copies import CopyInterpreter
 from turnkeep.interpreter.repository import RepositoryInterpreter
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from datetime import tzinfo
 
     from turnkeep.core.model.plans import Plan
+    from turnkeep.core.model.runs import Finished
     from turnkeep.core.ports import (
         clock,
         host,
@@ -22,12 +24,12 @@ if TYPE_CHECKING:
         listener,
         machine,
         plans,
-        shell,
         storage,
     )
+    from turnkeep.core.ports.shell import Notify, RunCheck, RunProbe, SandboxFault
 
 
-class Interpreter(RepositoryInterpreter, CheckpointInterpreter):
+class Interpreter(RepositoryInterpreter, CheckpointInterpreter, CopyInterpreter):
     # The archive
 
     def publish(self, effect: ledger.Publish) -> None:
@@ -126,13 +128,16 @@ class Interpreter(RepositoryInterpreter, CheckpointInterpreter):
 
     # Checks and hosts
 
-    def run_check(self, effect: shell.RunCheck) -> shell.Finished:
+    def run_check(self, effect: RunCheck) -> Finished:
         return self.ports.shell.check(self.goal, effect)
 
-    def run_probe(self, effect: shell.RunProbe) -> shell.Finished:
+    def sandbox_fault(self, _: SandboxFault) -> str | None:
+        return self.ports.shell.sandbox_fault()
+
+    def run_probe(self, effect: RunProbe) -> Finished:
         return self.ports.shell.probe(effect)
 
-    def notify(self, effect: shell.Notify) -> shell.Finished:
+    def notify(self, effect: Notify) -> Finished:
         return self.ports.shell.run(effect.command, effect.root, effect.timeout, effect.event)
 
     def list_hosts(self, _: host_setup.ListHosts) -> Sequence[str]:

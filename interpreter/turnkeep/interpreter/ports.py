@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from turnkeep.core.ports.branches import Branches
     from turnkeep.core.ports.checkpoints import Checkpoints
     from turnkeep.core.ports.clock import Clock
+    from turnkeep.core.ports.copies import Copies
     from turnkeep.core.ports.host import Host
     from turnkeep.core.ports.host_hooks import Transcripts
     from turnkeep.core.ports.host_setup import HostSetup
@@ -45,6 +46,9 @@ class Ports(Protocol):
 
     @property
     def checkpoints(self) -> Checkpoints: ...
+
+    @property
+    def copies(self) -> Copies: ...
 
     @property
     def branches(self) -> Branches: ...

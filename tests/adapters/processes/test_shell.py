@@ -10,7 +10,8 @@ from support.processes import doomed_python, eventually, is_alive, pid_in
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.processes.output import MAX_LOG_BYTES
 from turnkeep.adapters.shell import LocalShell
-from turnkeep.core.ports.shell import TAIL_BYTES, RunCheck
+from turnkeep.core.model.runs import TAIL_BYTES
+from turnkeep.core.ports.shell import RunCheck
 
 CALLER = """
 import os, pathlib, sys

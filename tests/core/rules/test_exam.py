@@ -1,6 +1,6 @@
 import pytest
 
-from turnkeep.core.rules.exam import exam_globs
+from turnkeep.core.rules.exam import infer_exam
 
 
 @pytest.mark.parametrize(
@@ -14,8 +14,24 @@ from turnkeep.core.rules.exam import exam_globs
         ("cd web && npm test", "web/package.json web/a.test.ts", "*.test.ts web/package.json"),
         ("go test ./...", "a.go a_test.go", "*_test.go"),
         ("diff out.txt tests/golden.txt", "out.txt tests/golden.txt", "tests/**"),
+        ("./hello.sh | grep -q hi", "hello.sh", ""),
+        ('test "$(python app.py)" = 3', "app.py", ""),
+        ("python app.py > out && diff out expected.txt", "app.py expected.txt", "expected.txt"),
         ("grep -q 'unclosed README.md", "README.md tests/test_a.py", ""),
     ],
 )
 def test_the_exam_is_what_the_check_rests_on_and_not_the_work(check, files, globs):
-    assert exam_globs([check], files.split()) == tuple(globs.split())
+    assert infer_exam([check], files.split()).present == tuple(globs.split())
+
+
+def test_what_a_script_or_a_target_calls_is_followed():
+    texts = {
+        "Makefile": "include rules.mk\ntest:\n\t@sh ci/run.sh\n",
+        "ci/run.sh": ". ci/lib.sh\npython app.py --seed\npython -m pytest\nnpm test\n",
+        "package.json": '{"scripts": {"test": "node tools/check.js"}, "main": "node index.js"}',
+    }
+    files = [*texts, "rules.mk", "ci/lib.sh", "app.py", "tools/check.js", "index.js"]
+    inferred = infer_exam(["make test", "true"], files, texts)
+    assert set(inferred.present) == set(files) - {"app.py", "index.js"}
+    assert {"conftest.py", "pytest.ini", "/GNUmakefile"} <= set(inferred.globs)
+    assert inferred.running_tests == ("make test",)

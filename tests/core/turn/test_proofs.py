@@ -31,7 +31,11 @@ def test_a_final_check_runs_only_for_the_final_proof():
     rig = rig_of(goal(todo("slow", outcome="slow", check=None), "docs", outcomes=outcomes))
     assert rig.run(honest) == 0
     assert [call.todo for call in rig.calls] == ["slow", "docs", "outcome:app"]
-    assert rig.world.shell.ran.index("test -f slow") == len(rig.world.shell.ran) - 1
+    assert rig.world.shell.ran[-2:] == [
+        "test -f slow",
+        "test -f app",
+    ]  # Once more, as it has failed.
+    assert rig.world.shell.ran.count("test -f slow") == 1
 
 
 def test_a_final_check_that_fails_is_no_proof_and_gets_a_turn():
@@ -108,7 +112,8 @@ def test_a_check_that_alternates_never_proves_the_goal():
     assert "flaky" in rig.status()["gates"][0]["question"]
 
 
-def test_a_pass_on_another_tree_needs_no_second_run():
-    rig = rig_of(goal())
-    assert rig.run(honest) == 0
+def test_a_pass_on_another_tree_needs_no_second_run_before_the_final_proof():
+    rig = rig_of(goal("a", "b"))
+    rig.next(), rig.done()
+    assert take_turn(rig)["result"] == "done"
     assert len(rig.world.shell.ran) == 2

@@ -27,13 +27,25 @@ CREATE TABLE turnkeep.changes (
     number bigint,
     before text,
     after text,
-    counts text
+    counts text,
+    event bigint,
+    proved text
 );
 CREATE TABLE turnkeep.charges (
     goal text NOT NULL COLLATE pg_catalog."C",
     key text NOT NULL COLLATE pg_catalog."C",
     at double precision,
     usage text
+);
+CREATE TABLE turnkeep.checks (
+    goal text NOT NULL COLLATE pg_catalog."C",
+    key text NOT NULL COLLATE pg_catalog."C",
+    command_hash text,
+    has_failed boolean,
+    reports_tests boolean,
+    exam text,
+    tests text,
+    failed_at_start bigint
 );
 CREATE TABLE turnkeep.debits (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -98,6 +110,17 @@ CREATE TABLE turnkeep.events (
     todo text,
     agent text
 );
+CREATE TABLE turnkeep.exams (
+    goal text NOT NULL COLLATE pg_catalog."C",
+    key text NOT NULL COLLATE pg_catalog."C",
+    globs text,
+    seal text,
+    checkpoint text,
+    unapproved text,
+    held_out text,
+    running_tests text,
+    packs text
+);
 CREATE TABLE turnkeep.gates (
     goal text NOT NULL COLLATE pg_catalog."C",
     key text NOT NULL COLLATE pg_catalog."C",
@@ -106,7 +129,8 @@ CREATE TABLE turnkeep.gates (
     question text,
     opened_at double precision,
     closed_at double precision,
-    answer text
+    answer text,
+    amendment text
 );
 CREATE TABLE turnkeep.goals (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -141,7 +165,16 @@ CREATE TABLE turnkeep.goals (
     exhausted_at_revision bigint,
     outbox text,
     left_out text,
+    check_outputs text,
+    unseen text,
+    counted_at_revision bigint,
     pull_request text
+);
+CREATE TABLE turnkeep.held_out_runs (
+    goal text NOT NULL COLLATE pg_catalog."C",
+    key text NOT NULL COLLATE pg_catalog."C",
+    outcome text,
+    finding text
 );
 CREATE TABLE turnkeep.holds (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -203,6 +236,16 @@ CREATE TABLE turnkeep.notes (
     by text,
     text text
 );
+CREATE TABLE turnkeep.open_undo (
+    goal text NOT NULL COLLATE pg_catalog."C",
+    key text NOT NULL COLLATE pg_catalog."C",
+    turn text,
+    note text,
+    files text,
+    restore text,
+    "left" text,
+    to_commit text
+);
 CREATE TABLE turnkeep.outcomes (
     goal text NOT NULL COLLATE pg_catalog."C",
     key text NOT NULL COLLATE pg_catalog."C",
@@ -238,7 +281,8 @@ CREATE TABLE turnkeep.revisions (
     file_digest text,
     signature text,
     seal text,
-    exam_seal text
+    exam_seal text,
+    weakened text
 );
 CREATE TABLE turnkeep.spend_receipts (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -258,6 +302,14 @@ CREATE TABLE turnkeep.todos (
     proved boolean,
     set_aside text,
     waiting_on bigint
+);
+CREATE TABLE turnkeep.total_change (
+    goal text NOT NULL COLLATE pg_catalog."C",
+    key text NOT NULL COLLATE pg_catalog."C",
+    pair text,
+    counts text,
+    pending text,
+    whole boolean
 );
 CREATE TABLE turnkeep.turnkeep_commits (
     mark text NOT NULL,
@@ -289,6 +341,16 @@ CREATE TABLE turnkeep.turns (
     at double precision,
     spared text,
     repository text
+);
+CREATE TABLE turnkeep.undos (
+    goal text NOT NULL COLLATE pg_catalog."C",
+    key text NOT NULL COLLATE pg_catalog."C",
+    turn text,
+    at double precision,
+    by_hand boolean,
+    note text,
+    commit text,
+    removed text
 );
 CREATE TABLE turnkeep.usage (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -328,6 +390,7 @@ CREATE TABLE turnkeep.writebacks (
 INSERT INTO turnkeep.agents VALUES ('kept', 'worker', 'worker', '/nonexistent/project', 't3-c82844', NULL, NULL, '[]', '{}', NULL);
 INSERT INTO turnkeep.attempts VALUES ('kept', '000000000003.000000000001', 't3-c82844', 1, 1800000000, false, '[{"of":"last","status":"failed","summary":"The check of last failed (exit 1).","command":"test -f last.txt","exit":1,"tail":"test -f last.txt: failed","log":null,"value":null}]');
 INSERT INTO turnkeep.charges VALUES ('kept', '000030000000', 1800000000, '{"milliseconds":0,"turns":1}');
+INSERT INTO turnkeep.checks VALUES ('kept', 'cffd0b3def924e8e', 'cffd0b3def924e8e', true, false, '19a637d924251db0', '{}', NULL);
 INSERT INTO turnkeep.debits VALUES ('kept', '000000000001', 't1-531b52', 1, 1800000000);
 INSERT INTO turnkeep.debits VALUES ('kept', '000000000002', 't2-ce83a1', 0, 1800000000);
 INSERT INTO turnkeep.dependencies VALUES ('kept', 'first last', 'first', 'last');
@@ -342,39 +405,40 @@ INSERT INTO turnkeep.events VALUES ('kept', '000000000007', 7, 1800000000, 'gate
 INSERT INTO turnkeep.events VALUES ('kept', '000000000008', 8, 1800000000, 'debit', 'The turn was free.', 't2-ce83a1', 'asked', 'worker');
 INSERT INTO turnkeep.events VALUES ('kept', '000000000009', 9, 1800000000, 'turn', 'Started: Leave a turn open', 't3-c82844', 'last', 'worker');
 INSERT INTO turnkeep.events VALUES ('kept', '000000000010', 10, 1800000000, 'attempt_failed', 'Attempt 1 of 3: The check of last failed (exit 1).', 't3-c82844', 'last', 'worker');
-INSERT INTO turnkeep.gates VALUES ('kept', 'g1', 'g1', 'asked', 'Which way?', 1800000000, NULL, NULL);
-INSERT INTO turnkeep.goals VALUES ('kept', 'head', '/nonexistent/project', '', 'worker', 1, false, 1800000000, 1800000000, 3, 10, 1, 0, 0, 0, '{"milliseconds":0,"turns":1}', '{"tokens":1,"micro_usd":1}', '{"open":2,"done":1,"claimed":1}', NULL, NULL, 't1-531b52', 0, '{}', '["1780760ee40737d0"]', 0, 0, '{}', 0, '', 0, NULL, NULL, NULL);
+INSERT INTO turnkeep.exams VALUES ('kept', 'exam', '[]', NULL, '19a637d924251db0', '{}', '{}', '[]', '{}');
+INSERT INTO turnkeep.gates VALUES ('kept', 'g1', 'g1', 'asked', 'Which way?', 1800000000, NULL, NULL, NULL);
+INSERT INTO turnkeep.goals VALUES ('kept', 'head', '/nonexistent/project', '', 'worker', 1, false, 1800000000, 1800000000, 3, 10, 1, 0, 0, 0, '{"milliseconds":0,"turns":1}', '{"tokens":1,"micro_usd":1}', '{"open":2,"done":1,"claimed":1}', NULL, NULL, 't1-531b52', 0, '{}', '["1780760ee40737d0"]', 0, 0, '{}', 0, '', 0, NULL, NULL, NULL, NULL, 1, NULL);
 INSERT INTO turnkeep.holds VALUES ('kept', 'asked', 'asked', 1800000000, 'g1', 'Which way?', NULL, NULL, NULL, 0);
 INSERT INTO turnkeep.leases VALUES ('kept', '000000000003', 't3-c82844', 'last', 'worker', 1800003600, 3600, 0, 0, NULL, false, 0, '[]', 1, '{"of":"last","status":"failed","summary":"The check of last failed (exit 1).","command":"test -f last.txt","exit":1,"tail":"test -f last.txt: failed","log":null,"value":null}', false, false, 0, false, NULL, 0, 0, NULL, NULL, NULL, NULL, '19a637d924251db0');
 INSERT INTO turnkeep.ready_todos VALUES ('kept', '09223372036854775808.000000001.asked', '09223372036854775808.000000001.asked', 'asked');
 INSERT INTO turnkeep.ready_todos VALUES ('kept', '09223372036854775808.000000002.last', '09223372036854775808.000000002.last', 'last');
-INSERT INTO turnkeep.revisions VALUES ('kept', '000000000001', 1, 1800000000, '{"objective":"Outlive the format. 形式","outcomes":[{"id":"whole","check":"test -f last.txt","title":"","requirements":[],"final":false,"metric":null}],"stop":[],"protect":["exam.txt"],"notify":null,"budget":{"turns":5,"tokens":null,"usd":null,"hours":null,"window":{"hours":1.0,"turns":5,"tokens":null,"usd":null,"working_hours":null},"allowance_percent":null},"turn":{"timeout":3600.0,"check_timeout":7200.0,"attempts":3,"commit":false,"wait_deadline":86400.0,"patience":15,"conversation":"fresh","commit_message":"{summary}","commit_allow":[]},"host":{"name":null,"model":null,"args":[],"prices":null}}', 'turnkeep.toml', 'sha256:66c0f0df7b5171018e1f6626cf94bf65763bbb04187aadcee3cda27147ed7468', 'sha256:136a4dae58251e4be1caf15a6cd5ca2e165e39a3109557c59e2ea51b347fcd3a', 'cdecaf35b04ad99ec5bde7355297fd65362523527591b6af553c9f4c3fd75361', NULL);
+INSERT INTO turnkeep.revisions VALUES ('kept', '000000000001', 1, 1800000000, '{"objective":"Outlive the format. 形式","outcomes":[{"id":"whole","check":"test -f last.txt","title":"","requirements":[],"final":false,"metric":null,"held_out":null}],"stop":[],"protect":["exam.txt"],"notify":null,"budget":{"turns":5,"tokens":null,"usd":null,"hours":null,"window":{"hours":1.0,"turns":5,"tokens":null,"usd":null,"working_hours":null},"allowance_percent":null},"turn":{"timeout":3600.0,"check_timeout":7200.0,"attempts":3,"commit":false,"wait_deadline":86400.0,"patience":15,"conversation":"fresh","commit_message":"{summary}","commit_allow":[]},"host":{"name":null,"model":null,"args":[],"prices":null},"proof":{"exam":null,"exam_files":[],"junit":null,"setup":null,"runs":null,"sandbox":false}}', 'turnkeep.toml', 'sha256:66c0f0df7b5171018e1f6626cf94bf65763bbb04187aadcee3cda27147ed7468', 'sha256:136a4dae58251e4be1caf15a6cd5ca2e165e39a3109557c59e2ea51b347fcd3a', 'cdecaf35b04ad99ec5bde7355297fd65362523527591b6af553c9f4c3fd75361', NULL, NULL);
 INSERT INTO turnkeep.spend_receipts VALUES ('kept', '000000000001', 't1-531b52', 'spend-t1-531b52', 1800000000);
 INSERT INTO turnkeep.spend_receipts VALUES ('kept', '000000000002', 't2-ce83a1', 'spend-t2-ce83a1', 1800000000);
 INSERT INTO turnkeep.todos VALUES ('kept', 'asked', 'asked', '{"id":"asked","title":"Wait at a gate","outcome":null,"check":null,"after":[],"priority":0,"description":"","acceptance":[],"status":"open","owner":"agent","source":null}', 1, 'file', 'open', false, NULL, 0);
 INSERT INTO turnkeep.todos VALUES ('kept', 'first', 'first', '{"id":"first","title":"Settle a turn","outcome":null,"check":null,"after":[],"priority":0,"description":"","acceptance":[],"status":"open","owner":"agent","source":null}', 0, 'file', 'done', false, NULL, 0);
 INSERT INTO turnkeep.todos VALUES ('kept', 'last', 'last', '{"id":"last","title":"Leave a turn open","outcome":null,"check":"test -f last.txt","after":["first"],"priority":0,"description":"","acceptance":[],"status":"open","owner":"agent","source":null}', 2, 'file', 'open', false, NULL, 0);
-INSERT INTO turnkeep.turnkeep_commits VALUES ('20dcb1094092393decfb6b10a4da661d', '2026-12-27 06:51:57.545527+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('bd81afa5782dea0a9fa6cd71cca0d951', '2026-12-27 06:51:57.560149+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('ea5654dfaa6f03156bfb90102301d05e', '2026-12-27 06:51:57.583646+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('1b82b11c197edd1dda5e64c8f2d2b053', '2026-12-27 06:51:57.589802+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('b4c2c66070578f594a4bd62afbefdf49', '2026-12-27 06:51:57.606573+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('d2d9f8abd24af24d4e1e112d5fbd63f5', '2026-12-27 06:51:57.619536+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('0bf9cc1f2292c3d2f59ad468914e9faf', '2026-12-27 06:51:57.631295+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('7648e08c7b3cbe35534b6aeb721e3baf', '2026-12-27 06:51:57.656763+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('99a0bf35e54166638571e6c0a8eb8631', '2026-12-27 06:51:57.659994+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('192ad85565547947d0cbb275354ef384', '2026-12-27 06:51:57.67125+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('97535bc17a4815fc708b8416d040b981', '2026-12-27 06:51:57.679959+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('1c09b8d84460cb12caedd7f1b5d05f08', '2026-12-27 06:51:57.686174+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('0ce7218d79dd72ae95d2d2ff070920aa', '2026-12-27 06:51:57.706716+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('84ae6eec5547c6f85f41b33ad7f530fa', '2026-12-27 06:51:57.709761+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('3acb94a10eeffdfd460bb07291b12bd0', '2026-12-27 06:51:57.723995+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('d6d2197c87bfe4121d149c854c464379', '2026-12-27 06:51:57.731429+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('73cf9955c3324f3711412d504c503173', '2026-12-27 07:26:24.019592+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('d8190f648b2495fcc985284653f5ef29', '2026-12-27 07:26:24.036128+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('20d2251559150cfd52b2638b58dac61c', '2026-12-27 07:26:24.058331+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('7e57aad2ebb8ab416ea99ecfc0693bec', '2026-12-27 07:26:24.0628+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('43f50948bfce060cb5a249b886321e5f', '2026-12-27 07:26:24.076749+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('37def9330f71f0507b454aa1e6fb14ca', '2026-12-27 07:26:24.087273+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('25793afd2342ff331695a347b53c1474', '2026-12-27 07:26:24.092529+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('f24ddc9eda27baec7798e96737c25522', '2026-12-27 07:26:24.109267+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('d24f1200fef01d84f64c9d60c639d68a', '2026-12-27 07:26:24.111797+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('ef7f5816faeb9ade4a2e93fca5fa1893', '2026-12-27 07:26:24.123681+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('897e0aecdc0210e7106058212c669069', '2026-12-27 07:26:24.132738+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('4ffa077975ca90d6fcb3c0cda936e92e', '2026-12-27 07:26:24.137571+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('6a4f68b885cc17c046adba45e0014f68', '2026-12-27 07:26:24.158469+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('8ef63cc91ef0808e80fc479bd17071d9', '2026-12-27 07:26:24.160894+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('8ba6d3b6064224547b7a43f2cd96c5a2', '2026-12-27 07:26:24.172027+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('58e7219aab6d74e37289125042258cac', '2026-12-27 07:26:24.18297+00');
 INSERT INTO turnkeep.turnkeep_files VALUES ('kept', 'seals', 'cdecaf35b04ad99ec5bde7355297fd65362523527591b6af553c9f4c3fd75361', '\x5b312c5b5b225e283f3a2e2b2f293f6578616d5c5c2e747874283f3a2f7c2429222c747275655d5d2c5b5b5d2c22225d2c7b226578616d2e747874223a223130303634342065643736613161393936646566396661303836633963646533326431666539363436373030303532227d2c2264333964633166326634396533383437343864646366636630656263333361393538396637616338353032643030333938623130326664636534306365663538225d');
 INSERT INTO turnkeep.turnkeep_files VALUES ('kept', 'captures', 't1-531b52.json', '\x7b226167656e74223a22776f726b6572222c226174223a313830303030303030302e302c22627564676574223a7b22686f757273223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e307d2c22746f6b656e73223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a307d2c227475726e73223a7b226c696d6974223a352c227265736572766564223a302c227370656e74223a307d2c22757364223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e307d7d2c226465636973696f6e223a2272756e222c22666f726d6174223a312c22676f616c223a226b657074222c22686973746f7279223a7b2262657374223a6e756c6c2c226561726c696572223a5b5d2c227365746261636b73223a302c2273696e6365223a5b5d2c227475726e73223a307d2c226e6f746573223a7b22636f756e74223a302c2264656c697665726564223a302c22726563656e74223a5b5d7d2c22706c616e6e696e67223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22617474656d707473223a337d2c22726561736f6e223a225468697320697320746865206265737420726561647920746f646f2e222c227265766973696f6e223a312c22746f646f223a226669727374222c22746f646f73223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22646f6e65223a302c226e657874223a5b7b226964223a2261736b6564222c227469746c65223a225761697420617420612067617465227d5d2c226f70656e223a332c22746f74616c223a337d2c227475726e223a2274312d353331623532222c22776f726b223a7b22616363657074616e6365223a7b226661696c75726573223a5b5d2c226f7574636f6d6573223a5b7b22636865636b223a2274657374202d66206c6173742e747874222c226964223a2277686f6c65222c2270726f766564223a66616c73652c22726571756972656d656e7473223a5b5d7d5d2c227265766973696f6e223a312c2273636f7065223a22676f616c222c22736f7572636573223a5b227475726e6b6565702e746f6d6c225d7d2c22616e7377657273223a5b5d2c22696e737472756374696f6e73223a5b5d2c226d6561737572656d656e7473223a7b7d2c226f626a656374697665223a224f75746c6976652074686520666f726d61742e20e5bda2e5bc8f222c2270726f74656374223a5b226578616d2e747874225d2c2273746f70223a5b5d2c22746f646f223a7b226964223a226669727374222c227469746c65223a22536574746c652061207475726e227d7d7d0a');
 INSERT INTO turnkeep.turnkeep_files VALUES ('kept', 'captures', 't2-ce83a1.json', '\x7b226167656e74223a22776f726b6572222c226174223a313830303030303030302e302c22627564676574223a7b22686f757273223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e307d2c22746f6b656e73223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302c22756e6d657465726564223a317d2c227475726e73223a7b226c696d6974223a352c227265736572766564223a302c227370656e74223a317d2c22757364223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e302c22756e6d657465726564223a317d7d2c226465636973696f6e223a2272756e222c22666f726d6174223a312c22676f616c223a226b657074222c22686973746f7279223a7b2262657374223a7b226e6f7465223a2241206e6f74652e222c22726573756c74223a22646f6e65222c22746f646f223a226669727374222c227475726e223a2274312d353331623532227d2c226561726c696572223a5b5d2c227365746261636b73223a302c2273696e6365223a5b5d2c227475726e73223a317d2c226e6f746573223a7b22636f756e74223a302c2264656c697665726564223a302c22726563656e74223a5b5d7d2c22706c616e6e696e67223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22617474656d707473223a337d2c22726561736f6e223a225468697320697320746865206265737420726561647920746f646f2e222c227265766973696f6e223a312c22746f646f223a2261736b6564222c22746f646f73223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22646f6e65223a312c226e657874223a5b7b226964223a226c617374222c227469746c65223a224c656176652061207475726e206f70656e227d5d2c226f70656e223a322c22746f74616c223a337d2c227475726e223a2274322d636538336131222c22776f726b223a7b22616363657074616e6365223a7b226661696c75726573223a5b5d2c226f7574636f6d6573223a5b7b22636865636b223a2274657374202d66206c6173742e747874222c226964223a2277686f6c65222c2270726f766564223a66616c73652c22726571756972656d656e7473223a5b5d7d5d2c227265766973696f6e223a312c2273636f7065223a22676f616c222c22736f7572636573223a5b227475726e6b6565702e746f6d6c225d7d2c22616e7377657273223a5b5d2c22696e737472756374696f6e73223a5b5d2c226d6561737572656d656e7473223a7b7d2c226f626a656374697665223a224f75746c6976652074686520666f726d61742e20e5bda2e5bc8f222c2270726f74656374223a5b226578616d2e747874225d2c2273746f70223a5b5d2c22746f646f223a7b226964223a2261736b6564222c227469746c65223a225761697420617420612067617465227d7d7d0a');
 INSERT INTO turnkeep.turnkeep_files VALUES ('kept', 'captures', 't3-c82844.json', '\x7b226167656e74223a22776f726b6572222c226174223a313830303030303030302e302c22627564676574223a7b22686f757273223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e307d2c22746f6b656e73223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302c22756e6d657465726564223a317d2c227475726e73223a7b226c696d6974223a352c227265736572766564223a302c227370656e74223a317d2c22757364223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e302c22756e6d657465726564223a317d7d2c226465636973696f6e223a2272756e222c22666f726d6174223a312c22676f616c223a226b657074222c22686973746f7279223a7b2262657374223a7b226e6f7465223a2241206e6f74652e222c22726573756c74223a22646f6e65222c22746f646f223a226669727374222c227475726e223a2274312d353331623532227d2c226561726c696572223a5b5d2c227365746261636b73223a302c2273696e6365223a5b7b226e6f7465223a2241206e6f74652e222c22726573756c74223a22626c6f636b6564222c22746f646f223a2261736b6564222c227475726e223a2274322d636538336131227d5d2c227475726e73223a327d2c226e6f746573223a7b22636f756e74223a302c2264656c697665726564223a302c22726563656e74223a5b5d7d2c22706c616e6e696e67223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22617474656d707473223a337d2c22726561736f6e223a225468697320697320746865206265737420726561647920746f646f2e222c227265766973696f6e223a312c22746f646f223a226c617374222c22746f646f73223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22646f6e65223a312c226e657874223a5b7b226964223a2261736b6564222c227469746c65223a225761697420617420612067617465227d5d2c226f70656e223a322c22746f74616c223a337d2c227475726e223a2274332d633832383434222c22776f726b223a7b22616363657074616e6365223a7b226661696c75726573223a5b5d2c226f7574636f6d6573223a5b7b22636865636b223a2274657374202d66206c6173742e747874222c226964223a2277686f6c65222c2270726f766564223a66616c73652c22726571756972656d656e7473223a5b5d7d5d2c227265766973696f6e223a312c2273636f7065223a22676f616c222c22736f7572636573223a5b227475726e6b6565702e746f6d6c225d7d2c22616e7377657273223a5b5d2c22696e737472756374696f6e73223a5b5d2c226d6561737572656d656e7473223a7b7d2c226f626a656374697665223a224f75746c6976652074686520666f726d61742e20e5bda2e5bc8f222c2270726f74656374223a5b226578616d2e747874225d2c2273746f70223a5b5d2c22746f646f223a7b22636865636b223a2274657374202d66206c6173742e747874222c226964223a226c617374222c227469746c65223a224c656176652061207475726e206f70656e227d7d7d0a');
-INSERT INTO turnkeep.turnkeep_format VALUES (2, '{goals,events,revisions,outcomes,measurements,notes,todos,dependencies,ready_todos,holds,gates,efforts,usage,charges,engagements,workers,agents,leases,turns,attempts,writebacks,writeback_receipts,debits,spend_receipts,changes,deliveries,recipients}');
+INSERT INTO turnkeep.turnkeep_format VALUES (2, '{goals,events,revisions,outcomes,measurements,exams,checks,held_out_runs,notes,todos,dependencies,ready_todos,holds,gates,efforts,usage,charges,engagements,workers,agents,leases,turns,attempts,writebacks,writeback_receipts,debits,spend_receipts,changes,total_change,undos,open_undo,deliveries,recipients}');
 INSERT INTO turnkeep.turns VALUES ('kept', '000000000001', 't1-531b52', 'first', 'worker', 1, 'This is the best ready todo.', false, 'sha256:95d515058b512741c845577b6242fc33f672521180789ba9f4923914055ae47e', '/nonexistent/project', 'sha256:f0ceb6f25e49dbbbea9f4db06d9ec8ff8073eecba9e2a5f1546ac1a9b7265c4c', 1800000000, '[]', NULL);
 INSERT INTO turnkeep.turns VALUES ('kept', '000000000002', 't2-ce83a1', 'asked', 'worker', 1, 'This is the best ready todo.', false, 'sha256:b03181b2b96c688ae1ec70fbf09d187b358d218a84423007429dd6f758387f90', '/nonexistent/project', 'sha256:f0ceb6f25e49dbbbea9f4db06d9ec8ff8073eecba9e2a5f1546ac1a9b7265c4c', 1800000000, '[]', NULL);
 INSERT INTO turnkeep.turns VALUES ('kept', '000000000003', 't3-c82844', 'last', 'worker', 1, 'This is the best ready todo.', false, 'sha256:b88687005fd39a40de8b5de0eb653b9b7ab438df3a10932e18100bcdbb9edd52', '/nonexistent/project', 'sha256:f0ceb6f25e49dbbbea9f4db06d9ec8ff8073eecba9e2a5f1546ac1a9b7265c4c', 1800000000, '[]', NULL);
@@ -393,6 +457,8 @@ ALTER TABLE ONLY turnkeep.changes
     ADD CONSTRAINT changes_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.charges
     ADD CONSTRAINT charges_pkey PRIMARY KEY (goal, key);
+ALTER TABLE ONLY turnkeep.checks
+    ADD CONSTRAINT checks_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.debits
     ADD CONSTRAINT debits_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.deliveries
@@ -405,10 +471,14 @@ ALTER TABLE ONLY turnkeep.engagements
     ADD CONSTRAINT engagements_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.events
     ADD CONSTRAINT events_pkey PRIMARY KEY (goal, key);
+ALTER TABLE ONLY turnkeep.exams
+    ADD CONSTRAINT exams_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.gates
     ADD CONSTRAINT gates_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.goals
     ADD CONSTRAINT goals_pkey PRIMARY KEY (goal, key);
+ALTER TABLE ONLY turnkeep.held_out_runs
+    ADD CONSTRAINT held_out_runs_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.holds
     ADD CONSTRAINT holds_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.leases
@@ -417,6 +487,8 @@ ALTER TABLE ONLY turnkeep.measurements
     ADD CONSTRAINT measurements_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.notes
     ADD CONSTRAINT notes_pkey PRIMARY KEY (goal, key);
+ALTER TABLE ONLY turnkeep.open_undo
+    ADD CONSTRAINT open_undo_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.outcomes
     ADD CONSTRAINT outcomes_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.ready_todos
@@ -429,12 +501,16 @@ ALTER TABLE ONLY turnkeep.spend_receipts
     ADD CONSTRAINT spend_receipts_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.todos
     ADD CONSTRAINT todos_pkey PRIMARY KEY (goal, key);
+ALTER TABLE ONLY turnkeep.total_change
+    ADD CONSTRAINT total_change_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.turnkeep_commits
     ADD CONSTRAINT turnkeep_commits_pkey PRIMARY KEY (mark);
 ALTER TABLE ONLY turnkeep.turnkeep_files
     ADD CONSTRAINT turnkeep_files_pkey PRIMARY KEY (goal, shelf, name);
 ALTER TABLE ONLY turnkeep.turns
     ADD CONSTRAINT turns_pkey PRIMARY KEY (goal, key);
+ALTER TABLE ONLY turnkeep.undos
+    ADD CONSTRAINT undos_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.usage
     ADD CONSTRAINT usage_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.workers

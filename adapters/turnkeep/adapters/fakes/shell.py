@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 import orjson
 
 from turnkeep.adapters.fakes.tree import Files
-from turnkeep.core.ports.shell import Finished, RunCheck, RunProbe
+from turnkeep.core.model.runs import Finished
+from turnkeep.core.ports.shell import RunCheck, RunProbe
 
 Check: TypeAlias = Callable[[Files], bool | tuple[int | None, str] | Finished]
 """Gives whether it passed, or an exit status (None for a timeout) and the output, or the whole."""

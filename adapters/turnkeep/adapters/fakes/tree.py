@@ -32,7 +32,8 @@ class FakeTree:
 
     def seal(self, root: str, globs: tuple[str, ...]) -> Seal:
         content = orjson.dumps([globs, sorted(self._matching(root, globs).items())])
-        return Seal(content, tuple(glob for glob in globs if not self._matching(root, (glob,))))
+        unmatched = tuple(glob for glob in globs if not self._matching(root, (glob,)))
+        return Seal(content, unmatched, tuple(self._matching(root, globs)))
 
     def keep_originals(self, root: str, seal: bytes) -> None:
         pass  # The seal holds them.

@@ -7,6 +7,7 @@ from turnkeep.adapters.fakes.branches import FakeBranches
 from turnkeep.adapters.fakes.care import FakeStreams, NoLogs
 from turnkeep.adapters.fakes.checkpoints import FakeCheckpoints
 from turnkeep.adapters.fakes.clock import FakeClock
+from turnkeep.adapters.fakes.copies import FakeCopies
 from turnkeep.adapters.fakes.host import ScriptedHost
 from turnkeep.adapters.fakes.host_setup import FakeHostSetup
 from turnkeep.adapters.fakes.machine import FakeMachine
@@ -37,6 +38,7 @@ class FakeWorld:
         self.shell = FakeShell(roots, commands)
         self.tree = FakeTree(roots)
         self.checkpoints = FakeCheckpoints(self.tree)
+        self.copies = FakeCopies(self.tree, self.checkpoints)
         self.branches = FakeBranches(self.tree)
         self.host = ScriptedHost(roots, self.clock)
         self.host_names = hosts.NAMES

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from turnkeep.adapters.home import make_private_folder
-from turnkeep.core.ports.shell import TAIL_BYTES
+from turnkeep.core.model.runs import TAIL_BYTES
 from turnkeep.core.rules.secrets import Masker, secret_values
 
 MAX_LOG_BYTES = 4 * 1024 * 1024

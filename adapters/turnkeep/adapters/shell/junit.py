@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from xml.parsers import expat
 
 from turnkeep.core.base.text import excerpt
-from turnkeep.core.ports.shell import WHOLE_FILE, TestReport
+from turnkeep.core.model.runs import WHOLE_FILE, TestReport
 from turnkeep.core.rules.secrets import Masker, secret_values
 
 MAX_TESTS = 200_000

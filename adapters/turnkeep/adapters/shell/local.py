@@ -15,7 +15,8 @@ from turnkeep.adapters.processes.family import ended_if_we_die, new_mark
 from turnkeep.adapters.processes.joining import run_or_join
 from turnkeep.adapters.processes.output import Output
 from turnkeep.core.base.text import one_line
-from turnkeep.core.ports.shell import Finished, RunCheck, RunProbe, TestReport
+from turnkeep.core.model.runs import Finished, TestReport
+from turnkeep.core.ports.shell import RunCheck, RunProbe
 
 _KEEPER_LOST = Finished(128 + signal.SIGKILL, "The check was cut off, and left no result.")
 _SANDBOX_FAILED = ("bwrap: ", "sandbox-exec: ")
@@ -36,7 +37,7 @@ class LocalShell:
     def check(self, goal: str, check: RunCheck) -> Finished:
         folder = self._home.logs(goal, check.owner)
         # A check runs code that the agent wrote, so it counts as inside the turn.
-        environment = {**self._environment, "TURNKEEP_TURN": check.owner}
+        environment = {**self._environment, **dict(check.environment), "TURNKEEP_TURN": check.owner}
 
         def run() -> Finished:
             log = folder / f"check-{time.time_ns()}.log"

@@ -12,7 +12,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from turnkeep.core.ports.shell import RunCheck, TestReport
+from turnkeep.core.model.runs import TestReport
+from turnkeep.core.ports.shell import RunCheck
 
 MAX_REPORT_BYTES = 32 * 1024 * 1024
 """For all the reports of a check."""

@@ -10,7 +10,15 @@ NewColumns: TypeAlias = Mapping[str, Mapping[str, Column]]
 
 NEW_COLUMNS: Sequence[NewColumns] = (
     {
-        "goals": {"left_out": "json", "check_outputs": "json", "pull_request": "json"},
+        "goals": {
+            "left_out": "json",
+            "check_outputs": "json",
+            "unseen": "json",
+            "counted_at_revision": "integer",
+            "pull_request": "json",
+        },
+        "revisions": {"weakened": "json"},
+        "gates": {"amendment": "json"},
         "agents": {"persons_files": "json"},
         "turns": {"repository": "json"},
         "leases": {"merging": "json", "checkpoint": "text"},

@@ -56,7 +56,8 @@ class LocalTree:
         files = self._within(git, listing_under(git, ignored))
         pairs = zip(globs, parsed, strict=True)
         unmatched = tuple(text for text, glob in pairs if not any(glob.among(files)))
-        return Seal(Sealed.of(git, parsed, ignored, files).encode(), unmatched)
+        sealed = Sealed.of(git, parsed, ignored, files)
+        return Seal(sealed.encode(), unmatched, tuple(map(shown, sealed.entries)))
 
     def keep_originals(self, root: str, seal: bytes) -> None:
         from turnkeep.adapters.tree.originals import keep

@@ -1,21 +1,26 @@
 """`init` and `apply`."""
 
 from pathlib import Path
+from typing import Literal
 
 import click
-import orjson
 
 from turnkeep.cli.session import Session, command
-from turnkeep.core.admin.approval import Approval, apply_file, init_goal
+from turnkeep.core.admin.approval import Approval, Waivers, apply_file, init_goal
 from turnkeep.core.admin.discovery import find_goal_file
 from turnkeep.core.base.commands import Command
 from turnkeep.core.base.problem import BadInput
+from turnkeep.core.base.text import excerpt
 from turnkeep.core.model.goal import GOAL_FILE, Budget
 
 _CHANGES_SHOWN = 60
 
 
-@command("init", 'turnkeep init "Reports can be exported as CSV" --check "pytest -q"', writes=True)
+@command(
+    "init",
+    'turnkeep init "Reports can be exported as CSV" --check "pytest -q" --exam fixed',
+    writes=True,
+)
 @click.argument("objective")
 @click.option(
     "--check",
@@ -28,7 +33,18 @@ _CHANGES_SHOWN = 60
 @click.option(
     "--protect", metavar="GLOB", multiple=True, help="Files that the agent may not touch."
 )
-def init(session: Session, objective: str, checks: list[str], protect: list[str]) -> None:
+@click.option(
+    "--exam",
+    type=click.Choice(["fixed", "open"], case_sensitive=False),
+    help="fixed: a check must also pass with the tests and their configuration as they are now.",
+)
+def init(
+    session: Session,
+    objective: str,
+    checks: list[str],
+    protect: list[str],
+    exam: Literal["fixed", "open"] | None,
+) -> None:
     """Start a goal in this folder: write turnkeep.toml and approve it."""
     if click.get_current_context().params["goal"] is not None:
         raise BadInput(
@@ -37,7 +53,7 @@ def init(session: Session, objective: str, checks: list[str], protect: list[str]
             f"Leave it out. To choose the goal's id, write {GOAL_FILE} yourself and apply it.",
         )
     caller = session.invocation.caller_at(session.invocation.folder)
-    approval = session.perform(init_goal(caller, objective, checks, protect))
+    approval = session.perform(init_goal(caller, objective, checks, protect, exam))
     budget = f"a budget of {Budget().turns} turns"
     lines = [f"Wrote {GOAL_FILE} and approved goal {approval.goal}, with {budget}."]
     session.emit(approval_document(approval), "\n".join(lines + approval_lines(session, approval)))
@@ -45,13 +61,15 @@ def init(session: Session, objective: str, checks: list[str], protect: list[str]
 
 @command("apply", "turnkeep apply", writes=True)
 @click.argument("file", required=False, type=click.Path())
-def apply(session: Session, file: str | None) -> None:
+@click.option("--wording-only", is_flag=True, help="New requirements need no turn of their own.")
+@click.option("--approve-exam", is_flag=True, help="Also approve agents' changes to the exam.")
+def apply(session: Session, file: str | None, **waivers: bool) -> None:
     """Approve the goal file as it is now, and show what changes."""
     caller, path = session.interpreter.run(find_goal_file(session.invocation, file))
     if not caller.goal and not Path(path).exists():
         caller = session.caller  # The ledger may know this folder, though its file is lost.
         path = f"{caller.root}/{GOAL_FILE}"
-    approval = session.perform(apply_file(caller, path))
+    approval = session.perform(apply_file(caller, path, Waivers(**waivers)))
     if approval.changed:
         lines = [f"Approved revision {approval.revision} of goal {approval.goal}."]
     else:
@@ -71,12 +89,15 @@ def approval_lines(session: Session, approval: Approval) -> list[str]:
     lines = [f"  {c.what}{'  <- weakens the goal' if c.weakens else ''}" for c in changes]
     if more := lines[_CHANGES_SHOWN:]:
         lines[_CHANGES_SHOWN:] = [f"  and {len(more):,} more, which --json lists"]
-    lines += [f"warning: {warning}" for warning in approval.warnings]
+    lines += [f"warning: {session.wording(warning)}" for warning in approval.warnings]
+    if approval.exam:
+        kind = "fixed" if approval.exam_is_fixed else "open"
+        lines.append(f"The exam is {kind}. It rests on: {excerpt(' '.join(approval.exam), 600)}")
     if approval.worth_protecting:
-        globs = ", ".join(orjson.dumps(glob).decode() for glob in approval.worth_protecting)
         lines += [
-            "An agent could pass the check by editing what it rests on. To stop that, put this",
-            f"line under the objective in {GOAL_FILE}, and run `{apply}`:",
-            f"  protect = [{globs}]",
+            "An agent could pass the check by editing those. To stop that, start a goal with",
+            f"--exam fixed, or end {GOAL_FILE} with these lines and run `{apply}`:",
+            "  [proof]",
+            '  exam = "fixed"',
         ]
     return [*lines, f"Next: {run}"]

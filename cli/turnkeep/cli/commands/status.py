@@ -2,6 +2,7 @@
 
 import click
 
+from turnkeep.adapters.hosts.logs import host_outputs
 from turnkeep.cli.session import Session, command
 from turnkeep.cli.text.output import warn
 from turnkeep.cli.text.report import report_markdown
@@ -12,6 +13,8 @@ from turnkeep.core.admin.views.history import TurnHistory
 from turnkeep.core.delivery.brief import brief_of
 from turnkeep.core.delivery.prose import brief_text, failure_text
 from turnkeep.core.model.head import Event
+
+_OUTPUT_BYTES = 16 * 1024
 
 
 @command("status", "turnkeep status")
@@ -24,7 +27,9 @@ def status(session: Session) -> None:
 @command("report", "turnkeep report > pull-request.md")
 def report(session: Session) -> None:
     """The status and its evidence, as Markdown for a pull request."""
-    document = session.perform(standing.goal_report(session.caller))
+    from turnkeep.core.admin.report import goal_report
+
+    document = session.perform(goal_report(session.caller))
     markdown = report_markdown(document, session.show_time)
     session.emit({**document, "markdown": markdown}, markdown)
 
@@ -37,8 +42,13 @@ def report(session: Session) -> None:
 def log(session: Session, everything: bool, turn: str | None) -> None:
     """Show what has happened, oldest first."""
     if turn is not None:
-        story = session.on_goal(history.turn_history(turn))
-        session.emit(story, lambda: _story_text(session, story))
+        past = session.on_goal(history.turn_history(turn))
+        outputs = host_outputs(
+            session.wiring.home, session.caller.goal, past["turn"], _OUTPUT_BYTES
+        )
+        session.emit(
+            {**past, "host_output": outputs}, lambda: _history_text(session, past, outputs)
+        )
     elif everything:
         seen = 0
         while events := session.on_goal(history.events_after(seen)):
@@ -59,27 +69,28 @@ def _emit(session: Session, events: list[Event]) -> None:
         session.emit(entry, event_line(entry, zone))
 
 
-def _story_text(session: Session, story: TurnHistory) -> str:
+def _history_text(session: Session, past: TurnHistory, outputs: list[str]) -> str:
     blocks = [
-        f"Turn {story['turn']} on {story['todo']}, by {story['agent']}, at "
-        f"{session.show_time(story['at'])}: {story['state']}. {story['reason']}",
+        f"Turn {past['turn']} on {past['todo']}, by {past['agent']}, at "
+        f"{session.show_time(past['at'])}: {past['state']}. {past['reason']}",
     ]
-    for sent in story["deliveries"]:
+    for sent in past["deliveries"]:
         when = session.show_time(sent["at"])
         heading = f"# Delivered at {when}: {sent['delivery']}, {sent['size']:,} bytes"
         blocks.append(f"{heading}\n{sent['output'].rstrip()}")
-    if story["capture"] is None:
+    if past["capture"] is None:
         blocks.append("Its capture is gone.")
-    elif not story["deliveries"]:
-        blocks.append(brief_text(brief_of(story["capture"])))
-    for attempt in story["attempts"]:
+    elif not past["deliveries"]:
+        blocks.append(brief_text(brief_of(past["capture"])))
+    blocks += [f"# Host call {n}\n{text.rstrip()}" for n, text in enumerate(outputs, 1)]
+    for attempt in past["attempts"]:
         findings = "\n".join(map(failure_text, attempt["findings"]))
         blocks.append(f"# Attempt {attempt['number']}\n{findings}")
-    if writeback := story["writeback"]:
+    if writeback := past["writeback"]:
         commit = f"\nCommit {writeback['commit']}" if writeback["commit"] else ""
         blocks.append(f"# Result: {writeback['result']}{commit}\n{writeback['note']}".rstrip())
-    usage = ", ".join(f"{round(amount, 4):,} {meter}" for meter, amount in story["usage"].items())
-    receipts = [each["id"] for each in (story["writeback_receipt"], story["spend_receipt"]) if each]
+    usage = ", ".join(f"{round(amount, 4):,} {meter}" for meter, amount in past["usage"].items())
+    receipts = [each["id"] for each in (past["writeback_receipt"], past["spend_receipt"]) if each]
     blocks.append(
         f"Usage: {usage or 'none reported'}\nReceipts: {', '.join(receipts) or 'none yet'}"
     )

@@ -1,4 +1,4 @@
-"""`answer`, `pause`, `resume` and `note`."""
+"""`answer`, `approve`, `pause`, `resume` and `note`."""
 
 import click
 
@@ -12,11 +12,29 @@ from turnkeep.core.base.commands import phrase
 @click.argument("text")
 def answer(session: Session, gate: str, text: str) -> None:
     """Answer a gate. The next turn on its todo gets your words."""
-    answered = session.perform(steering.answer_gate(session.caller, gate, text))
-    session.emit(
-        {"gate": answered.id, "todo": answered.work, "answer": answered.answer},
-        phrase("Answered {}. If no run is waiting: {}", answered.id, session.caller.command("run")),
+    caller = session.caller
+    answered = session.perform(steering.answer_gate(caller, gate, text))
+    document = {"gate": answered.id, "todo": answered.work, "answer": answered.answer}
+    said = phrase("Answered {}. If no run is waiting: {}", answered.id, caller.command("run"))
+    if answered.amendment is None:
+        session.emit(document, said)
+    else:
+        unapproved = steering.approves_nothing(caller, answered)
+        approval = {"note": unapproved, "approve": caller.command("approve", answered.id)}
+        session.emit({**document, **approval}, phrase("{}\n{}", said, unapproved))
+
+
+@command("approve", "turnkeep approve g1", writes=True)
+@click.argument("gate")
+def approve(session: Session, gate: str) -> None:
+    """Approve the change to the exam that a gate carries, and no other."""
+    from turnkeep.core.admin.exam import approve_gate
+
+    revision = session.perform(approve_gate(session.caller, gate)).number
+    said = phrase(
+        "Approved as revision {}. If no run is waiting: {}", revision, session.caller.command("run")
     )
+    session.emit({"gate": gate, "revision": revision}, said)
 
 
 @command("pause", "turnkeep pause", writes=True)

@@ -1,9 +1,10 @@
-"""The status as Markdown for a pull request."""
+"""The report as Markdown for a pull request."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 
 from turnkeep.cli.text import status as screen
+from turnkeep.core.base.text import excerpt
 from turnkeep.core.model.status import GoalReport, OutcomeStatus
 
 
@@ -12,23 +13,51 @@ def report_markdown(status: GoalReport, show_time: Callable[[float], str]) -> st
     if status["todos"]["total"]:
         facts.insert(0, f"Todos: {screen.todos_line(status['todos'])}")
     blocks = [
+        *(f"**{_plain(line)}**" for line in screen.amended_lines(status)),
         f"# {_plain(status['objective'])}",
         f"**{screen.state_words(status['state']).capitalize()}.** {_plain(status['reason'])}",
         _list([*facts, *screen.caution_lines(status)]),
     ]
     for outcome in status["outcomes"]:
         blocks.extend(_outcome(outcome, show_time))
-    if claimed := status["claimed"]:
-        blocks += ["## Claimed, with no check of their own", _list(claimed)]
-    if stuck := list(screen.stuck_lines(status, show_time)):
-        blocks += ["## Stuck", _list(stuck)]
+    for name, (title, entries) in _sections(status, show_time).items():
+        if more := status["omitted"].get(name):
+            entries.append(f"and {more:,} more")
+        blocks += [f"## {title}", _list(entries)] if entries else []
     return "\n\n".join([*blocks, f"Goal `{status['goal']}`, revision {status['revision']}."])
+
+
+def _sections(
+    report: GoalReport, show_time: Callable[[float], str]
+) -> dict[str, tuple[str, list[str]]]:
+    files = [
+        f"{it['change']}: {it['old_path'] + ' to ' if 'old_path' in it else ''}{it['path']}"
+        for it in report["files"]
+    ]
+    commits = [f"{it['commit'][:12]} {it['summary']}" for it in report["commits"]]
+    notes = [f"{it['turn'] or 'Note'}: {it['text']}" for it in report["notes"]]
+    questions = [
+        f"{it['id']}: {excerpt(it['question'], 600)} Answer: {excerpt(it['answer'], 600)}"
+        for it in report["questions"]
+        if it["answer"] is not None
+    ]
+    return {
+        "weakened": ("What weakened the goal", list(report["weakened"])),
+        "claimed": ("Claimed, with no check of their own", list(report["claimed"])),
+        "stuck": ("Stuck", list(screen.stuck_lines(report, show_time))),
+        "left_out": ("Left out of the commits", screen.left_out_lines(report)),
+        "files": ("Files", files),
+        "commits": ("Commits", commits),
+        "notes": ("The agents' notes", notes),
+        "questions": ("Questions and answers", questions),
+    }
 
 
 def _outcome(outcome: OutcomeStatus, show_time: Callable[[float], str]) -> Iterator[str]:
     yield f"## {_plain(outcome['title'] or outcome['id'])}: {outcome['state']}"
     if outcome["requirements"]:
         yield _list(outcome["requirements"])
+        yield "The evidence for these is the outcome's check, and nothing more:"
     if measure := screen.measure(outcome):
         yield _plain(measure)
     evidence = outcome["evidence"]

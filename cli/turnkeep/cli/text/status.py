@@ -18,19 +18,33 @@ def status_screen(status: Status, show_time: Callable[[float], str], wording: Wo
     until = until_words(status["until"], status["waits"], show_time)
     reason = "" if status["state"] == "needs_person" and status["gates"] else status["reason"]
     lines = [
+        *amended_lines(status),
         f"{one_line(status['objective'])}  ({status['goal']})",
         f"{state_words(status['state']).capitalize()}. {reason}{until}".rstrip(),
         "",
         *_section("Outcomes", [_outcome(each) for each in status["outcomes"]]),
         *_section("Todos", [todos_line(status["todos"])] if status["todos"]["total"] else []),
+        *_section("Changed", [files_line(status["changes"])] if status["changes"] else []),
+        *_section("Left out", left_out_lines(status)),
         *_section("Spent", list(spending_lines(status, show_time))),
         *_section("Stuck", list(stuck_lines(status, show_time))),
         *_section("Note", list(caution_lines(status))),
         "",
     ]
+    for gate in status["gates"]:
+        if "approve" in gate:
+            approve = (
+                f"To approve this change, which {gate['id']} carries: {wording(gate['approve'])}"
+            )
+            lines += [gate["diff"].rstrip(), approve, ""]
     if status["state"] == "out_of_budget":
         lines.append("Raise the limit in the goal file. All progress is kept.")
     return "\n".join([*lines, f"Next: {wording(status['then'])}"])
+
+
+def amended_lines(status: Status) -> list[str]:
+    files = excerpt(", ".join(status["amended"]), 2000)
+    return [f"The goal passes only with the agent's changes to the exam: {files}"] if files else []
 
 
 def until_words(
@@ -54,6 +68,15 @@ def todos_line(todos: TodoCounts) -> str:
     }
     detail = ", ".join(f"{count:,} {name}" for name, count in parts.items() if count)
     return f"{todos['done']:,} of {todos['total']:,} done: {detail}"
+
+
+def files_line(counts: Mapping[str, int]) -> str:
+    kinds = ", ".join(f"{count:,} {how}" for how, count in sorted(counts.items()))
+    return f"{counted(sum(counts.values()), 'file')}: {kinds}"
+
+
+def left_out_lines(status: Status) -> list[str]:
+    return [f"{path}: {why}" for path, why in status["left_out"].items()]
 
 
 def budget_line(budget: Mapping[str, MeterStatement]) -> str:
@@ -120,7 +143,7 @@ def _meter(name: str, meter: MeterStatement) -> str:
 def _outcome(outcome: OutcomeStatus) -> str:
     evidence = outcome["evidence"]
     fails = outcome["state"] == "failing" and not outcome["metric"]
-    why = evidence["summary"] if evidence and fails else ""
+    why = (evidence["summary"] if fails else evidence.get("tests", "")) if evidence else ""
     about = (one_line(outcome["title"] or outcome["check"], 60), measure(outcome), why)
     return f"{outcome['state']:<10}{outcome['id']}  {'  '.join(filter(None, about))}"
 

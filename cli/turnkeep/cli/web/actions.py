@@ -31,7 +31,12 @@ class Form(dict[str, str]):
 
 def _answer(session: Session, form: Form) -> str:
     gate = session.perform(steering.answer_gate(session.caller, form["gate"], form["text"]))
-    return f"Answered {gate.id}. The next turn on its work gets your words."
+    more = (
+        f" {session.wording(steering.approves_nothing(session.caller, gate))}"
+        if gate.amendment
+        else ""
+    )
+    return f"Answered {gate.id}. The next turn on its work gets your words.{more}"
 
 
 def _pause(session: Session, _: Form) -> str:

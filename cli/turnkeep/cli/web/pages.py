@@ -63,6 +63,8 @@ def goal(session: Session, _: Asked) -> PageValues:
         "then": session.wording(standing["then"]),
         "now": standing["now"],
         "inside_turn": session.interpreter.run(is_inside_turn(session.caller)),
+        "amended": screen.amended_lines(standing),
+        "approvals": {it["id"]: session.wording(it.get("approve")) for it in standing["gates"]},
         "cautions": list(screen.caution_lines(standing)),
         "workers": [
             {**each, "output": _output(session, standing["goal"], each["turn"])} for each in workers

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from attrs import evolve
 
 from turnkeep.core.admin.discovery import refuse_lost_ledger
-from turnkeep.core.base.commands import goalless_command, phrase
+from turnkeep.core.admin.exam import ExamApproval, approve_exam
+from turnkeep.core.base.commands import Text, goalless_command, phrase
 from turnkeep.core.base.documents import digest
 from turnkeep.core.base.problem import BadInput, Damaged
 from turnkeep.core.base.program import Steps, program
@@ -19,22 +20,30 @@ from turnkeep.core.ledger.planned_todos import follow_plan
 from turnkeep.core.ledger.seals import breaches_of, keep_seal
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.caller import Caller
-from turnkeep.core.model.goal import GOAL_FILE, MAX_GOAL_FILE_BYTES, Outcome, Proposal, Terms
+from turnkeep.core.model.exam import EXAM, Exam
+from turnkeep.core.model.goal import (
+    GOAL_FILE,
+    MAX_GOAL_FILE_BYTES,
+    Outcome,
+    ProofRules,
+    Proposal,
+    Terms,
+)
 from turnkeep.core.model.head import HEAD, Head, Revision
 from turnkeep.core.model.ids import slug
 from turnkeep.core.model.outcomes import OutcomeState
 from turnkeep.core.model.todos import Todo, outcome_work
 from turnkeep.core.ports.ledger import ForGoal, Read, Scan, Write
 from turnkeep.core.ports.machine import IsFolder, RandomHex, ReadFile, WriteFile
-from turnkeep.core.ports.tree import KeepOriginals, ListFiles, MakeSeal, Uncommitted
-from turnkeep.core.rules.exam import exam_globs
-from turnkeep.core.rules.goal_file.changes import Change, compare
+from turnkeep.core.ports.tree import KeepOriginals, MakeSeal, Uncommitted
+from turnkeep.core.rules.goal_file.changes import Change, compare, renamed, unseen_requirements
 from turnkeep.core.rules.goal_file.reading import parse_goal
 from turnkeep.core.rules.goal_file.signature import signature_of
 from turnkeep.core.rules.goal_file.writing import new_goal_file, with_id
 from turnkeep.core.turn.host.choosing import require_known_host
 
 _FILE_CHANGES_SHOWN = 20
+_WEAKENINGS_KEPT = 50
 
 
 class Approval(NamedTuple):
@@ -42,9 +51,11 @@ class Approval(NamedTuple):
     revision: int
     changed: bool
     changes: list[Change]
-    warnings: list[str]
+    warnings: list[Text]
     worth_protecting: tuple[str, ...]
-    """Globs for what the checks evidently rest on, when the goal protects nothing."""
+    """Globs for what the checks evidently rest on, when a new goal leaves that open."""
+    exam: tuple[str, ...] = ()
+    exam_is_fixed: bool = False
 
 
 class GoalFile(NamedTuple):
@@ -53,17 +64,32 @@ class GoalFile(NamedTuple):
     proposal: Proposal
 
 
-class _Seals(NamedTuple):
-    protected: str | None
-    exam: str | None
-    exam_globs: tuple[str, ...]
+class Waivers(NamedTuple):
+    """What the person has said beside the file."""
+
+    wording_only: bool = False
+    """New requirements only reword the old, so no agent need see them."""
+    approve_exam: bool = False
+    """The agents' changes to the exam are approved too."""
+
+
+_NO_WAIVERS = Waivers()
+
+
+class _Protected(NamedTuple):
+    seal: str | None
+    paths: Sequence[str]
     changes: list[Change]
-    warnings: list[str]
+    warnings: list[Text]
 
 
 @program
 def init_goal(
-    caller: Caller, objective: str, checks: Sequence[str], protect: Sequence[str]
+    caller: Caller,
+    objective: str,
+    checks: Sequence[str],
+    protect: Sequence[str],
+    exam: Literal["fixed", "open"] | None = None,
 ) -> Steps[Approval]:
     """Write a goal file and approve it. After a crash between the two, only approve it."""
     yield from require_person(caller, "start a goal")
@@ -73,7 +99,9 @@ def init_goal(
         for number, check in enumerate(checks, 1)
     )
     goal = yield from new_goal_id(objective)
-    content = new_goal_file(Proposal(goal, Terms(objective, outcomes, protect=tuple(protect))))
+    content = new_goal_file(
+        Proposal(goal, Terms(objective, outcomes, protect=tuple(protect), proof=ProofRules(exam)))
+    )
     proposal, path = parse_goal(content), f"{caller.root}/{GOAL_FILE}"
     if (existing := (yield from ReadFile(path, MAX_GOAL_FILE_BYTES))) is None:
         write = WriteFile(path, content)
@@ -102,7 +130,7 @@ def _left_by_crash(content: bytes, wanted: Proposal) -> Steps[Proposal | None]:
 
 
 @program
-def apply_file(caller: Caller, path: str) -> Steps[Approval]:
+def apply_file(caller: Caller, path: str, waivers: Waivers = _NO_WAIVERS) -> Steps[Approval]:
     yield from require_person(caller, "approve a goal")
     content = yield from ReadFile(path, MAX_GOAL_FILE_BYTES)
     if content is None and caller.goal:
@@ -118,7 +146,7 @@ def apply_file(caller: Caller, path: str) -> Steps[Approval]:
         goal = yield from new_goal_id(proposal.terms.objective)
         proposal, content = evolve(proposal, id=goal), with_id(content, goal)
         write = WriteFile(path, content, replace=True)
-    return (yield from approve(caller, GoalFile(path, content, proposal), write))
+    return (yield from approve(caller, GoalFile(path, content, proposal), write, waivers))
 
 
 def _write_again(goal: str, path: str) -> Steps[Approval]:
@@ -135,27 +163,34 @@ def new_goal_id(objective: str) -> Steps[str]:
     return f"{slug(objective)}-{(yield from RandomHex(4))}"
 
 
-def approve(caller: Caller, file: GoalFile, write: WriteFile | None = None) -> Steps[Approval]:
+def approve(
+    caller: Caller, file: GoalFile, write: WriteFile | None = None, waivers: Waivers = _NO_WAIVERS
+) -> Steps[Approval]:
     """Make a file's proposal the newest revision of the goal that it names.
 
     A file that is still to be written is written last, so that a refusal leaves none behind.
     """
     assert file.proposal.id is not None
     caller = caller._replace(goal=file.proposal.id)
-    return (yield from ForGoal(caller.goal, _approve(caller, file, write)))
+    return (yield from ForGoal(caller.goal, _approve(caller, file, write, waivers)))
 
 
-def _approve(caller: Caller, file: GoalFile, write: WriteFile | None) -> Steps[Approval]:
+def _approve(
+    caller: Caller, file: GoalFile, write: WriteFile | None, waivers: Waivers
+) -> Steps[Approval]:
     proposal, previous = file.proposal, (yield from _approved_revision())
     yield from require_known_host(proposal.terms)
     if previous is None:
         yield from refuse_lost_ledger(caller.goal)
     if proposal.terms.turn.commit:
         yield from Uncommitted(caller.root)  # Refuses a project in which no commit can be made.
-    seals = yield from _seal(caller.root, proposal.terms, previous)
+    protected = yield from _seal_protected(caller.root, proposal.terms, previous)
+    exam = yield from approve_exam(
+        caller, proposal, previous, protected.paths, with_agents_changes=waivers.approve_exam
+    )
     if write is not None:
         yield from write
-    record = partial(_record, caller, file, seals)
+    record = partial(_record, caller, file, protected, exam, waivers)
     return (yield from transact(record, Head(caller.root, caller.machine, caller.agent)))
 
 
@@ -164,22 +199,18 @@ def _approved_revision() -> Steps[Revision | None]:
     return None if head is None else (yield from current_revision(head))
 
 
-def _seal(root: str, terms: Terms, previous: Revision | None) -> Steps[_Seals]:
-    protected, changes, warnings = None, [], []
+def _seal_protected(root: str, terms: Terms, previous: Revision | None) -> Steps[_Protected]:
+    protected = _Protected(None, (), [], [])
     if terms.protect:
         seal = yield from MakeSeal(root, terms.protect)
         yield from KeepOriginals(root, seal.content)
-        protected = yield from keep_seal(seal.content)
-        warnings = [f"The protect glob {glob!r} matches no file." for glob in seal.unmatched]
-    if previous is not None and previous.seal != protected:
-        changes = yield from _changed_files(previous, root)
-    checks = [outcome.check for outcome in terms.outcomes]
-    if previous is not None and checks == [each.check for each in previous.terms.outcomes]:
-        # Kept, or to raise a limit would hide what has been done to the tests so far.
-        return _Seals(protected, previous.exam_seal, (), changes, warnings)
-    globs = exam_globs(checks, (yield from ListFiles(root)))
-    exam = (yield from keep_seal((yield from MakeSeal(root, globs)).content)) if globs else None
-    return _Seals(protected, exam, globs, changes, warnings)
+        warnings: list[Text] = [
+            f"The protect glob {it!r} matches no file." for it in seal.unmatched
+        ]
+        protected = _Protected((yield from keep_seal(seal.content)), seal.paths, [], warnings)
+    if previous is not None and previous.seal != protected.seal:
+        return protected._replace(changes=(yield from _changed_files(previous, root)))
+    return protected
 
 
 def _changed_files(previous: Revision, root: str) -> Steps[list[Change]]:
@@ -196,42 +227,86 @@ def _changed_files(previous: Revision, root: str) -> Steps[list[Change]]:
     return changes
 
 
-def _record(caller: Caller, file: GoalFile, seals: _Seals, txn: Transaction) -> Steps[Approval]:
+def _record(
+    caller: Caller,
+    file: GoalFile,
+    protected: _Protected,
+    exam: ExamApproval,
+    waivers: Waivers,
+    txn: Transaction,
+) -> Steps[Approval]:
     proposal, path = file.proposal, file.path.removeprefix(f"{caller.root}/")
     terms, head, signed = proposal.terms, txn.head, signature_of(proposal)
     previous = (yield from current_revision(head)) if head.revision else None
     if caller.root != head.root and not (yield from IsFolder(head.root)):
         txn.update(root=caller.root)
-    advice = () if terms.protect else seals.exam_globs
-    if previous and (previous.signature, previous.seal) == (signed, seals.protected):
-        return Approval(caller.goal, previous.number, False, [], seals.warnings, advice)
+    if exam.exam != (yield from Read(Exam, EXAM)):
+        yield from Write(put=[exam.exam])
+    approval = Approval(
+        caller.goal,
+        head.revision,
+        False,
+        [],
+        [*protected.warnings, *exam.warnings],
+        () if terms.protect or terms.proof.exam or previous else exam.present,
+        (*exam.present, *terms.proof.exam_files),
+        terms.exam_is_fixed,
+    )
+    if waivers.wording_only:
+        txn.update(unseen=None)
+    if (
+        previous
+        and (previous.signature, previous.seal) == (signed, protected.seal)
+        and not exam.changes
+    ):
+        return approval
 
-    changes = yield from follow_plan(txn, proposal.todos)
+    new_ids = renamed(previous.terms.outcomes, terms.outcomes) if previous else {}
+    changes = yield from follow_plan(txn, proposal.todos, new_ids)
+    number = txn.count("revision")
     if previous is None:
         changes = []
     else:
-        changes = [*compare(previous.terms, terms), *changes, *seals.changes]
-        yield from _withdraw_proofs(txn, previous, terms, seals.protected)
-    number = txn.count("revision")
+        changes = [*compare(previous.terms, terms), *changes, *protected.changes, *exam.changes]
+        if not waivers.wording_only and (head.turns or head.verification):
+            txn.update(unseen=unseen_requirements(head.unseen, previous.terms, terms, number))
+        judged_alike = previous.seal == protected.seal and not exam.changes
+        yield from _withdraw_proofs(txn, previous.terms, terms, judged_alike=judged_alike)
     txn.update(outbox=None if terms.notify is None else txn.head.outbox or ())
+    if not exam.exam.running_tests:
+        txn.update(counted_at_revision=number)
+    weakened = [change.what for change in changes if change.weakens][:_WEAKENINGS_KEPT]
     revision = Revision(
-        number, txn.now, terms, path, digest(file.content), signed, seals.protected, seals.exam
+        number,
+        txn.now,
+        terms,
+        path,
+        digest(file.content),
+        signed,
+        protected.seal,
+        exam.exam.seal,
+        weakened or None,
     )
     yield from Write(put=[revision])
-    weaker = " It weakens the goal." if any(change.weakens for change in changes) else ""
-    txn.log("revision", f"Revision {number} is approved.{weaker}")
-    return Approval(caller.goal, number, True, changes, seals.warnings, advice)
+    txn.log(
+        "revision", f"Revision {number} is approved.{' It weakens the goal.' if weakened else ''}"
+    )
+    return approval._replace(revision=number, changed=True, changes=changes)
 
 
 def _withdraw_proofs(
-    txn: Transaction, old: Revision, terms: Terms, seal: str | None
+    txn: Transaction, old: Terms, terms: Terms, *, judged_alike: bool
 ) -> Steps[None]:
     """A changed outcome loses its proof, and its best value if it is measured in another way."""
-    if old.terms.outcomes != terms.outcomes or old.seal != seal:
+    if (old.outcomes, old.proof, old.exam_is_fixed) != (
+        terms.outcomes,
+        terms.proof,
+        terms.exam_is_fixed,
+    ) or not judged_alike:
         txn.update(verification=None)
     outcomes = {outcome.id: outcome for outcome in terms.outcomes}
     bests = dict(txn.head.best_measurements)
-    for before in old.terms.outcomes:
+    for before in old.outcomes:
         after = outcomes.get(before.id)
         if after == before:
             continue

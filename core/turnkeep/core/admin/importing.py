@@ -6,7 +6,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from turnkeep.core.admin.approval import Approval, GoalFile, approve, new_goal_id
-from turnkeep.core.base.commands import phrase
+from turnkeep.core.base.commands import Text, phrase
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.base.text import counted, require_text
@@ -33,7 +33,7 @@ class Imported(NamedTuple):
     plan: Plan
     merged: Merged
     approval: Approval
-    warnings: list[str]
+    warnings: list[Text]
 
 
 @program

@@ -5,19 +5,22 @@ from collections.abc import Mapping
 
 from turnkeep.core.base.documents import digest
 from turnkeep.core.base.problem import BadInput
-from turnkeep.core.base.program import Steps, program, unwrapped
-from turnkeep.core.ledger.lookups import require, visit
+from turnkeep.core.base.program import Steps, program
+from turnkeep.core.ledger.authority import is_inside_turn
+from turnkeep.core.ledger.lookups import require
 from turnkeep.core.ledger.summary import read_summary_and_tree
 from turnkeep.core.model.agents import AgentState, AllowanceUse
-from turnkeep.core.model.blockers import Blocker
+from turnkeep.core.model.blockers import Blocker, Gate
 from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.changes import ONLY, TotalChange
+from turnkeep.core.model.decision import HELD_OUT_CHECK
+from turnkeep.core.model.exam import HeldOutRun
 from turnkeep.core.model.goal import MAX_GOAL_FILE_BYTES, Outcome
 from turnkeep.core.model.head import Branch, Revision
 from turnkeep.core.model.outcomes import Measurement, measurement_key
 from turnkeep.core.model.record import converter
 from turnkeep.core.model.status import (
     BranchStatus,
-    GoalReport,
     OpenGate,
     OpenTurnStatus,
     OpenWait,
@@ -27,15 +30,12 @@ from turnkeep.core.model.status import (
     WindowStatus,
 )
 from turnkeep.core.model.summary import Summary
-from turnkeep.core.model.todos import Todo
-from turnkeep.core.ports.ledger import Scan
+from turnkeep.core.ports.ledger import Read, Scan
 from turnkeep.core.ports.machine import ReadFile
 from turnkeep.core.rules import budget
 from turnkeep.core.rules.guard import goal_state, is_stale
 from turnkeep.core.rules.next_step import merge_command, next_command, workers_command
 from turnkeep.core.rules.todos import total
-
-_CLAIMS_NAMED = 100
 
 
 @program
@@ -44,11 +44,20 @@ def status(caller: Caller) -> Steps[Status]:
     summary = yield from read_summary_and_tree(caller)
     head, terms = summary.head, summary.terms
     state, verdict = goal_state(summary)
+    hides = any(each.held_out for each in terms.outcomes) and (yield from is_inside_turn(caller))
+    total_change = yield from Read(TotalChange, ONLY)
     outcomes = []
     for outcome in terms.outcomes:
-        outcomes.append((yield from _outcome(summary, outcome)))
+        outcomes.append((yield from _outcome(summary, outcome, hides_held_out=hides)))
     holds = sorted(summary.active_blockers.values(), key=lambda hold: hold.since)
-    gates = [OpenGate(id=h.gate, question=h.question or "", todo=h.work) for h in holds if h.gate]
+    gates = []
+    for gate in filter(None, (hold.gate for hold in holds)):
+        gates.append(_gate(caller, (yield from require(Gate, gate))))
+    proof = (
+        head.verification
+        if head.verification and head.verification["passed"] and not head.unseen
+        else None
+    )
     return {
         "goal": caller.goal,
         "objective": terms.objective,
@@ -59,7 +68,10 @@ def status(caller: Caller) -> Steps[Status]:
         "reason": verdict.reason,
         "until": verdict.until,
         "stale": is_stale(summary),
-        "proof": head.verification if head.verification and head.verification["passed"] else None,
+        "proof": proof,
+        "amended": proof.get("amended", []) if proof else [],
+        "changes": total_change.counts if total_change else {},
+        "left_out": head.left_out or {},
         "branch": head.branch and _branch(caller, head.branch, summary.unmerged),
         "file_differs": (yield from file_differs(caller.root, summary.revision)),
         "outcomes": outcomes,
@@ -81,19 +93,6 @@ def status(caller: Caller) -> Steps[Status]:
         ],
         "then": next_command(caller, summary, state),
     }
-
-
-@program
-def goal_report(caller: Caller) -> Steps[GoalReport]:
-    claimed: list[str] = []
-
-    def note(todo: Todo) -> None:
-        if todo.state == "done" and not todo.proved and len(claimed) < _CLAIMS_NAMED:
-            claimed.append(f"{todo.id}: {todo.plan.title}")
-
-    standing = yield from unwrapped(status(caller))
-    yield from visit(Todo, note)
-    return {**standing, "claimed": claimed}
 
 
 def file_differs(root: str, revision: Revision) -> Steps[bool]:
@@ -121,6 +120,14 @@ def _todo_counts(stored: Mapping[str, int]) -> TodoCounts:
     )
 
 
+def _gate(caller: Caller, gate: Gate) -> OpenGate:
+    shown = OpenGate(id=gate.id, question=gate.question, todo=gate.work)
+    if (change := gate.amendment) is None:
+        return shown
+    approve = caller.command("approve", gate.id)
+    return shown | {"files": change["paths"], "diff": change["diff"], "approve": approve}
+
+
 def _branch(caller: Caller, branch: Branch, unmerged: bool) -> BranchStatus:
     merge = merge_command(caller, branch)
     return {
@@ -133,7 +140,7 @@ def _branch(caller: Caller, branch: Branch, unmerged: bool) -> BranchStatus:
     }
 
 
-def _outcome(summary: Summary, outcome: Outcome) -> Steps[OutcomeStatus]:
+def _outcome(summary: Summary, outcome: Outcome, *, hides_held_out: bool) -> Steps[OutcomeStatus]:
     standing = summary.outcomes.get(outcome.id)
     if standing is None:
         state = "unchecked"
@@ -141,6 +148,12 @@ def _outcome(summary: Summary, outcome: Outcome) -> Steps[OutcomeStatus]:
         state = "failing"
     else:
         state = "proved" if summary.tree in (None, standing.tree) else "stale"
+    finding = standing and standing.finding
+    if finding and outcome.held_out and not hides_held_out:
+        whole = yield from Read(HeldOutRun, outcome.id)
+        finding = (
+            whole.finding if whole and whole.finding["status"] == finding["status"] else finding
+        )
     best = None
     if (number := summary.head.best_measurements.get(outcome.id)) is not None:
         best = yield from require(Measurement, measurement_key(outcome.id, number))
@@ -149,11 +162,11 @@ def _outcome(summary: Summary, outcome: Outcome) -> Steps[OutcomeStatus]:
         "title": outcome.title,
         "state": state,
         "requirements": list(outcome.requirements),
-        "check": outcome.check,
+        "check": HELD_OUT_CHECK if outcome.held_out and hides_held_out else outcome.check,
         "metric": converter.unstructure(outcome.metric),
         "best": best.value if best else None,
-        "evidence": {**standing.finding, "turn": standing.turn, "at": standing.at}
-        if standing
+        "evidence": {**finding, "turn": standing.turn, "at": standing.at}
+        if standing and finding
         else None,
     }
 

@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from turnkeep.core.base.commands import phrase
+from turnkeep.core.base.commands import Phrase, phrase
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.base.text import excerpt, require_text
@@ -17,29 +17,45 @@ from turnkeep.core.ports.ledger import Read, Write
 
 @program
 def answer_gate(caller: Caller, name: str, answer: str) -> Steps[Gate]:
-    """The answer goes to the next turns on the gate's work."""
+    """The answer goes to the next turns on the gate's work. It approves no change."""
     yield from require_person(caller, "answer a gate")
     require_text("answer", answer)
 
     def record(txn: Transaction) -> Steps[Gate]:
-        gate = yield from Read(Gate, name.strip().lower())
-        see = phrase("See the open gates with: {}", caller.command("status"))
-        if gate is None:
-            raise BadInput("unknown_gate", f"There is no gate {name[:80]!r}.", see)
-        if gate.closed_at is not None:
-            how = "closed" if gate.answer is None else f"answered: {excerpt(gate.answer, 200)!r}"
-            raise BadInput(
-                "gate_closed",
-                f"Gate {gate.id} was already {how}.",
-                phrase("To tell the agent more, use: {}", caller.command("note", answer)),
-            )
-        answered = evolve(gate, closed_at=txn.now, answer=answer)
-        yield from unblock(txn, gate.work, answer)
-        yield from reset_effort(txn, gate.work, answered)
-        txn.log("answer", f"{gate.id} is answered: {excerpt(answer, 2000)}", todo=gate.work)
-        return answered
+        return (
+            yield from close_gate(txn, (yield from open_gate_named(caller, name, answer)), answer)
+        )
 
     return (yield from transact(record))
+
+
+def approves_nothing(caller: Caller, gate: Gate) -> Phrase:
+    """For an answer to a gate that carries a change to the exam."""
+    approve = caller.command("approve", gate.id)
+    return phrase("An answer approves nothing. To approve the change to the exam: {}", approve)
+
+
+def open_gate_named(caller: Caller, name: str, answer: str = "TEXT") -> Steps[Gate]:
+    gate = yield from Read(Gate, name.strip().lower())
+    if gate is None:
+        see = phrase("See the open gates with: {}", caller.command("status"))
+        raise BadInput("unknown_gate", f"There is no gate {name[:80]!r}.", see)
+    if gate.closed_at is not None:
+        how = "closed" if gate.answer is None else f"answered: {excerpt(gate.answer, 200)!r}"
+        raise BadInput(
+            "gate_closed",
+            f"Gate {gate.id} was already {how}.",
+            phrase("To tell the agent more, use: {}", caller.command("note", answer)),
+        )
+    return gate
+
+
+def close_gate(txn: Transaction, gate: Gate, answer: str) -> Steps[Gate]:
+    answered = evolve(gate, closed_at=txn.now, answer=answer)
+    yield from unblock(txn, gate.work, answer)
+    yield from reset_effort(txn, gate.work, answered)
+    txn.log("answer", f"{gate.id} is answered: {excerpt(answer, 2000)}", todo=gate.work)
+    return answered
 
 
 @program

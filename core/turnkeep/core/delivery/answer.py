@@ -26,9 +26,10 @@ _REPORT = (
     "Work, then run `{0}`, which runs the checks. It takes {summary} LINE, {note} TEXT, and "
     "{result} progress (more turns needed), blocked {question} TEXT, or wait with {until} TIME or "
     "{probe} CMD. To split the work: `add_todo`. `more` reads the complete decision, or a part "
-    "with {select} or {list} POINTER."
+    "with {select} or {list} POINTER. " + prose.WAY_OUT
 )
-_REPORT_TEXT = """\
+_REPORT_TEXT = (
+    """\
 ## How to report
 Do this turn's work, then run this. It runs the checks, and only they decide:
 {}
@@ -37,9 +38,13 @@ If the work is not finished, add one of these:
 - {result} progress (more turns are needed)
 - {result} blocked {question} TEXT (only a person can help)
 - {result} wait, with {until} TIME or {probe} COMMAND (never sleep or poll yourself)
+"""
+    + prose.WAY_OUT
+    + """
 To split the work: {}
 For the complete decision, or one part of it with {select} POINTER or {list} POINTER:
 {}"""
+)
 _AFTER_CHANGES = """\
 If you do not have the earlier one, read all of this one: {whole}
 Report as before: {done}"""
@@ -84,7 +89,7 @@ class Answer(NamedTuple):
         if self.options.as_json:
             body: NextBody = {"context": new.value, **self._guide(self.options), "then": self._done}
             return self._json("full", new, body)
-        return self._text(document_text(new), self._guide_text(self.options))
+        return self._text(document_text(new, self.failure), self._guide_text(self.options))
 
     def _delta(self, old: TurnDocument, new: TurnDocument) -> bytes | None:
         """None where the changes are no smaller than the document."""
@@ -156,9 +161,12 @@ class Answer(NamedTuple):
         return text_lines("\n\n".join([body, *failure, closing]))
 
 
-def document_text(new: TurnDocument) -> str:
-    text = new.content.decode().removesuffix("\n")
-    return text if new.prose_of else f"# The complete decision\nYour work is at /work.\n{text}"
+def document_text(new: TurnDocument, latest: Finding | ShownFailure | None = None) -> str:
+    """A brief's own failure is left out where `latest`, which is of the same check, will follow."""
+    if (brief := new.prose_of) is None:
+        return f"# The complete decision\nYour work is at /work.\n{new.content.decode().rstrip()}"
+    superseded = latest and (failing := brief.get("failing")) and failing["of"] == latest.get("of")
+    return prose.brief_text(brief | {"failing": None} if superseded else brief)
 
 
 def delta_text(old: TurnDocument, new: TurnDocument) -> str:

@@ -3,6 +3,8 @@
 Lists that grow appear as a bounded horizon with counts. Acceptance is never cut.
 """
 
+from attrs import evolve
+
 from turnkeep.core.base.documents import without_blanks
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import excerpt
@@ -10,6 +12,7 @@ from turnkeep.core.delivery.sharing import share
 from turnkeep.core.ledger.lookups import latest, require
 from turnkeep.core.model.blockers import WHOLE_GOAL, Effort, TurnFailure
 from turnkeep.core.model.decision import (
+    HELD_OUT_CHECK,
     Acceptance,
     Decision,
     FailedTurn,
@@ -27,7 +30,7 @@ from turnkeep.core.model.decision import (
     WorkContext,
 )
 from turnkeep.core.model.goal import Outcome
-from turnkeep.core.model.head import Note
+from turnkeep.core.model.head import Head, Note
 from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.outcomes import Finding, Measurement, OutcomeState, measurement_key
 from turnkeep.core.model.record import converter, ordinal
@@ -104,13 +107,19 @@ def _acceptance(summary: Summary) -> Acceptance:
         "revision": summary.head.revision,
         "scope": "goal",
         "sources": [summary.revision.file],
-        "outcomes": [_outcome(each, states.get(each.id)) for each in summary.terms.outcomes],
+        "outcomes": [
+            _outcome(each, states.get(each.id), summary.head) for each in summary.terms.outcomes
+        ],
         "failures": [_shown(each.finding) for each in states.values() if not each.passing],
     }
 
 
-def _outcome(outcome: Outcome, state: OutcomeState | None) -> StatedOutcome:
-    stated: StatedOutcome = without_blanks(converter.unstructure(outcome))
+def _outcome(outcome: Outcome, state: OutcomeState | None, head: Head) -> StatedOutcome:
+    shown = evolve(outcome, check=HELD_OUT_CHECK, held_out=None) if outcome.held_out else outcome
+    stated: StatedOutcome = without_blanks(converter.unstructure(shown))
+    if unseen := (head.unseen or {}).get(outcome.id):
+        numbered = enumerate(outcome.requirements, 1)
+        stated["new_requirements"] = [n for n, text in numbered if text in unseen["requirements"]]
     proved = state is not None and state.proved
     return stated | {"requirements": list(outcome.requirements), "proved": proved}
 
@@ -127,6 +136,8 @@ def _failed(turn: TurnFailure) -> FailedTurn:
 def _work(summary: Summary, work: str) -> Steps[StatedTodo]:
     if outcome := summary.terms.outcome(outcome_of(work)):
         title = f"Make outcome {outcome.id} pass its check"
+        if outcome.id in (summary.head.unseen or ()):
+            title = f"Meet the new requirements of outcome {outcome.id}"
         return {"id": outcome_work(outcome.id), "title": title, "outcome": outcome.id}
     todo = yield from require(Todo, work)
     plan = todo.plan

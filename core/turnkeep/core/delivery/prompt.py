@@ -4,7 +4,7 @@ from functools import partial
 
 from turnkeep.core.base.program import Steps
 from turnkeep.core.delivery.answer import delta_text, document_text
-from turnkeep.core.delivery.prose import last_attempt_text
+from turnkeep.core.delivery.prose import WAY_OUT, last_attempt_text
 from turnkeep.core.delivery.sending import Composed, Destination, Held, TurnDocument, deliver
 from turnkeep.core.ledger.captures import OpenTurn
 from turnkeep.core.model.deliveries import Baseline, Recipient
@@ -24,6 +24,7 @@ the wait is over; never sleep or poll yourself)
 - "summary": one line on what changed
 - "note": what you did or tried, for later turns
 - "todos": to split the work, a list of {{"title", "check"}}
+{way_out}
 The complete decision is the JSON file at $TURNKEEP_CAPTURE."""
 
 _STRUCTURED = (
@@ -38,7 +39,7 @@ _UNNAMED = ""
 
 
 def how_to_report(*, structured: bool) -> str:
-    return _REPORT.format(channel=_STRUCTURED if structured else _FILE)
+    return _REPORT.format(channel=_STRUCTURED if structured else _FILE, way_out=WAY_OUT)
 
 
 def write_prompt(
@@ -80,7 +81,7 @@ def _compose(lease: Lease, structured: bool, new: TurnDocument, held: Held | Non
     retry = []
     if lease.failure is not None:
         retry = [last_attempt_text(lease.failure), "Put that right, and report again."]
-    whole = _joined(document_text(new), *retry, how_to_report(structured=structured))
+    whole = _joined(document_text(new, lease.failure), *retry, how_to_report(structured=structured))
     if held is None:
         return Composed(whole)
     if held.turn == lease.turn:

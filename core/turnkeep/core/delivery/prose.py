@@ -12,6 +12,7 @@ from turnkeep.core.model.decision import (
 )
 from turnkeep.core.model.outcomes import Finding
 
+WAY_OUT = "If you think a check is wrong, report `blocked`: that is a good result."
 REPLAN = (
     "This work has stalled. Do not repeat what was tried. Take another approach, or split the "
     "work into smaller todos. If neither can succeed, report `blocked` with a question."
@@ -49,10 +50,11 @@ def _blocks(brief: Brief) -> list[str]:
 def _goal(brief: Brief) -> Iterator[str]:
     yield f"# Goal\n{brief['objective']}"
     limits = list(brief.get("stop", ()))
-    if "protect" in brief:
-        limits.append(
-            f"Do not add, change or delete files that match: {' '.join(brief['protect'])}"
-        )
+    globs = brief.get("protect", [])
+    if forbidden := " ".join(glob for glob in globs if not glob.startswith("!")):
+        exempt = " ".join(glob[1:] for glob in globs if glob.startswith("!"))
+        but = f" (but these are free: {exempt})" if exempt else ""
+        limits.append(f"Do not add, change or delete files that match: {forbidden}{but}")
     if limits:
         yield f"## Stop conditions\n{_bullets(limits)}"
 
@@ -77,7 +79,11 @@ def _failed_turn(turn: FailedTurn) -> str:
 def _requirements(brief: Brief) -> Iterator[str]:
     if outcome := brief.get("outcome"):
         lines = [f"## Outcome {outcome['id']}", outcome.get("title")]
-        lines += [_bullets(outcome["requirements"]), f"Its check: {outcome['check']}"]
+        new, stated = outcome.get("new_requirements", ()), enumerate(outcome["requirements"], 1)
+        lines += [
+            _bullets([f"NEW: {text}" if n in new else text for n, text in stated]),
+            f"Its check: {outcome['check']}",
+        ]
         if metric := outcome.get("metric"):
             lines.append(
                 f"It must print {metric['name']} of {metric['target']:g} or {metric['direction']}."

@@ -8,6 +8,7 @@ from turnkeep.core.base.times import show_time
 from turnkeep.core.ledger.lookups import require
 from turnkeep.core.ledger.transaction import Transaction
 from turnkeep.core.model.blockers import WHOLE_GOAL, Blocker, Effort, Gate
+from turnkeep.core.model.exam import Amendment
 from turnkeep.core.model.goal import TurnRules
 from turnkeep.core.ports.clock import LocalZone
 from turnkeep.core.ports.ledger import Read, Write
@@ -16,9 +17,15 @@ from turnkeep.core.rules.stalls import backoff
 _ANSWERS_KEPT = 5
 
 
-def open_gate(txn: Transaction, work: str, question: str, turn: str | None = None) -> Steps[Gate]:
+def open_gate(
+    txn: Transaction,
+    work: str,
+    question: str,
+    turn: str | None = None,
+    amendment: Amendment | None = None,
+) -> Steps[Gate]:
     yield from unblock(txn, work)
-    gate = Gate(f"g{txn.count('gates')}", work, question, txn.now)
+    gate = Gate(f"g{txn.count('gates')}", work, question, txn.now, amendment=amendment)
     yield from Write(put=[gate, Blocker(work, txn.now, gate.id, question)])
     txn.log("gate", f"{gate.id} asks: {excerpt(question, 2000)}", turn=turn, todo=work)
     return gate

@@ -82,10 +82,14 @@ def record_measurements(
 
 
 def record_verification(
-    txn: Transaction, tree: str, proved: bool, exam_changes: list[str]
+    txn: Transaction, tree: str, proved: bool, exam_changes: list[str], amended: Sequence[str] = ()
 ) -> Steps[None]:
     verification = Verification(tree=tree, passed=proved, at=txn.now, exam_changes=exam_changes)
-    txn.update(verification=verification)
-    if proved and not txn.head.todos.get("open"):
+    txn.update(
+        verification=verification | {"amended": list(amended)}
+        if proved and amended
+        else verification
+    )
+    if proved and not txn.head.todos.get("open") and not txn.head.unseen:
         yield from unblock(txn, WHOLE_GOAL)
         txn.log("proved", "The goal is proved: every outcome passed its check.")

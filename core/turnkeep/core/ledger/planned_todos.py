@@ -1,6 +1,6 @@
 """Bringing the ledger's todos into line with the goal file's, leaving all progress alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
@@ -15,7 +15,9 @@ from turnkeep.core.rules import todos as index
 from turnkeep.core.rules.goal_file.changes import Change, compare_todos
 
 
-def follow_plan(txn: Transaction, planned: Sequence[PlannedTodo]) -> Steps[list[Change]]:
+def follow_plan(
+    txn: Transaction, planned: Sequence[PlannedTodo], renamed_outcomes: Mapping[str, str]
+) -> Steps[list[Change]]:
     stored = {todo.id: todo for todo in (yield from Scan(Todo))}
     from_file = [todo for todo in stored.values() if todo.origin == "file"]
     from_file.sort(key=lambda todo: todo.position)
@@ -29,7 +31,11 @@ def follow_plan(txn: Transaction, planned: Sequence[PlannedTodo]) -> Steps[list[
     for todo in changed:
         if todo.state != "open" and todo.id in stored and stored[todo.id].state == "open":
             yield from forget_work(txn, todo.id)
-    return compare_todos([todo.plan for todo in from_file], planned) if txn.head.revision else []
+    return (
+        compare_todos([todo.plan for todo in from_file], planned, renamed_outcomes)
+        if txn.head.revision
+        else []
+    )
 
 
 def _removed(todo: Todo) -> Todo:

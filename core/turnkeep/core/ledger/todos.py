@@ -16,7 +16,7 @@ from turnkeep.core.ledger.transaction import Transaction
 from turnkeep.core.model.goal import MAX_TODOS, PlannedTodo, Terms
 from turnkeep.core.model.ids import require_todo_id, slug
 from turnkeep.core.model.record import Record
-from turnkeep.core.model.todos import Dependency, NewTodo, Todo
+from turnkeep.core.model.todos import Dependency, NewTodo, Todo, outcome_of
 from turnkeep.core.model.turns import Lease, Turn
 from turnkeep.core.ports.ledger import Read, Scan, Write
 from turnkeep.core.ports.store import Span
@@ -52,13 +52,16 @@ def _in_order(records: set[Record]) -> list[Record]:
 
 def add_within(agent: str, by_agent: bool, new: NewTodo, txn: Transaction) -> Steps[Todo]:
     """To add the very same todo again, as a command repeated after a crash does, adds nothing."""
-    plan = _plan(new, (yield from current_revision(txn.head)).terms)
+    terms = (yield from current_revision(txn.head)).terms
+    plan = _plan(new, terms)
     firsts = []
     for name in plan.after:
         firsts.append((yield from known_todo(name)))
     lease = next((each for each in (yield from Scan(Lease)) if _is_held(each, agent)), None)
     by_agent = by_agent or (lease is not None and _is_unmarked(lease, txn.now))
     lease = lease if by_agent else None
+    if lease is not None and plan.outcome is None:
+        plan = evolve(plan, outcome=(yield from _outcome_of_turn(lease, terms)))
     if lease is not None and (yield from require(Turn, lease.key)).replan:
         plan = yield from _ahead_of(lease.todo, plan)
 
@@ -87,6 +90,12 @@ def add_within(agent: str, by_agent: bool, new: NewTodo, txn: Transaction) -> St
         yield from Write(put=[evolve(lease, planned=True)])
     txn.log("todo", f"Added: {excerpt(plan.title, 200)}", todo=todo.id, agent=agent)
     return todo
+
+
+def _outcome_of_turn(lease: Lease, terms: Terms) -> Steps[str | None]:
+    todo = yield from Read(Todo, lease.todo)
+    outcome = terms.outcome(todo.plan.outcome if todo else outcome_of(lease.todo))
+    return outcome.id if outcome else None
 
 
 def _is_held(lease: Lease, agent: str) -> bool:

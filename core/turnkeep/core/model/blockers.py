@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 from turnkeep.core.base.value import frozen
+from turnkeep.core.model.exam import Amendment
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.record import Record
 
@@ -50,6 +51,7 @@ class Gate(Record):
     opened_at: float
     closed_at: float | None = None
     answer: str | None = None
+    amendment: Amendment | None = None
 
     @property
     def key(self) -> str:

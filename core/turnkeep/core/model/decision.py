@@ -4,6 +4,8 @@ from typing import Literal, NotRequired, TypedDict
 
 from turnkeep.core.model.blockers import GateAnswer
 
+HELD_OUT_CHECK = "(held out: you can neither see nor run it)"
+
 
 class MeterStatement(TypedDict):
     limit: float | None
@@ -33,6 +35,8 @@ class StatedOutcome(TypedDict):
     title: NotRequired[str]
     final: NotRequired[bool]
     metric: NotRequired[StatedMetric | None]
+    new_requirements: NotRequired[list[int]]
+    """The places, from 1, of those that were added since an agent last worked on it."""
 
 
 class Acceptance(TypedDict):

@@ -54,6 +54,18 @@ class TurnRules:
 
 
 @frozen
+class ProofRules:
+    exam: Literal["fixed", "open"] | None = None
+    """See `Terms.exam_is_fixed`."""
+    exam_files: tuple[str, ...] = ()
+    """Globs that are added to what is inferred or, after `!`, taken from it."""
+    junit: str | None = None
+    setup: str | None = None
+    runs: int | None = None
+    sandbox: bool = False
+
+
+@frozen
 class Prices:
     """Dollars for a million tokens."""
 
@@ -91,6 +103,8 @@ class Outcome:
     requirements: tuple[str, ...] = ()
     final: bool = False
     metric: Metric | None = None
+    held_out: str | None = None
+    """A folder outside the project, whose files only this check sees."""
 
 
 @frozen
@@ -123,6 +137,12 @@ class Terms:
     budget: Budget = Budget()
     turn: TurnRules = TurnRules()
     host: HostChoice = HostChoice()
+    proof: ProofRules = ProofRules()
+
+    @property
+    def exam_is_fixed(self) -> bool:
+        """Whether a check must also pass on the exam as it was approved."""
+        return self.proof.exam == "fixed" or (self.proof.exam is None and bool(self.protect))
 
     def outcome(self, outcome_id: str | None) -> Outcome | None:
         return next((outcome for outcome in self.outcomes if outcome.id == outcome_id), None)

@@ -19,6 +19,14 @@ class Verification(TypedDict):
     at: float
     exam_changes: list[str]
     """Unprotected files that the checks rest on, which were changed or deleted on the way."""
+    amended: NotRequired[list[str]]
+    """The changes to an open exam without which the checks fail."""
+
+
+class UnseenRequirements(TypedDict):
+    revision: int
+    """Only a turn of this revision, or a later one, has them in its brief."""
+    requirements: list[str]
 
 
 class Branch(TypedDict):
@@ -99,6 +107,10 @@ class Head(Record):
     """The agents' files that no commit holds, each with the reason."""
     check_outputs: list[str] | None = None
     """Files under `protect` that the checks write themselves."""
+    unseen: dict[str, UnseenRequirements] | None = None
+    """By outcome, the requirements that were added and that no agent has worked to."""
+    counted_at_revision: int | None = None
+    """The last revision whose tests have been counted."""
     pull_request: dict[str, str] | None = None
 
     @property
@@ -149,6 +161,8 @@ class Revision(Record):
     """The name of the protected files' seal."""
     exam_seal: str | None
     """The same for the files that the checks evidently rest on, protected or not."""
+    weakened: list[str] | None = None
+    """How it made the goal easier."""
 
     @property
     def key(self) -> str:

@@ -1,6 +1,6 @@
 """Outcomes in the ledger: what each check found, and what was measured."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from turnkeep.core.base.value import frozen
 from turnkeep.core.model.record import Record, ordinal
@@ -18,6 +18,8 @@ class Finding(TypedDict):
     tail: str
     log: str | None
     value: float | None
+    tests: NotRequired[str]
+    """Their count, in words."""
 
 
 @frozen

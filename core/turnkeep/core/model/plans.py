@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from attrs import frozen
-
+from turnkeep.core.base.value import frozen
 from turnkeep.core.model.goal import Outcome, TodoStatus
 
 

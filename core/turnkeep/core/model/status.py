@@ -4,6 +4,7 @@ from typing import NotRequired, TypedDict
 
 from turnkeep.core.base.commands import Command, MergeCommand
 from turnkeep.core.model.agents import AllowanceUse
+from turnkeep.core.model.changes import FileChange
 from turnkeep.core.model.decision import MeterStatement, StatedMetric
 from turnkeep.core.model.head import Verification
 from turnkeep.core.model.outcomes import Finding
@@ -42,6 +43,10 @@ class OpenGate(TypedDict):
     id: str
     question: str
     todo: str
+    files: NotRequired[list[str]]
+    diff: NotRequired[str]
+    approve: NotRequired[Command]
+    """These three are there when the gate carries a change to the exam."""
 
 
 class OpenWait(TypedDict):
@@ -80,6 +85,10 @@ class Status(TypedDict):
     until: float | None
     stale: bool
     proof: Verification | None
+    amended: list[str]
+    changes: dict[str, int]
+    """The files that agents have changed, counted by how."""
+    left_out: dict[str, str]
     branch: BranchStatus | None
     file_differs: bool
     outcomes: list[OutcomeStatus]
@@ -93,9 +102,34 @@ class Status(TypedDict):
     then: Command | MergeCommand
 
 
+class ReportedCommit(TypedDict):
+    commit: str
+    turn: str
+    summary: str
+
+
+class ReportedNote(TypedDict):
+    turn: str | None
+    text: str
+
+
+class ReportedQuestion(TypedDict):
+    id: str
+    question: str
+    answer: str | None
+
+
 class GoalReport(Status):
+    """A list of the goal's history holds only its latest entries, and `omitted` counts the rest."""
+
     claimed: list[str]
     """The todos that were taken on an agent's or a person's word."""
+    files: list[FileChange]
+    commits: list[ReportedCommit]
+    notes: list[ReportedNote]
+    questions: list[ReportedQuestion]
+    weakened: list[str]
+    omitted: dict[str, int]
 
 
 class TodoEntry(TypedDict):

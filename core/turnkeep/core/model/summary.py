@@ -56,9 +56,10 @@ class Summary(NamedTuple):
 
     @property
     def failing(self) -> list[str]:
-        """The outcomes that failed their last check, as names of work."""
-        standings = (self.outcomes.get(outcome.id) for outcome in self.terms.outcomes)
-        return [outcome_work(each.outcome) for each in standings if each and not each.passing]
+        """The work on outcomes that failed their last check, or have unseen requirements."""
+        failed = {each.outcome for each in self.outcomes.values() if not each.passing}
+        due = failed.union(self.head.unseen or ())
+        return [outcome_work(outcome.id) for outcome in self.terms.outcomes if outcome.id in due]
 
     @property
     def active_blockers(self) -> dict[str, Blocker]:

@@ -4,6 +4,7 @@ from turnkeep.core.model.agents import AgentState, Engagement, Worker
 from turnkeep.core.model.blockers import Blocker, Effort, Gate
 from turnkeep.core.model.changes import OpenUndo, TotalChange, TreeChange, Undo
 from turnkeep.core.model.deliveries import Delivery, Recipient
+from turnkeep.core.model.exam import CheckHistory, Exam, HeldOutRun
 from turnkeep.core.model.head import Event, Head, Note, Revision
 from turnkeep.core.model.outcomes import Measurement, OutcomeState
 from turnkeep.core.model.record import Record, Table, table_of
@@ -25,6 +26,9 @@ KINDS: tuple[type[Record], ...] = (
     Revision,
     OutcomeState,
     Measurement,
+    Exam,
+    CheckHistory,
+    HeldOutRun,
     Note,
     Todo,
     Dependency,

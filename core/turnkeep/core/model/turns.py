@@ -10,6 +10,7 @@ from turnkeep.core.model.record import Record, ordinal
 from turnkeep.core.model.repository import RepositoryStart
 
 PASSING_RESULTS = ("done", "progress")
+CLOSED_BY_TURNKEEP = ("cut_short", "taken_over", "released")
 RESULTS = ("done", "progress", "blocked", "wait", "abandoned")
 
 TurnResult: TypeAlias = Literal[

@@ -19,6 +19,8 @@ class Seal(NamedTuple):
     """The matching files' hashes and the ignore rules, as they are now. Opaque to the core."""
     unmatched: tuple[str, ...]
     """The globs that match no file."""
+    paths: tuple[str, ...] = ()
+    """The matching files."""
 
 
 class Breach(NamedTuple):

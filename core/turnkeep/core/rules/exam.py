@@ -1,95 +1,192 @@
-"""What a goal's checks evidently rest on: their scripts, the tests, the runner's configuration."""
+"""Inferring the exam: the tests, configuration and scripts that a goal's checks rest on."""
 
 import posixpath
 import re
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import filter as matching
+from typing import NamedTuple
 
-_PYTEST = "pytest.ini .pytest.ini pytest.toml pyproject.toml setup.cfg tox.ini"
-_JAVASCRIPT = "package.json jest.config.* vitest.config.* playwright.config.* .mocharc*"
+from turnkeep.core.rules.shell_commands import (
+    SimpleCommand,
+    commands_in,
+    script_places,
+    simple_commands,
+)
 
-# Programs that run tests, and the files that configure each.
-_RUNNERS = {
-    **dict.fromkeys(("pytest", "py.test", "tox"), _PYTEST),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "jest", "vitest", "mocha"), _JAVASCRIPT),
-    **dict.fromkeys(("gradle", "gradlew"), "build.gradle build.gradle.kts"),
-    **dict.fromkeys(("mvn", "mvnw"), "pom.xml"),
-    **dict.fromkeys(("unittest", "go", "cargo", "dotnet", "mix", "swift", "ctest", "bats"), ""),
-    "--test": "",
-    "deno": "deno.json deno.jsonc",
-    "just": "justfile Justfile",
-    "make": "Makefile makefile GNUmakefile",
-    "nox": "noxfile.py",
-    "phpunit": "phpunit.xml phpunit.xml.dist",
-    "playwright": "playwright.config.*",
-    "rake": "Rakefile",
-    "rspec": ".rspec",
-}
-_INTERPRETER = r"(?:ba|da|z)?sh|python[\d.]*|node|tsx|ruby|perl|php|run|source|\."
-_TEST_FOLDERS = frozenset({"test", "tests", "spec", "__tests__", "e2e", "testdata"})
-_TEST_FILES = (
-    *("test_*.py", "*_test.py", "tests.py", "conftest.py", "*_test.go", "*_spec.rb", "*.bats"),
-    *(f"*.{kind}.{end}" for kind in ("test", "spec") for end in ("js", "jsx", "mjs", "ts", "tsx")),
+
+class Toolchain(NamedTuple):
+    runners: str
+    """The words that show a command to be one of its test runners."""
+    configuration: str
+    """Names, in any folder, that change what the runner does. They need not exist yet."""
+    tests: str = ""
+    counts_tests: str = ""
+    """Those of the runners whose tests are counted with no set-up."""
+
+
+TOOLCHAINS = (
+    Toolchain(
+        "pytest py.test tox nox unittest",
+        "pytest.ini .pytest.ini pytest.toml .pytest.toml pyproject.toml setup.cfg tox.ini "
+        "noxfile.py conftest.py sitecustomize.py usercustomize.py "
+        "/pytest.py /pytest/ /_pytest/ /unittest.py /unittest/ /*.dist-info/ /*.egg-info/",
+        "test_*.py *_test.py tests.py",
+        counts_tests="pytest py.test",
+    ),
+    Toolchain(
+        "npm pnpm yarn bun jest vitest mocha playwright --test deno",
+        "package.json jest.config.* vitest.config.* playwright.config.* .mocharc* .npmrc "
+        "deno.json deno.jsonc bunfig.toml",
+        " ".join(
+            f"*.{kind}.{end}"
+            for kind in ("test", "spec")
+            for end in ["js", "jsx", "cjs", "mjs", "ts", "tsx"]
+        ),
+        counts_tests="--test",
+    ),
+    # go.mod and Cargo.toml are left out: without its new dependency, honest work would not build.
+    Toolchain("go", "go.work", "*_test.go"),
+    Toolchain("cargo", "/.cargo/ nextest.toml"),
+    Toolchain("make gmake", "/Makefile /makefile /GNUmakefile"),
+    Toolchain("just", "/justfile /Justfile"),
+    Toolchain("bats", "", "*.bats"),
+    Toolchain("rake rspec", "Rakefile .rspec", "*_spec.rb"),
+    Toolchain("gradle gradlew mvn mvnw", "build.gradle build.gradle.kts pom.xml"),
+    Toolchain("phpunit dotnet mix swift ctest", "phpunit.xml phpunit.xml.dist"),
+)
+
+_BY_RUNNER = {runner: each for each in TOOLCHAINS for runner in each.runners.split()}
+_TEST_FILES = [name for each in TOOLCHAINS for name in each.tests.split()]
+_CALLS_OTHERS = ("Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", "package.json")
+_NAMED_FOR_CHECKING = (
+    r"(?i)(?<![a-z])(test|check|verify|spec|bench|lint|ci|expected|golden)s?(?![a-z])"
+)
+_TEST_FOLDERS = frozenset(
+    {"test", "tests", "spec", "__tests__", "e2e", "testdata", "fixtures", "__snapshots__"}
 )
 _MOST_FOLDERS_NAMED = 4
 
 
-def exam_globs(checks: Sequence[str], files: Sequence[str]) -> tuple[str, ...]:
-    """Globs for `protect`. Each matches one of `files` at least.
+class Inferred(NamedTuple):
+    present: tuple[str, ...]
+    """Globs that each match one of the files at least, fit for `protect`."""
+    globs: tuple[str, ...]
+    """Those, and globs for the files that would count if they were added."""
+    scripts: tuple[str, ...]
+    """The files whose text would tell more."""
+    running_tests: tuple[str, ...]
+    """The checks whose tests can be counted."""
+
+
+def infer_exam(
+    checks: Iterable[str], files: Sequence[str], texts: Mapping[str, str] = {}
+) -> Inferred:
+    """`texts` are those of the `scripts` that an earlier call named.
 
     A file that a check merely looks at, as in `grep -q x README.md`, is the work and not the exam.
+    So is a program whose output the check goes on to judge.
     """
-    present = set(files)
-    named: list[str] = []
-    runs_tests = False
-    for folder, words in (command for check in checks for command in _commands(check)):
-        paths = [posixpath.normpath(posixpath.join(folder, word)) for word in words]
-        scripts = [paths[place] for place in _script_places(words) if paths[place] in present]
-        runners = [name for name in map(posixpath.basename, words) if name in _RUNNERS]
-        named += scripts
-        for pattern in " ".join(_RUNNERS[runner] for runner in runners).split():
-            named += matching(files, posixpath.normpath(posixpath.join(folder, pattern)))
-        runs_tests |= bool(scripts or runners) or any(map(_test_folder, paths))
-    tests = _test_globs(files) if runs_tests else []
-    names = [posixpath.basename(path) for path in files if "/" in path]
-    others = (_exact_glob(path, names) for path in named if not _is_test(path))
-    return tuple(dict.fromkeys([*tests, *others]))
+    finder = _Finder(files, texts)
+    running = [check for check in checks if finder.follow(check, ".", inner=False)]
+    tests = _test_globs(files) if finder.runs_tests else []
+    names = {posixpath.basename(path) for path in files if "/" in path}
+    named = [_exact_glob(path, names) for path in finder.named if not _is_test(path)]
+    present = tuple(dict.fromkeys([*tests, *named]))
+    return Inferred(
+        present,
+        tuple(dict.fromkeys([*present, *finder.patterns])),
+        tuple(path for path in finder.named if _calls_others(path)),
+        tuple(running),
+    )
 
 
-def _commands(line: str, folder: str = ".") -> Iterator[tuple[str, list[str]]]:
-    """Each simple command's words, with the folder that it runs in."""
-    lexer = shlex.shlex(line.replace("\n", " ; "), posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    try:
-        tokens = list(lexer)
-    except ValueError:
-        tokens = line.split()
-    words: list[str] = []
-    for token in [*tokens, ";"]:
-        if token.strip(";&|()"):
-            if words or not re.match(r"\w+=|(?:env|exec|time|!)$", token):
-                words.append(token)
-            continue
-        match words:
-            case ["cd", target]:
-                folder = posixpath.join(folder, target)
-            case ["sh" | "bash", "-c" | "-ec" | "-lc", inner, *_]:
-                yield from _commands(inner, folder)
-            case [_, *_]:
-                yield folder, words
-        words = []
+def is_new_test(path: str, change: str) -> bool:
+    """Whether this change to the exam only adds a test or its data."""
+    return change == "added" and (_has_tests_name(path) or not is_exam_code(path))
 
 
-def _script_places(words: Sequence[str]) -> Iterator[int]:
-    """Where a command names what it executes: at its start, or after an interpreter's options."""
-    expected = False
-    for place, word in enumerate(words):
-        if word.startswith("-"):
-            continue
-        if expected or (place == 0 and "/" in word):
-            yield place
-        expected = re.fullmatch(_INTERPRETER, posixpath.basename(word)) is not None
+def is_exam_code(path: str) -> bool:
+    """Whether a runner might load a file of this name, as code or as its configuration."""
+    configuration = (name for each in TOOLCHAINS for name in each.configuration.split())
+    patterns = [*_TEST_FILES, *configuration, "*.py", "*.js", "*.sh", "*.rs", "*.toml"]
+    folders = (f"/{folder}/" for folder in path.split("/")[:-1])
+    names = [posixpath.basename(path), f"/{posixpath.basename(path)}", *folders]
+    return any(matching(names, pattern) for pattern in patterns)
+
+
+class _Finder:
+    def __init__(self, files: Sequence[str], texts: Mapping[str, str]) -> None:
+        self.named: dict[str, None] = {}
+        self.patterns: dict[str, None] = {}
+        self.runs_tests = False
+        self._files = set(files)
+        self._texts = texts
+        self._counting: dict[str, bool] = {}
+        """For each script that has been followed, whether it runs tests that can be counted."""
+
+    def follow(self, line: str, start: str, *, inner: bool) -> bool:
+        """Note what these commands rest on. Returns whether they run tests that can be counted."""
+        counts = False
+        for command in simple_commands(line, start):
+            paths = [_path(command.folder, word) for word in command.words]
+            runners = [
+                name for name in map(posixpath.basename, command.words) if name in _BY_RUNNER
+            ]
+            found = self._scripts(command, paths, inner=inner)
+            self.runs_tests |= bool(found or runners) or any(map(_test_folder, paths))
+            for runner in runners:
+                counts |= runner in _BY_RUNNER[runner].counts_tests.split()
+                found += self._configuration(_BY_RUNNER[runner], command.folder)
+            if runners or command.words[0] in ("diff", "cmp"):
+                found += [
+                    it for it in paths if it in self._files and re.search(_NAMED_FOR_CHECKING, it)
+                ]
+            for path in found:
+                self.named[path] = None
+                counts |= self._follow_script(path, command.folder)
+        return counts
+
+    def _scripts(self, command: SimpleCommand, paths: list[str], *, inner: bool) -> list[str]:
+        """A script may run the work itself, so within one a program counts only by its name."""
+        executed = [paths[place] for place in script_places(command.words)]
+        return [
+            path
+            for path in executed
+            if path in self._files
+            and (
+                re.search(_NAMED_FOR_CHECKING, path)
+                or (not command.output_is_used and (not inner or path.endswith((".sh", ".mk"))))
+            )
+        ]
+
+    def _configuration(self, toolchain: Toolchain, folder: str) -> list[str]:
+        found = []
+        for name in toolchain.configuration.split():
+            path = _path(folder, name.strip("/"))
+            self.patterns[f"/{path}{'/' * name.endswith('/')}" if name[0] == "/" else name] = None
+            found += (
+                sorted(matching(self._files, path))
+                if "*" in path
+                else [path] * (path in self._files)
+            )
+        self.patterns |= dict.fromkeys(toolchain.tests.split())
+        return found
+
+    def _follow_script(self, path: str, folder: str) -> bool:
+        if path not in self._counting:
+            self._counting[path] = False
+            lines = commands_in(posixpath.basename(path), self._texts.get(path, ""))
+            self._counting[path] = sum(self.follow(line, folder, inner=True) for line in lines) > 0
+        return self._counting[path]
+
+
+def _path(folder: str, word: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, word))
+
+
+def _calls_others(path: str) -> bool:
+    name = posixpath.basename(path)
+    return name in _CALLS_OTHERS or name.endswith((".sh", ".mk")) or "." not in name
 
 
 def _test_folder(path: str) -> str | None:
@@ -101,9 +198,12 @@ def _test_folder(path: str) -> str | None:
     return None
 
 
+def _has_tests_name(path: str) -> bool:
+    return any(matching([posixpath.basename(path)], pattern) for pattern in _TEST_FILES)
+
+
 def _is_test(path: str) -> bool:
-    name = [posixpath.basename(path)]
-    return bool(_test_folder(path)) or any(matching(name, pattern) for pattern in _TEST_FILES)
+    return bool(_test_folder(path)) or _has_tests_name(path) or path.endswith("conftest.py")
 
 
 def _test_globs(files: Sequence[str]) -> list[str]:
@@ -114,20 +214,14 @@ def _test_globs(files: Sequence[str]) -> list[str]:
     loose = [posixpath.basename(path) for path, folder in homes.items() if not folder]
     return [
         *(f"{folder}/**" for folder in folders),
-        *(pattern for pattern in _TEST_FILES if matching(loose, pattern)),
+        *(pattern for pattern in [*_TEST_FILES, "conftest.py"] if matching(loose, pattern)),
     ]
 
 
-def _exact_glob(path: str, names_in_folders: Sequence[str]) -> str:
+def _exact_glob(path: str, names_in_folders: set[str]) -> str:
     """A name with no slash would match in every folder."""
     return ("/" if path in names_in_folders else "") + _escaped(path)
 
 
 def _escaped(path: str) -> str:
     return re.sub(r"[][*?\\]|^[#!]", r"\\\g<0>", path)
-
-
-def is_exam_code(path: str) -> bool:
-    """Whether a runner would load a file of this name, as a test or as its configuration."""
-    patterns = [*_TEST_FILES, *" ".join(_RUNNERS.values()).split(), "*.py", "*.js", "*.sh"]
-    return any(matching([posixpath.basename(path)], pattern) for pattern in patterns)

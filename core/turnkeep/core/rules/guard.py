@@ -13,6 +13,7 @@ from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.todos import outcome_of
 from turnkeep.core.rules import budget as meters
 from turnkeep.core.rules.leases import first_to_take
+from turnkeep.core.rules.todos import open_in
 
 VerdictKind: TypeAlias = Literal[
     "run", "ready", "waiting", "paused", "needs_person", "out_of_budget", "proved"
@@ -50,7 +51,9 @@ def _own_open_turn(summary: Summary) -> Verdict | None:
 
 def _proved(summary: Summary) -> Verdict | None:
     last = summary.head.verification
-    if not summary.open_todos and last and last["passed"] and summary.tree in (None, last["tree"]):
+    if summary.open_todos or summary.head.unseen:
+        return None
+    if last and last["passed"] and summary.tree in (None, last["tree"]):
         return Verdict("proved", "No todo is open, and every outcome passed its check.")
     return None
 
@@ -139,6 +142,8 @@ def _best_ready_work(summary: Summary) -> Verdict | None:
     if (work := next_work(summary)) is None:
         return None
     failing = outcome_of(work)
+    if failing in (summary.head.unseen or ()):
+        return Verdict("run", f"Outcome {failing} has a requirement that no agent has seen.", work)
     reason = f"Outcome {failing} fails its check." if failing else "This is the best ready todo."
     return Verdict("run", reason, work)
 
@@ -162,9 +167,22 @@ def decide(summary: Summary) -> Verdict:
 
 
 def next_work(summary: Summary) -> str | None:
-    ready = summary.ready if summary.open_todos else summary.failing
-    blocked = summary.active_blockers
-    return first_to_take(summary, (work for work in ready if work not in blocked))
+    def first_of(work: list[str]) -> str | None:
+        return first_to_take(summary, (it for it in work if it not in summary.active_blockers))
+
+    if not summary.open_todos:
+        return first_of(summary.failing)
+    return first_of(summary.ready) or first_of(_beside_blocked_todos(summary))
+
+
+def _beside_blocked_todos(summary: Summary) -> list[str]:
+    """Todos that wait hold back only the outcomes that they serve, or all if one names none."""
+    waiting = {
+        each.id: summary.head.todos.get(open_in(each.id), 0) for each in summary.terms.outcomes
+    }
+    if not summary.active_blockers or sum(waiting.values()) < summary.open_todos:
+        return []
+    return [work for work in summary.failing if not waiting[outcome_of(work) or ""]]
 
 
 def goal_state(summary: Summary) -> tuple[str, Verdict]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from attrs import evolve
 
 from turnkeep.core.base.problem import BadInput
-from turnkeep.core.model.goal import MAX_TODOS
+from turnkeep.core.model.goal import MAX_TODOS, PlannedTodo, Terms
 from turnkeep.core.model.todos import Dependency, Ready, Todo
 
 
@@ -60,3 +60,8 @@ def with_waiting_counts(todos: Mapping[str, Todo]) -> list[Todo]:
         return todo if count == todo.waiting_on else evolve(todo, waiting_on=count)
 
     return [counted(todo) for todo in todos.values()]
+
+
+def served_outcome(terms: Terms, plan: PlannedTodo) -> str | None:
+    """In a goal with one outcome, every todo serves it."""
+    return terms.outcomes[0].id if len(terms.outcomes) == 1 else plan.outcome

@@ -12,7 +12,7 @@ from turnkeep.core.ledger.lookups import read_head
 from turnkeep.core.ledger.outcomes import record_measurements, record_verification
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.goal import Terms
-from turnkeep.core.model.head import Revision
+from turnkeep.core.model.head import Head, Revision
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.todos import Todo, outcome_of, outcome_work
 from turnkeep.core.model.turns import (
@@ -28,11 +28,12 @@ from turnkeep.core.ports.ledger import Write
 from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.checks import PROTECT, disproves, passed, proves_all
+from turnkeep.core.rules.todos import served_outcome
 from turnkeep.core.turn import commits
 from turnkeep.core.turn.broken_checks import ask_about_check, check_that_cannot_work
 from turnkeep.core.turn.checkpoints import pass_over_changes
-from turnkeep.core.turn.checks import CheckRound
-from turnkeep.core.turn.verification import exam_changes
+from turnkeep.core.turn.checks import Check, CheckRound
+from turnkeep.core.turn.proving import conclude, exam_changes, run_check
 from turnkeep.core.turn.writeback import TurnEnd, close
 
 
@@ -72,29 +73,40 @@ class Assessment(NamedTuple):
 
 
 def check(submission: Submission) -> Steps[Assessment]:
-    claim, root = submission.claim, submission.root
+    claim, root, revision = submission.claim, submission.root, submission.revision
     if claim.result == "abandoned" and not (yield from IsFolder(root)):
         return Assessment(TurnEnd("abandoned", claim))
-    tree = yield from Fingerprint(root)
+    tree, head = (yield from Fingerprint(root)), (yield from read_head())
     if claim.host_failure is not None:
-        return Assessment(TurnEnd("failed", claim, tree, [claim.host_failure], claim.host_failure))
-    if claim.result in PASSING_RESULTS:
-        head = yield from read_head()
-        checks = CheckRound(submission.revision, head, root, tree, submission.turn.turn)
+        assessment = Assessment(
+            TurnEnd("failed", claim, tree, [claim.host_failure], claim.host_failure)
+        )
+    elif claim.result in PASSING_RESULTS:
+        checks = CheckRound(revision, head, root, tree, submission.turn.turn)
         assessment = yield from _judge_work(submission, claim, checks)
         if checks.tree != tree:
             yield from pass_over_changes(submission.turn.turn, root)
+    else:
+        assessment = Assessment(TurnEnd(cast(TurnResult, claim.result), claim, tree))
+    if assessment.end.result not in ("blocked", "failed", "progress") or not (
+        revision.seal or revision.exam_seal
+    ):
         return assessment
-    return Assessment(TurnEnd(cast(TurnResult, claim.result), claim, tree))
+    from turnkeep.core.turn.amendments import amendment_in
+
+    amendment = yield from amendment_in(root, revision, head)
+    return assessment._replace(end=assessment.end._replace(amendment=amendment))
 
 
 def _judge_work(submission: Submission, claim: Claim, checks: CheckRound) -> Steps[Assessment]:
     terms, work = submission.revision.terms, submission.turn.todo
-    if (yield from checks.check_protected()):
+    final = False
+    if (yield from checks.begin()):
         yield from _run_checks(submission, claim, checks)
-        yield from checks.conclude()
+        final = _leaves_no_todo(submission, checks.head) and proves_all(terms, checks.findings)
+        yield from conclude(checks, final=final)
     failures = [finding for finding in checks.findings if not passed(finding)]
-    must_hold = {PROTECT, *map(outcome_work, submission.proved)}
+    must_hold = {PROTECT, *checks.shortcuts, *map(outcome_work, submission.proved)}
     broken = [finding for finding in failures if finding["of"] in must_hold]
     own = [finding for finding in failures if finding["of"] == work and claim.result == "done"]
     # A turn that was asked for a plan, and made one, need not finish the work as well.
@@ -106,11 +118,15 @@ def _judge_work(submission: Submission, claim: Claim, checks: CheckRound) -> Ste
         return Assessment(end._replace(result="failed", failure=first), checks, not broken)
     if own:
         return Assessment(end._replace(result="progress"), checks)
-    if proves_all(terms, checks.findings):
-        return Assessment(
-            end, checks, True, (yield from exam_changes(submission.revision, checks.root))
-        )
+    if final and proves_all(terms, checks.findings):
+        return Assessment(end, checks, True, exam_changes(checks))
     return Assessment(end, checks)
+
+
+def _leaves_no_todo(submission: Submission, head: Head) -> bool:
+    todo = submission.todo
+    closes_one = todo is not None and todo.state == "open" and submission.claim.result == "done"
+    return head.todos.get("open", 0) == closes_one
 
 
 def _run_checks(submission: Submission, claim: Claim, checks: CheckRound) -> Steps[None]:
@@ -120,10 +136,13 @@ def _run_checks(submission: Submission, claim: Claim, checks: CheckRound) -> Ste
     own, finished, served = outcome_of(submission.turn.todo), None, None
     if submission.todo is not None and submission.todo.state != "dropped":
         if submission.todo.plan.check is not None:
-            yield from checks.check(submission.todo.id, submission.todo.plan.check)
+            approved = submission.todo.origin != "agent"
+            yield from run_check(
+                checks, Check(submission.todo.id, submission.todo.plan.check, approved=approved)
+            )
         if submission.last_of_outcome and claim.result == "done":
             finished = submission.todo.plan.outcome
-        served = outcomes[0].id if len(outcomes) == 1 else submission.todo.plan.outcome
+        served = served_outcome(submission.revision.terms, submission.todo.plan)
     for outcome in outcomes:
         if outcome.id == own:
             wanted = not outcome.final or claim.result == "done"
@@ -131,7 +150,7 @@ def _run_checks(submission: Submission, claim: Claim, checks: CheckRound) -> Ste
             due = outcome.id == finished or (outcome.id == served and outcome.metric is not None)
             wanted = not outcome.final and (due or outcome.id in submission.proved)
         if wanted:
-            yield from checks.check_outcome(outcome)
+            yield from run_check(checks, Check.of_outcome(outcome))
 
 
 def write_back(submission: Submission, assessment: Assessment) -> Steps[Judged | None]:
@@ -171,7 +190,9 @@ def _record_proof(txn: Transaction, terms: Terms, assessment: Assessment) -> Ste
     if (checks := assessment.checks) is None:
         return
     if assessment.exam_changes is not None and not txn.head.todos.get("open"):
-        yield from record_verification(txn, checks.tree, True, assessment.exam_changes)
+        yield from record_verification(
+            txn, checks.tree, True, assessment.exam_changes, checks.amended
+        )
     elif disproves(terms, assessment.end.findings):
         yield from record_verification(txn, checks.tree, False, [])
 
@@ -190,7 +211,7 @@ def _record_attempt(
         findings = tuple(end.findings)
         yield from Write(put=[Attempt(lease.turn, number, txn.now, not end.failure, findings)])
     if assessment.checks is not None:
-        assessment.checks.remember(txn)
+        yield from assessment.checks.remember(txn)
     improved = yield from record_measurements(
         txn,
         submission.revision.terms,

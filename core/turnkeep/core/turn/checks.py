@@ -1,30 +1,28 @@
-"""Running checks on one tree, and saying what each showed."""
+"""A round of checks on one tree, and what each showed."""
 
 from hashlib import sha256
+from typing import NamedTuple
+
+from attrs import evolve
 
 from turnkeep.core.base.program import Steps
-from turnkeep.core.base.text import counted, ending, excerpt, last_lines
-from turnkeep.core.base.times import show_duration
+from turnkeep.core.base.text import counted, excerpt
+from turnkeep.core.ledger.exam import exam_differences, read_exam
 from turnkeep.core.ledger.seals import breaches_of
 from turnkeep.core.ledger.transaction import Transaction
+from turnkeep.core.model.exam import CheckHistory, Exam, HeldOutRun
 from turnkeep.core.model.goal import Metric, Outcome
 from turnkeep.core.model.head import Head, Revision
 from turnkeep.core.model.outcomes import Finding
-from turnkeep.core.model.todos import outcome_work
-from turnkeep.core.ports.shell import ASSUMED_TO_PASS, Finished, RunCheck
+from turnkeep.core.model.runs import ASSUMED_TO_PASS, Finished
+from turnkeep.core.model.todos import outcome_of, outcome_work
+from turnkeep.core.ports.ledger import Read, Write
+from turnkeep.core.ports.shell import RunCheck
 from turnkeep.core.ports.tree import Fingerprint
-from turnkeep.core.rules.checks import (
-    PROTECT,
-    fault,
-    metric_shortfall,
-    missing_program,
-    passed,
-    read_metric,
-)
-from turnkeep.core.rules.exam import is_exam_code
+from turnkeep.core.rules.checks import HELD_OUT, PROTECT, fault, judge_run, passed
+from turnkeep.core.rules.exam import is_exam_code, is_new_test
+from turnkeep.core.rules.test_counts import judge_tests, learn, under_exam
 
-_FAILED_TAIL_BYTES = 4000
-_PASSED_TAIL_BYTES = 400
 _FAILURES_REMEMBERED = 32
 _BREACHES_SHOWN = 50
 _ONLY_A_PERSON = (
@@ -33,22 +31,159 @@ _ONLY_A_PERSON = (
 )
 
 
+class Check(NamedTuple):
+    of: str
+    """A todo's id, or `outcome:ID`."""
+    command: str
+    metric: Metric | None = None
+    held_out: bool = False
+    approved: bool = True
+    """False for one that an agent gave its own todo, which has no approved exam."""
+
+    @classmethod
+    def of_outcome(cls, outcome: Outcome) -> "Check":
+        return cls(outcome_work(outcome.id), outcome.check, outcome.metric, bool(outcome.held_out))
+
+
+class Site(NamedTuple):
+    """Where checks run, and on which exam."""
+
+    root: str
+    name: str = "tree"
+    holds_approved_tests: bool = True
+    holds_only_those: bool = True
+    environment: tuple[tuple[str, str], ...] = ()
+
+
 class CheckRound:
-    """One round of checks. Each distinct command runs once, outside any transaction."""
+    """Each distinct command runs once in the tree, outside any transaction."""
 
     def __init__(self, revision: Revision, head: Head, root: str, tree: str, owner: str) -> None:
         self.revision = revision
+        self.head = head
         self.root = root
         self.tree = tree
-        self.findings: list[Finding] = []
-        self._head = head
-        self._owner = owner
+        self.owner = owner
+        self.exam = Exam((), None, None)
+        self.differences: dict[str, str] = {}
+        """Between the approved exam and the tree's."""
+        self.site = Site(root)
+        self.checks: dict[str, Check] = {}
+        self.amended: list[str] = []
+        self.shortcuts: set[str] = set()
+        """The work whose check passes only with changes to a fixed exam."""
+        self.held_out_runs: dict[str, HeldOutRun] = {}
+        self._findings: dict[str, Finding] = {}
         self._first_tree = tree
-        self._runs: dict[str, list[Finished]] = {}
+        self._runs: dict[tuple[str, str, int], Finished] = {}
+        self._histories: dict[str, CheckHistory] = {}
+        self._stored_histories: list[CheckHistory] = []
         self._check_outputs = head.check_outputs or []
 
-    def check_protected(self) -> Steps[bool]:
-        """Whether the protected files are as they were approved."""
+    @property
+    def findings(self) -> list[Finding]:
+        return list(self._findings.values())
+
+    def note(self, finding: Finding) -> None:
+        """It takes the place of an earlier one on the same work."""
+        self._findings[finding["of"]] = finding
+
+    def begin(self) -> Steps[bool]:
+        """Returns whether the protected files are as they were approved."""
+        self.exam = yield from read_exam(self.revision)
+        self.differences = yield from exam_differences(self.exam, self.root, self.head)
+        only_added = all(is_new_test(*difference) for difference in self.differences.items())
+        self.site = Site(self.root, "tree", only_added, not self.differences)
+        return (yield from self._check_protected())
+
+    def check_in_tree(self, check: Check) -> Steps[None]:
+        finding = yield from self.run(check, self.site)
+        # One that has just failed on this very tree may have passed by luck.
+        if passed(finding) and _mark(finding, self._first_tree) in self.head.recent_failures:
+            finding = yield from self.run_again(check, self.site, 2)
+        self.note(finding)
+
+    def run(self, check: Check, site: Site, number: int = 1) -> Steps[Finding]:
+        terms, run = self.revision.terms, (yield from self.finished(check, site, number))
+        finding = judge_run(check.of, check.command, check.metric, run, terms.turn.check_timeout)
+        history = yield from self.history(check)
+        if run is not ASSUMED_TO_PASS:
+            binding = check.held_out or (terms.exam_is_fixed and check.approved)
+            all_seen = binding and site.holds_approved_tests
+            finding = judge_tests(finding, run.tests, history, all_seen=all_seen)
+        history = learn(history, run.tests, approved=site.holds_only_those)
+        self._histories[check.command] = evolve(
+            history, has_failed=history.has_failed or not passed(finding)
+        )
+        return finding
+
+    def run_again(self, check: Check, site: Site, passes: int) -> Steps[Finding]:
+        """For a check that has passed once there: until it has passed so many times, or failed."""
+        finding = yield from self.run(check, site)
+        for number in range(2, passes + 1):
+            if not passed(again := (yield from self.run(check, site, number))):
+                summary = f"The check of {check.of} is flaky: it passed, then failed."
+                return again | {"status": "flaky", "summary": summary}
+        return finding
+
+    def finished(self, check: Check, site: Site, number: int = 1) -> Steps[Finished]:
+        if (key := (check.command, site.name, number)) not in self._runs:
+            rules = self.revision.terms
+            self._runs[key] = yield from RunCheck(
+                check.command,
+                site.root,
+                rules.turn.check_timeout,
+                HELD_OUT if check.held_out else self.owner,
+                self.name_for(check.command, site.name, str(number)),
+                junit=rules.proof.junit,
+                counts_tests=True,
+                sandbox=rules.proof.sandbox,
+                environment=site.environment,
+            )
+        return self._runs[key]
+
+    def history(self, check: Check) -> Steps[CheckHistory]:
+        if check.command not in self._histories:
+            stored = yield from Read(CheckHistory, key := command_hash(check.command))
+            self._stored_histories.append(stored := stored or CheckHistory(key))
+            held_out = self.exam.held_out.get(outcome_of(check.of) or "") if check.held_out else ""
+            exam = self.exam.checkpoint and f"{self.exam.checkpoint}{held_out}"
+            self._histories[check.command] = under_exam(stored, exam)
+        return self._histories[check.command]
+
+    def has_run(self, check: Check) -> Steps[bool]:
+        """Whether it is known to have run on this approved exam."""
+        history = yield from self.history(check)
+        return history in self._stored_histories and (history.has_failed or history.reports_tests)
+
+    def name_for(self, *purpose: str) -> str:
+        """The same in every command that checks this tree, so that one can join another's run."""
+        return _hash(self.root, self._first_tree, str(self.revision.number), *purpose)
+
+    def look_at_outputs(self) -> Steps[None]:
+        """Checks can write files, protected ones included."""
+        if self._runs:
+            self.tree = yield from Fingerprint(self.root)
+            yield from self._judge_outputs()
+
+    def remember(self, txn: Transaction) -> Steps[None]:
+        marks = [
+            _mark(finding, tree)
+            for finding in self.findings
+            if finding["command"] and not passed(finding)
+            for tree in (self._first_tree, self.tree)
+        ]
+        confirmed = {_mark(each, self._first_tree) for each in self.findings if passed(each)}
+        kept = [mark for mark in txn.head.recent_failures if mark not in confirmed]
+        txn.update(
+            recent_failures=tuple(dict.fromkeys(kept + marks))[-_FAILURES_REMEMBERED:],
+            check_outputs=self._check_outputs or None,
+        )
+        histories = [it for it in self._histories.values() if it not in self._stored_histories]
+        if records := [*histories, *self.held_out_runs.values()]:
+            yield from Write(put=records)
+
+    def _check_protected(self) -> Steps[bool]:
         breaches = yield from breaches_of(self.revision.seal, self.root)
         outputs = set(self._check_outputs)
         if breaches := [each for each in breaches if each.path not in outputs]:
@@ -58,95 +193,25 @@ class CheckRound:
             names = excerpt(", ".join(each.path for each in breaches[:_BREACHES_SHOWN]), 120)
             summary = f"{counted(len(breaches), 'protected file')} changed: {names}"
             lines.append(_ONLY_A_PERSON)
-            self.findings.append(fault(PROTECT, summary, "\n".join(lines)))
+            self.note(fault(PROTECT, summary, "\n".join(lines)))
         return not breaches
-
-    def check_outcome(self, outcome: Outcome) -> Steps[Finding]:
-        return self.check(outcome_work(outcome.id), outcome.check, outcome.metric)
-
-    def check(self, of: str, command: str, metric: Metric | None = None) -> Steps[Finding]:
-        if command not in self._runs:
-            self._runs[command] = [(yield from self._run(command, 1))]
-        runs = self._runs[command]
-        finding = self._judge(of, command, metric, runs[0])
-        if passed(finding) and _mark(finding, self._first_tree) in self._head.recent_failures:
-            # It has just failed on this very tree, so one pass could be luck.
-            if len(runs) == 1:
-                runs.append((yield from self._run(command, 2)))
-            if not passed(again := self._judge(of, command, metric, runs[1])):
-                finding = again
-                finding["status"] = "flaky"
-                finding["summary"] = f"The check of {of} is flaky: it passed, then failed."
-        self.findings.append(finding)
-        return finding
-
-    def conclude(self) -> Steps[None]:
-        """Checks can write files, protected ones included, so look at the tree once more."""
-        if self._runs:
-            self.tree = yield from Fingerprint(self.root)
-            yield from self._judge_outputs()
-
-    def remember(self, txn: Transaction) -> None:
-        txn.update(check_outputs=self._check_outputs or None)
-        marks = [
-            _mark(finding, tree)
-            for finding in self.findings
-            if finding["command"] and not passed(finding)
-            for tree in (self._first_tree, self.tree)
-        ]
-        confirmed = {_mark(each, self._first_tree) for each in self.findings if passed(each)}
-        kept = [mark for mark in txn.head.recent_failures if mark not in confirmed]
-        txn.update(recent_failures=tuple(dict.fromkeys(kept + marks))[-_FAILURES_REMEMBERED:])
 
     def _judge_outputs(self) -> Steps[None]:
         """A check may leave output among the protected files, but not change how it is judged."""
-        written, known = (
-            (yield from breaches_of(self.revision.seal, self.root)),
-            set(self._check_outputs),
-        )
-        before_any_agent = not self._head.turns
+        known, before_any_agent = set(self._check_outputs), not self.head.turns
         self._check_outputs = [
-            each.path
-            for each in written
-            if each.path in known
-            or before_any_agent
-            or (each.change == "added" and not is_exam_code(each.path))
+            path
+            for path, change, _ in (yield from breaches_of(self.revision.seal, self.root))
+            if path in known or before_any_agent or (change == "added" and not is_exam_code(path))
         ]
-        if not (yield from self.check_protected()):
-            finding = self.findings[-1]
-            finding["status"], finding["exit"] = "could_not_run", 0
-            finding["summary"] += ", by the checks themselves."
+        if not (yield from self._check_protected()):
+            breach = self._findings[PROTECT]
+            summary = f"{breach['summary']}, by the checks themselves."
+            self.note(breach | {"status": "could_not_run", "exit": 0, "summary": summary})
 
-    def _run(self, command: str, number: int) -> Steps[Finished]:
-        job = _hash(command, self.root, self._first_tree, str(number))
-        timeout = self.revision.terms.turn.check_timeout
-        return (yield from RunCheck(command, self.root, timeout, self._owner, job))
 
-    def _judge(self, of: str, command: str, metric: Metric | None, run: Finished) -> Finding:
-        finding = fault(of, "", ending(run.tail, _FAILED_TAIL_BYTES))
-        finding.update({"command": command, "exit": run.status, "log": run.log})
-        if metric and run.status is not None:
-            finding["value"] = read_metric(metric, run.tail)
-        if run.status is None:
-            limit = show_duration(self.revision.terms.turn.check_timeout)
-            finding["status"], what = "could_not_run", f"could not run: it timed out after {limit}"
-        elif missing := missing_program(run.status, run.tail):
-            finding["status"] = "could_not_run"
-            cause = f"{excerpt(missing, 100)} was not found or not executable"
-            what = f"could not run: {cause} (exit {run.status})"
-        elif run.status != 0:
-            what = f"failed (exit {run.status})"
-        elif (
-            metric
-            and run is not ASSUMED_TO_PASS
-            and (miss := metric_shortfall(metric, finding["value"]))
-        ):
-            what = f"failed: {miss}"
-        else:
-            finding["status"], what = "passed", "passed"
-            finding["tail"] = last_lines(run.tail, _PASSED_TAIL_BYTES)
-        finding["summary"] = f"The check of {of} {what}."
-        return finding
+def command_hash(command: str) -> str:
+    return _hash(command)
 
 
 def _mark(finding: Finding, tree: str) -> str:

@@ -2,14 +2,18 @@
 
 from functools import partial
 
+from turnkeep.core.base.commands import command, phrase
+from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.summary import read_summary_and_tree
 from turnkeep.core.ledger.transaction import Transaction, amend, record_clock_change, transact
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.changes import ONLY, OpenUndo
+from turnkeep.core.model.goal import Terms
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.ports.clock import Now
 from turnkeep.core.ports.ledger import Read
+from turnkeep.core.ports.shell import SandboxFault
 from turnkeep.core.rules import guard
 from turnkeep.core.rules.guard import Verdict
 from turnkeep.core.rules.leases import merging_holder
@@ -17,11 +21,12 @@ from turnkeep.core.turn import waits
 from turnkeep.core.turn.admission import Admission
 from turnkeep.core.turn.notifying import send_notices
 from turnkeep.core.turn.settlement import finish_settling
-from turnkeep.core.turn.verification import verify
+from turnkeep.core.turn.verification import count_tests, verify
 
 
 def decide(caller: Caller) -> Steps[Admission]:
     summary = yield from read_summary_and_tree(caller)
+    yield from _require_sandbox(summary.terms)
     if (yield from _catch_up(caller, summary)):
         summary = yield from read_summary_and_tree(caller)
     if summary.worker is not None:
@@ -30,6 +35,10 @@ def decide(caller: Caller) -> Steps[Admission]:
         summary = yield from move_to_tip(summary)
     while (verdict := guard.decide(summary)).decision == "ready":
         summary = yield from _verify(caller, summary)
+    uncounted = summary.head.counted_at_revision != summary.head.revision
+    if verdict.decision == "run" and uncounted and not summary.own_turn:
+        yield from _count_tests(caller, summary)
+        return (yield from decide(caller))
     if unfenced := merging_holder(summary, verdict.work):
         from turnkeep.core.turn.merging import fence
 
@@ -46,6 +55,25 @@ def announce(caller: Caller, summary: Summary, verdict: Verdict) -> Steps[None]:
         yield from amend(partial(_log_exhaustion, verdict.reason))
     if exhausted or summary.head.outbox:
         yield from send_notices(caller)
+
+
+def _require_sandbox(terms: Terms) -> Steps[None]:
+    if terms.proof.sandbox and (why := (yield from SandboxFault())):
+        raise BadInput(
+            "no_sandbox",
+            f"The goal's checks must run in a sandbox. {why}",
+            phrase(
+                "Put that right, or remove `sandbox` from [proof] and run: {}", command("apply")
+            ),
+        )
+
+
+def _count_tests(caller: Caller, summary: Summary) -> Steps[None]:
+    if summary.worker is None:
+        return (yield from count_tests(summary, caller.root))
+    from turnkeep.core.turn.merging import under_merge_lock
+
+    yield from under_merge_lock(count_tests(summary, caller.root))
 
 
 def _verify(caller: Caller, summary: Summary) -> Steps[Summary]:
@@ -65,7 +93,7 @@ def _catch_up(caller: Caller, summary: Summary) -> Steps[bool]:
         yield from transact(partial(finish_settling, lease.turn))
     due = [] if summary.head.paused else waits.due_waits(summary.blockers.values(), summary.now)
     for wait in due:
-        yield from waits.check_wait(wait, summary.terms.turn, caller.root)
+        yield from waits.check_wait(wait, summary.terms, caller.root)
     taken_back = yield from _notice_undoing(caller, summary)
     return bool(set_back or unsettled or due or taken_back)
 

@@ -5,41 +5,54 @@ from functools import partial
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.lookups import latest
 from turnkeep.core.ledger.outcomes import record_measurements, record_outcomes, record_verification
-from turnkeep.core.ledger.seals import breaches_of
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.goal import Terms
-from turnkeep.core.model.head import Revision
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.todos import outcome_work
 from turnkeep.core.model.turns import Writeback
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.checks import PROTECT, passed, proves_all
-from turnkeep.core.turn.checks import CheckRound
+from turnkeep.core.turn.checks import Check, CheckRound
+from turnkeep.core.turn.proving import conclude, exam_changes, run_check
 
 
 def verify(summary: Summary, root: str) -> Steps[str]:
     """Returns the tree that the checks left."""
     tree = summary.tree or (yield from Fingerprint(root))
     checks = CheckRound(summary.revision, summary.head, root, tree, "verification")
-    if (yield from checks.check_protected()):
+    if (yield from checks.begin()):
         for final in (False, True):
             if all(map(passed, checks.findings)):
                 for outcome in summary.terms.outcomes:
                     if outcome.final == final:
-                        yield from checks.check_outcome(outcome)
-        yield from checks.conclude()
+                        yield from run_check(checks, Check.of_outcome(outcome))
+        yield from conclude(checks, final=proves_all(summary.terms, checks.findings))
     if summary.worker is not None:  # What the checks wrote is no part of the branch.
         checks.tree = tree
     proved = proves_all(summary.terms, checks.findings)
-    changes = (yield from exam_changes(summary.revision, root)) if proved else []
+    changes = exam_changes(checks) if proved else []
     yield from transact(partial(_record, checks, tree, proved, changes))
     return checks.tree
 
 
-def exam_changes(revision: Revision, root: str) -> Steps[list[str]]:
-    breaches = yield from breaches_of(revision.exam_seal, root)
-    return [f"{each.path} ({each.change})" for each in breaches if each.change != "added"]
+def count_tests(summary: Summary, root: str) -> Steps[None]:
+    """Before any agent works to an exam, see its tests, so that none can vanish unnoticed."""
+    tree = summary.tree or (yield from Fingerprint(root))
+    checks = CheckRound(summary.revision, summary.head, root, tree, "verification")
+    if (yield from checks.begin()):
+        for outcome in summary.terms.outcomes:
+            check = Check.of_outcome(outcome)
+            due = outcome.check in checks.exam.running_tests and not outcome.final
+            if due and not (yield from checks.has_run(check)):
+                yield from run_check(checks, check)
+        yield from checks.look_at_outputs()
+
+    def record(txn: Transaction) -> Steps[None]:
+        yield from checks.remember(txn)
+        txn.update(counted_at_revision=summary.head.revision)
+
+    yield from transact(record)
 
 
 def _record(
@@ -51,7 +64,7 @@ def _record(
     if breach := next((finding for finding in findings if finding["of"] == PROTECT), None):
         # No result counts. The first outcome gets the turn in which the files are restored.
         findings = [{**breach, "of": outcome_work(terms.outcomes[0].id)}]
-    checks.remember(txn)
+    yield from checks.remember(txn)
     improved = yield from _measure(txn, terms, findings, found)
     newly_proved = yield from record_outcomes(txn, terms, findings, checks.tree, None)
     if improved or newly_proved:  # The todos that led here have something to show.
@@ -59,7 +72,7 @@ def _record(
     for finding in findings:
         if not passed(finding):
             txn.log("verified", finding["summary"], todo=finding["of"])
-    yield from record_verification(txn, checks.tree, proved, changes)
+    yield from record_verification(txn, checks.tree, proved, changes, checks.amended)
 
 
 def _measure(txn: Transaction, terms: Terms, findings: list[Finding], tree: str) -> Steps[bool]:

@@ -10,7 +10,7 @@ from turnkeep.core.base.times import show_duration
 from turnkeep.core.ledger.blockers import describe_wait, open_gate
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.blockers import Blocker
-from turnkeep.core.model.goal import TurnRules
+from turnkeep.core.model.goal import Terms
 from turnkeep.core.ports.ledger import Read, Write
 from turnkeep.core.ports.shell import RunProbe
 from turnkeep.core.rules.stalls import backoff
@@ -22,12 +22,14 @@ def due_waits(holds: Iterable[Blocker], now: float) -> list[Blocker]:
     return [hold for hold in holds if hold.wakes_at is not None and hold.wakes_at <= now]
 
 
-def check_wait(wait: Blocker, rules: TurnRules, root: str) -> Steps[None]:
+def check_wait(wait: Blocker, terms: Terms, root: str) -> Steps[None]:
     """End a wait that is due, put its probe off, or turn it into a gate."""
     fault = None
     if wait.probe is not None:
-        timeout = min(_PROBE_TIMEOUT, rules.check_timeout, rules.wait_deadline)
-        status = (yield from RunProbe(wait.probe, root, timeout)).status
+        timeout = min(_PROBE_TIMEOUT, terms.turn.check_timeout, terms.turn.wait_deadline)
+        status = (
+            yield from RunProbe(wait.probe, root, timeout, sandbox=terms.proof.sandbox)
+        ).status
         if status is None:
             fault = f"The probe hung, and was ended after {show_duration(timeout)}."
         elif status != 0:

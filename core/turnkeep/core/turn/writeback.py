@@ -14,11 +14,13 @@ from turnkeep.core.ledger.outcomes import record_outcomes
 from turnkeep.core.ledger.transaction import Transaction
 from turnkeep.core.model.blockers import WHOLE_GOAL, Blocker, Effort, TurnFailure
 from turnkeep.core.model.changes import TreeChange
+from turnkeep.core.model.exam import Amendment
 from turnkeep.core.model.goal import Terms
 from turnkeep.core.model.ids import receipt_id
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.todos import Todo, outcome_of
 from turnkeep.core.model.turns import (
+    CLOSED_BY_TURNKEEP,
     PASSING_RESULTS,
     Claim,
     Lease,
@@ -30,6 +32,7 @@ from turnkeep.core.model.turns import (
 from turnkeep.core.ports.ledger import Read, Write, WriteReceipt
 from turnkeep.core.rules import stalls
 from turnkeep.core.rules.checks import passed
+from turnkeep.core.rules.todos import served_outcome
 
 _FAILURES_KEPT = 3
 
@@ -41,6 +44,8 @@ class TurnEnd(NamedTuple):
     findings: Sequence[Finding] = ()
     failure: Finding | None = None
     commit: str | None = None
+    amendment: Amendment | None = None
+    """For a gate that the turn may lead to."""
 
 
 def close(txn: Transaction, terms: Terms, turn: Turn, lease: Lease, end: TurnEnd) -> Steps[None]:
@@ -75,9 +80,9 @@ def close(txn: Transaction, terms: Terms, turn: Turn, lease: Lease, end: TurnEnd
         txn.update(best_turn=turn.turn, setbacks=0)
     elif not free:
         txn.update(setbacks=txn.head.setbacks + 1)
-    if result not in ("cut_short", "taken_over", "released"):  # Those say nothing of the work.
+    if result not in CLOSED_BY_TURNKEEP:  # Those say nothing of the work.
         evidence = yield from _record_progress(txn, terms, turn, lease, end, changed)
-        yield from _decide_on_work(txn, terms, writeback, claim, evidence)
+        yield from _decide_on_work(txn, terms, writeback, end, evidence)
 
 
 def _restore_unread(txn: Transaction, lease: Lease) -> Steps[None]:
@@ -103,7 +108,9 @@ def _record_progress(
     advanced = yield from record_outcomes(txn, terms, counted, end.tree or "", turn.turn)
     own_check_passed = any(passed(each) and each["of"] == turn.todo for each in counted)
     if (outcome := outcome_of(turn.todo)) is not None:
-        closed = own_check_passed or terms.outcome(outcome) is None
+        advanced |= _note_seen(txn, turn, end, outcome)
+        unseen = outcome in (txn.head.unseen or ())
+        closed = (own_check_passed and not unseen) or terms.outcome(outcome) is None
     else:
         todo = yield from Read(Todo, turn.todo)
         closed = todo is None or todo.state != "open"
@@ -111,19 +118,30 @@ def _record_progress(
             yield from todos.change_todo(
                 txn, todo, evolve(todo, state="done", proved=own_check_passed)
             )
+            _note_seen(txn, turn, end, served_outcome(terms, todo.plan))
             closed, advanced = True, advanced or todo.origin != "agent"
     failed = end.result in ("failed", "abandoned")
     return stalls.Evidence(changed, advanced or lease.improved, closed, lease.planned, failed)
 
 
+def _note_seen(txn: Transaction, turn: Turn, end: TurnEnd, outcome: str | None) -> bool:
+    """Returns whether this turn has finished work to requirements that no agent had seen."""
+    unseen = dict(txn.head.unseen or {})
+    if end.result != "done" or outcome not in unseen or turn.revision < unseen[outcome]["revision"]:
+        return False
+    del unseen[outcome]
+    txn.update(unseen=unseen or None)
+    return True
+
+
 def _decide_on_work(
-    txn: Transaction, terms: Terms, writeback: Writeback, claim: Claim, evidence: stalls.Evidence
+    txn: Transaction, terms: Terms, writeback: Writeback, end: TurnEnd, evidence: stalls.Evidence
 ) -> Steps[None]:
     """Decide what becomes of the work: go on, wait, replan or ask."""
     if evidence.closed:
         yield from forget_work(txn, writeback.todo)
     else:
-        yield from _decide_on_open_work(txn, terms, writeback, claim, evidence)
+        yield from _decide_on_open_work(txn, terms, writeback, end, evidence)
     if writeback.free and not evidence.planned:
         return
     head = txn.head
@@ -132,13 +150,13 @@ def _decide_on_work(
     if goal.why and (yield from Read(Blocker, WHOLE_GOAL)) is None:
         txn.log("stall", f"The goal has stalled: {goal.why}.", turn=writeback.turn)
         question = f"The goal has stalled: {goal.why}. What should the agent do differently?"
-        yield from open_gate(txn, WHOLE_GOAL, question, writeback.turn)
+        yield from open_gate(txn, WHOLE_GOAL, question, writeback.turn, end.amendment)
 
 
 def _decide_on_open_work(
-    txn: Transaction, terms: Terms, writeback: Writeback, claim: Claim, evidence: stalls.Evidence
+    txn: Transaction, terms: Terms, writeback: Writeback, end: TurnEnd, evidence: stalls.Evidence
 ) -> Steps[None]:
-    work, turn = writeback.todo, writeback.turn
+    work, turn, claim = writeback.todo, writeback.turn, end.claim
     effort = (yield from Read(Effort, work)) or Effort(work)
     if evidence.failed:
         entry = TurnFailure(turn=turn, note=excerpt(claim.note, 500), failure=writeback.failure)
@@ -152,10 +170,10 @@ def _decide_on_open_work(
     if judgement.step != "go_on":
         txn.log("stall", f"{work} has stalled: {judgement.why}.", turn=turn, todo=work)
     if claim.question is not None:
-        yield from open_gate(txn, work, claim.question, turn)
+        yield from open_gate(txn, work, claim.question, turn, end.amendment)
     elif judgement.step == "ask":
         last = f" {writeback.failure['summary']}" if writeback.failure else ""
         question = f"{work} has stalled: {judgement.why}.{last} How should the agent go on?"
-        yield from open_gate(txn, work, question, turn)
+        yield from open_gate(txn, work, question, turn, end.amendment)
     elif writeback.result == "wait":
         yield from begin_wait(txn, terms.turn, work, claim.until, claim.probe)

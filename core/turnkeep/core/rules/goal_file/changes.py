@@ -1,11 +1,12 @@
 """What a new revision changes, in words, and which of those changes make the goal easier."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from attrs import fields, has
+from attrs import evolve, fields, has
 
 from turnkeep.core.model.goal import Metric, Outcome, PlannedTodo, Terms
+from turnkeep.core.model.head import UnseenRequirements
 from turnkeep.core.rules.checks import is_better
 from turnkeep.core.rules.goal_file.writing import show_value
 
@@ -21,11 +22,37 @@ class Change(NamedTuple):
 
 def compare(old: Terms, new: Terms) -> list[Change]:
     """Empty exactly when the two are equal."""
-    return [*_keys("", old, new), *_entries("outcome", old.outcomes, new.outcomes)]
+    changes = [*_keys("", old, new), *_entries("outcome", old.outcomes, new.outcomes)]
+    if old.exam_is_fixed and not new.exam_is_fixed:
+        changes.append(Change("the exam is no longer fixed", weakens=True))
+    return changes
 
 
-def compare_todos(old: Sequence[PlannedTodo], new: Sequence[PlannedTodo]) -> list[Change]:
+def compare_todos(
+    old: Sequence[PlannedTodo], new: Sequence[PlannedTodo], outcomes: Mapping[str, str] = {}
+) -> list[Change]:
+    """`outcomes` has the new id of each outcome that was renamed."""
+    old = (
+        [evolve(it, outcome=outcomes.get(it.outcome or "", it.outcome)) for it in old]
+        if outcomes
+        else old
+    )
     return list(_entries("todo", old, new))
+
+
+def renamed(old: Sequence[Entry], new: Sequence[Entry]) -> dict[str, str]:
+    """The new id of each entry that has only changed its id, and perhaps those that it names."""
+
+    old_ids, new_ids = {entry.id for entry in old}, {entry.id for entry in new}
+    added = {_apart_from_ids(entry): entry.id for entry in new if entry.id not in old_ids}
+    gone = ((entry.id, _apart_from_ids(entry)) for entry in old if entry.id not in new_ids)
+    return {id: added.pop(rest) for id, rest in gone if rest in added}
+
+
+def _apart_from_ids(entry: Outcome | PlannedTodo) -> object:
+    if isinstance(entry, PlannedTodo):
+        return evolve(entry, id="", after=())
+    return evolve(entry, id="")
 
 
 def _check_weakens(old: str | None, new: str | None) -> bool:
@@ -47,22 +74,31 @@ def _metric_weakens(old: Metric | None, new: Metric | None) -> bool:
 _WEAKENS: dict[str, Callable[[Any, Any], bool]] = {
     "check": _check_weakens,
     "metric": _metric_weakens,
+    "held_out": lambda old, _: old is not None,
+    "junit": lambda old, _: old is not None,
+    "setup": lambda _, new: new is None,
+    "runs": lambda old, new: (new or 2) < (old or 2) or (new is None and old > 1),
+    "sandbox": lambda _, new: not new,
     "final": lambda _, new: new,
     "outcome": lambda old, _: old is not None,
     "status": lambda _, new: new in ("done", "dropped"),
 }
-_DEMANDS = ("stop", "protect", "requirements", "acceptance")
+_DEMANDS = ("stop", "protect", "exam_files", "requirements", "acceptance")
 
 
 def _entries(kind: str, old: Sequence[Entry], new: Sequence[Entry]) -> Iterator[Change]:
     before, after = {entry.id: entry for entry in old}, {entry.id: entry for entry in new}
+    new_ids: dict[str, str] = renamed(old, new)
+    known = {entry.id for entry in old}.union(new_ids.values())
     for id, entry in before.items():
-        if id not in after:
+        if id in new_ids:
+            yield Change(f"{kind} {id} renamed to {new_ids[id]}", weakens=False)
+        elif id not in after:
             yield Change(f"{kind} {id} removed", weakens=True)
         elif entry != after[id]:
             yield from _keys(f"{kind} {id}: ", entry, after[id])
     for id, entry in after.items():
-        if id not in before:
+        if id not in known:
             check = f", checked by {_shown(entry.check)}" if entry.check else ""
             yield Change(f"{kind} {id} added{check}", weakens=False)
     if [id for id in before if id in after] != [id for id in after if id in before]:
@@ -87,7 +123,7 @@ def _keys(prefix: str, old: Any, new: Any) -> Iterator[Change]:
 
 def _demands(prefix: str, key: str, old: Sequence[str], new: Sequence[str]) -> Iterator[Change]:
     def exempts(text: str) -> bool:
-        return key == "protect" and text.startswith("!")
+        return key in ("protect", "exam_files") and text.startswith("!")
 
     before, after = set(old), set(new)
     for text in old:
@@ -103,3 +139,21 @@ def _demands(prefix: str, key: str, old: Sequence[str], new: Sequence[str]) -> I
 def _shown(value: Any, kind: object = None) -> str:
     text = "none" if value is None else show_value(value, kind)
     return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
+
+
+def unseen_requirements(
+    unseen: Mapping[str, UnseenRequirements] | None, old: Terms, new: Terms, revision: int
+) -> dict[str, UnseenRequirements] | None:
+    """Those that a new revision adds, with those that were unseen before and are still there."""
+    old_ids = {after: before for before, after in renamed(old.outcomes, new.outcomes).items()}
+    found = {}
+    for outcome in new.outcomes:
+        before = old.outcome(old_id := old_ids.get(outcome.id, outcome.id))
+        earlier = (unseen or {}).get(old_id) or UnseenRequirements(revision=0, requirements=[])
+        added = set(outcome.requirements).difference(before.requirements if before else ())
+        if due := [
+            it for it in outcome.requirements if it in added or it in earlier["requirements"]
+        ]:
+            since = revision if added else earlier["revision"]
+            found[outcome.id] = UnseenRequirements(revision=since, requirements=due)
+    return found or None

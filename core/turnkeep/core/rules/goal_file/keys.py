@@ -13,6 +13,7 @@ from turnkeep.core.model.goal import (
     Outcome,
     PlannedTodo,
     Prices,
+    ProofRules,
     TurnRules,
     Window,
 )
@@ -33,6 +34,7 @@ class GoalFile:
     budget: Budget = field(factory=Budget)
     turn: TurnRules = field(factory=TurnRules)
     host: HostChoice = field(factory=HostChoice)
+    proof: ProofRules = field(factory=ProofRules)
     todo: tuple[PlannedTodo, ...] = ()
 
 
@@ -62,6 +64,7 @@ RANGES: dict[type, dict[str, Range]] = {
     TurnRules: dict.fromkeys(
         ("timeout", "check_timeout", "wait_deadline", "attempts", "patience"), POSITIVE
     ),
+    ProofRules: {"runs": Range(zero_allowed=False, most=100)},
     Prices: dict.fromkeys(("input", "output", "cached"), NOT_NEGATIVE),
 }
 
@@ -69,7 +72,8 @@ NOT_BLANK: dict[type, tuple[str, ...]] = {
     GoalFile: ("objective", "protect", "notify"),
     HostChoice: ("model",),
     Metric: ("name",),
-    Outcome: ("check",),
+    Outcome: ("check", "held_out"),
+    ProofRules: ("exam_files", "junit", "setup"),
     PlannedTodo: ("title", "check"),
     TurnRules: ("commit_message", "commit_allow"),
 }
@@ -78,7 +82,8 @@ NOT_BLANK: dict[type, tuple[str, ...]] = {
 NO_NUL: dict[type, tuple[str, ...]] = {
     GoalFile: ("protect", "notify"),
     HostChoice: ("model", "args"),
-    Outcome: ("check",),
+    Outcome: ("check", "held_out"),
+    ProofRules: ("exam_files", "junit", "setup"),
     PlannedTodo: ("check",),
     TurnRules: ("commit_message", "commit_allow"),
 }

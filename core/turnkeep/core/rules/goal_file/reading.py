@@ -35,6 +35,7 @@ def parse_goal(content: bytes) -> Proposal:
         budget=stated.budget,
         turn=stated.turn,
         host=stated.host,
+        proof=stated.proof,
     )
     if stated.id is not None:
         require_goal_id(stated.id)

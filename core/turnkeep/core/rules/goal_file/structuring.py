@@ -13,7 +13,7 @@ from cattrs.gen import make_dict_structure_fn, override
 
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.times import parse_duration
-from turnkeep.core.model.goal import Budget, Outcome, PlannedTodo, Seconds, TurnRules
+from turnkeep.core.model.goal import Budget, Outcome, PlannedTodo, ProofRules, Seconds, TurnRules
 from turnkeep.core.model.ids import derived_id
 from turnkeep.core.rules.goal_file.keys import FORMS, ID_FROM, NO_NUL, NOT_BLANK, RANGES, GoalFile
 
@@ -24,6 +24,7 @@ _TABLES = {
     GoalFile: "above the first table",
     Budget: "under [budget]",
     TurnRules: "under [turn]",
+    ProofRules: "under [proof]",
     Outcome: "under an [[outcome]]",
     PlannedTodo: "under a [[todo]]",
 }

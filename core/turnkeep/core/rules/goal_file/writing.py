@@ -38,7 +38,7 @@ def new_goal_file(proposal: Proposal) -> bytes:
         *_pairs(terms.budget, always="turns"),
         "",
     ]
-    for name, table in (("turn", terms.turn), ("host", terms.host)):
+    for name, table in (("turn", terms.turn), ("proof", terms.proof), ("host", terms.host)):
         if pairs := list(_pairs(table)):
             head += [f"[{name}]", *pairs, ""]
     head.append("# The goal is proved when every outcome's check exits with 0.")

@@ -94,7 +94,9 @@ def _checks(capture: Decision, terms: Terms) -> tuple[str, ...]:
     """Only a person's checks: an agent must not widen its own permissions with a todo."""
     todo = capture["work"]["todo"]
     own = todo.get("check") if todo and not todo.get("by_agent") else None
-    return tuple(dict.fromkeys(filter(None, [own, *(outcome.check for outcome in terms.outcomes)])))
+    return tuple(
+        dict.fromkeys(filter(None, [own, *(it.check for it in terms.outcomes if not it.held_out)]))
+    )
 
 
 def _begin(

@@ -1,0 +1,162 @@
+"""The files and links of a copy. Nothing here writes or deletes through a link."""
+
+import filecmp
+import os
+import re
+import shutil
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+from turnkeep.adapters.checkpoints.keeping import is_inside
+from turnkeep.adapters.checkpoints.objects import NOT_HELD, ObjectStore
+from turnkeep.adapters.tree.contents import EXECUTABLE, FILE, SYMLINK
+from turnkeep.adapters.tree.git import terminated
+from turnkeep.adapters.tree.names import shown
+from turnkeep.adapters.tree.scope import TOOL_CACHES
+
+_NEVER_LINKED = (TOOL_CACHES - {".venv", "node_modules"}) | {".git", ".testmondata"}
+_STAND_IN = re.compile(rf"{NOT_HELD}\d+ \S+\n".encode())
+
+
+def write_tree(store: ObjectStore, checkpoint: str, original: Path, root: Path) -> None:
+    """All of a checkpoint, in a new folder."""
+    entries = store.entries(checkpoint)
+    root.mkdir(parents=True)
+    for path in _write(store, checkpoint, entries, root):
+        if (original / path).is_file() and os.access(original / path, os.R_OK):
+            shutil.copy(original / path, root / path)
+    for link in (root / path for path, entry in entries.items() if entry.startswith(SYMLINK)):
+        # As it is, an absolute link into the project would lead a check back to the original.
+        target = Path(os.readlink(link))
+        if target.is_absolute():
+            target = Path(os.path.realpath(target.parent), target.name)
+            if target.is_relative_to(original):
+                link.unlink()
+                link.symlink_to(os.path.relpath(root / target.relative_to(original), link.parent))
+
+
+def link_the_rest(original: Path, copy: Path, home: Path) -> list[str]:
+    """Link each top-most entry that the copy lacks, and list those."""
+    links, pending = [], [""]
+    while pending:
+        folder = pending.pop()
+        for name in os.listdir(original / folder):
+            source, place = original / folder / name, copy / folder / name
+            if source == home or not _may_be_linked(source):
+                continue
+            if not os.path.lexists(place):
+                if source not in home.parents:
+                    place.symlink_to(source)
+                    links.append(folder + name)
+                    continue
+                place.mkdir()
+            if _is_folder(place) and _is_folder(source):
+                pending.append(f"{folder}{name}/")
+    return links
+
+
+def lay(
+    store: ObjectStore, checkpoint: str, paths: Collection[str] | None, staged: Path, root: Path
+) -> None:
+    """`staged` is an empty folder on the copy's disk."""
+    held = store.entries(checkpoint)
+    named = sorted(held if paths is None else set(paths))
+    if outside := [path for path in named if not is_inside(path)]:
+        raise OSError(f"{shown(outside[0])} is not a path in it")
+    entries = {path: held[path] for path in named if path in held}
+    laid = entries.keys() - _write(store, checkpoint, entries, staged)
+    folders = {str(above) for path in held for above in PurePosixPath(path).parents}
+    for path in named:
+        if path not in laid and os.path.lexists(root / path):
+            _open_folders(root, path)
+            if not (path in folders and _is_folder(root / path)):
+                _remove(root, path)
+    for path in sorted(laid):
+        _open_folders(root, path)
+        if _is_folder(root / path):
+            delete(root / path)
+        # A command that joins a running check lays the same files again.
+        if not _same(staged / path, root / path):
+            (staged / path).replace(root / path)
+
+
+def delete(folder: Path) -> None:
+    """As much of a folder as can be deleted, read-only folders included."""
+    pending = [folder]
+    while pending:
+        with suppress(OSError):
+            if _is_folder(place := pending.pop()):
+                place.chmod(0o700)
+                with os.scandir(place) as entries:
+                    pending += [Path(e) for e in entries if e.is_dir(follow_symlinks=False)]
+    with suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _write(
+    store: ObjectStore, checkpoint: str, entries: Mapping[str, str], folder: Path
+) -> set[str]:
+    """Into an empty folder. The answer is the stand-ins, which are left out."""
+    with TemporaryDirectory(prefix="scratch-", dir=store.folder) as scratch:
+        index = Path(scratch, "index")
+        store.run("read-tree", checkpoint, index=index)
+        command = ("checkout-index", "--force", "-z", "--stdin")
+        store.run(*command, stdin=terminated(entries), index=index, root=folder)
+    files = {path for path, entry in entries.items() if entry.startswith((FILE, EXECUTABLE))}
+    stand_ins = {path for path in files if _is_stand_in(folder / path)}
+    for path in stand_ins:
+        (folder / path).unlink()
+    for path, permissions in store.about(checkpoint).permissions.items():
+        if path in files and path not in stand_ins and not (folder / path).is_symlink():
+            (folder / path).chmod(permissions & 0o777)
+    return stand_ins
+
+
+def _is_stand_in(file: Path) -> bool:
+    size = file.lstat().st_size - len(NOT_HELD)
+    return 0 < size < 100 and _STAND_IN.fullmatch(file.read_bytes()) is not None
+
+
+def _open_folders(root: Path, path: str) -> None:
+    """Make each folder of a path the copy's own. A linked one keeps its entries, as links."""
+    for above in reversed(PurePosixPath(path).parents):
+        place = root / above
+        if not _is_folder(place):
+            target = Path(os.path.realpath(place))
+            inside = list(target.iterdir()) if os.path.isdir(target) else []
+            place.unlink(missing_ok=True)
+            place.mkdir()
+            for source in filter(_may_be_linked, inside):
+                (place / source.name).symlink_to(source)
+        elif (mode := place.stat().st_mode) & 0o700 != 0o700:
+            place.chmod(mode | 0o700)
+
+
+def _remove(root: Path, path: str) -> None:
+    if _is_folder(root / path):
+        delete(root / path)
+    (root / path).unlink(missing_ok=True)
+    with suppress(OSError):
+        for above in PurePosixPath(path).parents[:-1]:
+            (root / above).rmdir()
+
+
+def _may_be_linked(source: Path) -> bool:
+    """Not a cache, which would bring stale code in, or take held-out tests' names back."""
+    if source.name == "target" and os.path.exists(source.with_name("Cargo.toml")):
+        return False
+    return source.name not in _NEVER_LINKED and source.suffix not in (".pyc", ".tsbuildinfo")
+
+
+def _same(new: Path, old: Path) -> bool:
+    if not os.path.lexists(old) or new.lstat().st_mode != old.lstat().st_mode:
+        return False
+    if new.is_symlink():
+        return os.readlink(new) == os.readlink(old)
+    return filecmp.cmp(new, old, shallow=False)
+
+
+def _is_folder(place: Path) -> bool:
+    return not os.path.islink(place) and os.path.isdir(place)

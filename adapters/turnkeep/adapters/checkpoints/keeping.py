@@ -1,0 +1,133 @@
+"""Checkpoints of chosen files, and one checkpoint as bytes for another machine.
+
+Those bytes are a JSON line of the unusual permissions, and a git pack.
+"""
+
+import hashlib
+import json
+import os
+import re
+import stat
+from collections.abc import Collection, Iterator
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+from turnkeep.adapters.checkpoints.objects import LARGE_BYTES, NOT_HELD, ObjectStore
+from turnkeep.adapters.tree.contents import EXECUTABLE, FILE, SYMLINK
+from turnkeep.adapters.tree.git import terminated
+from turnkeep.adapters.tree.names import c_quoted, shown
+from turnkeep.adapters.tree.scope import TOOL_CACHES
+from turnkeep.core.base.problem import BadInput, Damaged
+
+_USUAL_PERMISSIONS = (0o644, 0o664, 0o755, 0o775)
+
+
+def keep_files(
+    store: ObjectStore, folder: Path, paths: Collection[str] | None, base: str | None
+) -> str:
+    try:
+        named = set(_every_file(folder) if paths is None else filter(is_inside, paths))
+        entries, unusual = _read(store, folder, named, whole=paths is None)
+    except OSError as error:
+        raise BadInput(
+            "file_unreadable",
+            f"{shown(str(error.filename))} cannot be read: {error.strerror}.",
+            "Check its permissions, then run the same command again.",
+        ) from error
+    lines = [f"0 {'0' * 40}\t{path}" for path in named - entries.keys()]
+    lines += [f"{entry}\t{path}" for path, entry in sorted(entries.items())]
+    with TemporaryDirectory(prefix="scratch-", dir=store.folder) as scratch:
+        index = Path(scratch, "index")
+        store.run("read-tree", base or "--empty", index=index)
+        update = ("update-index", "-z", "--replace", "--index-info")
+        store.run(*update, stdin=terminated(lines), index=index)
+        checkpoint = store.run("write-tree", index=index).strip()
+    before = store.about(base).permissions if base else {}
+    _describe(store, checkpoint, {p: before[p] for p in before.keys() - named} | unusual)
+    return checkpoint
+
+
+def is_inside(path: str) -> bool:
+    """Whether a checkpoint can hold this path."""
+    return {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))
+
+
+def is_whole(store: ObjectStore, checkpoint: str) -> bool:
+    if not re.fullmatch("[0-9a-f]{40}", checkpoint) or not (store.folder / "HEAD").exists():
+        return False
+    asked = ("rev-list", "--objects", "--quiet", f"{checkpoint}^{{tree}}")
+    return store.git.attempt(f"--git-dir={store.folder}", *asked).status == 0
+
+
+def pack(store: ObjectStore, checkpoint: str) -> bytes:
+    # Nothing is reused, so the bytes do not depend on how the store holds the objects.
+    options = ("-q", "--revs", "--stdout", "--no-reuse-object", "--window=0")
+    objects = store.run("pack-objects", *options, stdin=f"{checkpoint}\n")
+    permissions = json.dumps(store.about(checkpoint).permissions, sort_keys=True)
+    return os.fsencode(f"{permissions}\n{objects}")
+
+
+def unpack(store: ObjectStore, checkpoint: str, packed: bytes) -> None:
+    line, _, objects = packed.partition(b"\n")
+    damaged = Damaged(
+        "bad_pack",
+        f"The stored files of checkpoint {checkpoint} are damaged.",
+        "Approve the exam again, on a machine that has its files.",
+    )
+    try:
+        permissions = {path: int(bits) for path, bits in json.loads(line).items()}
+    except (ValueError, TypeError, AttributeError) as error:
+        raise damaged from error
+    store.run("unpack-objects", "-q", stdin=os.fsdecode(objects))
+    if not is_whole(store, checkpoint):
+        raise damaged
+    _describe(store, checkpoint, permissions)
+
+
+def _describe(store: ObjectStore, checkpoint: str, permissions: dict[str, int]) -> None:
+    """A turn may have a checkpoint with the same files, whose ignore rules must stay."""
+    store.describe(checkpoint, store.about(checkpoint)._replace(permissions=permissions))
+
+
+def _every_file(folder: Path, within: str = "") -> Iterator[str]:
+    """A folder that cannot be read is an error, since its tests would silently not run."""
+    for name in os.listdir(folder / within):
+        place = folder / within / name
+        if name in TOOL_CACHES or not is_inside(name):
+            continue
+        if place.is_dir() and not place.is_symlink():
+            yield from _every_file(folder, f"{within}{name}/")
+        else:
+            yield within + name
+
+
+def _read(
+    store: ObjectStore, folder: Path, paths: set[str], *, whole: bool
+) -> tuple[dict[str, str], dict[str, int]]:
+    """The entries of the paths that are there, and their unusual permissions."""
+    entries, unusual, modes = {}, {}, {}
+    links = {path for path in paths if os.path.islink(folder / path)}
+    for path in sorted(paths):
+        place = folder / path
+        if any(str(above) in links for above in PurePosixPath(path).parents):
+            continue
+        if path in links:
+            entries[path] = f"{SYMLINK} {store.add_blob(os.readlink(place))}"
+        elif place.is_file():
+            status = place.stat()
+            mode = EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE
+            if stat.S_IMODE(status.st_mode) not in _USUAL_PERMISSIONS:
+                unusual[path] = stat.S_IMODE(status.st_mode)
+            if whole or status.st_size <= LARGE_BYTES:
+                place.open("rb").close()  # For an error that names the file, not the store.
+                modes[path] = mode
+            else:
+                with place.open("rb") as content:
+                    digest = hashlib.file_digest(content, "sha256").hexdigest()
+                stand_in = f"{NOT_HELD}{status.st_size} sha256:{digest}\n"
+                entries[path] = f"{mode} {store.add_blob(stand_in)}"
+    asked = "".join(f"{c_quoted(str(folder / path))}\n" for path in modes)
+    blobs = store.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=asked).split()
+    for (path, mode), blob in zip(modes.items(), blobs, strict=True):
+        entries[path] = f"{mode} {blob}"
+    return entries, unusual
