@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from turnkeep.core.ports.machine import Machine
     from turnkeep.core.ports.plans import Plans
     from turnkeep.core.ports.shell import Shell
+    from turnkeep.core.ports.shipping import Shipping
     from turnkeep.core.ports.storage import Logs, Streams
     from turnkeep.core.ports.store import Archive, Store
     from turnkeep.core.ports.tree import Tree
@@ -178,6 +179,12 @@ class Wiring:
         from turnkeep.adapters.tree.branches import GitBranches
 
         return self._closing(GitBranches(self.home, self.child_environment))
+
+    @cached_property
+    def shipping(self) -> Shipping:
+        from turnkeep.adapters.shipping.local import GitShipping
+
+        return GitShipping(self.home, self.child_environment)
 
     @cached_property
     def host(self) -> Host:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from turnkeep.interpreter.checkpoints import CheckpointInterpreter
 from turnkeep.interpreter.copies import CopyInterpreter
 from turnkeep.interpreter.repository import RepositoryInterpreter
+from turnkeep.interpreter.shipping import ShippingInterpreter
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -29,7 +30,9 @@ if TYPE_CHECKING:
     from turnkeep.core.ports.shell import Notify, RunCheck, RunProbe, SandboxFault
 
 
-class Interpreter(RepositoryInterpreter, CheckpointInterpreter, CopyInterpreter):
+class Interpreter(
+    RepositoryInterpreter, CheckpointInterpreter, CopyInterpreter, ShippingInterpreter
+):
     # The archive
 
     def publish(self, effect: ledger.Publish) -> None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from turnkeep.core.ports.machine import Machine
     from turnkeep.core.ports.plans import Plans
     from turnkeep.core.ports.shell import Shell
+    from turnkeep.core.ports.shipping import Shipping
     from turnkeep.core.ports.storage import Logs, Streams
     from turnkeep.core.ports.store import Archive, Store
     from turnkeep.core.ports.tree import Tree
@@ -52,6 +53,9 @@ class Ports(Protocol):
 
     @property
     def branches(self) -> Branches: ...
+
+    @property
+    def shipping(self) -> Shipping: ...
 
     @property
     def host(self) -> Host: ...

@@ -12,6 +12,7 @@ from turnkeep.adapters.fakes.host import ScriptedHost
 from turnkeep.adapters.fakes.host_setup import FakeHostSetup
 from turnkeep.adapters.fakes.machine import FakeMachine
 from turnkeep.adapters.fakes.shell import Check, FakeShell
+from turnkeep.adapters.fakes.shipping import FakeShipping
 from turnkeep.adapters.fakes.tree import FakeTree, Files
 from turnkeep.adapters.plans.local import LocalPlans
 from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
@@ -40,6 +41,7 @@ class FakeWorld:
         self.checkpoints = FakeCheckpoints(self.tree)
         self.copies = FakeCopies(self.tree, self.checkpoints)
         self.branches = FakeBranches(self.tree)
+        self.shipping = FakeShipping(self.tree, self.checkpoints, self.branches)
         self.host = ScriptedHost(roots, self.clock)
         self.host_names = hosts.NAMES
         self.plans = LocalPlans(self.machine)

@@ -11,7 +11,7 @@ from attrs import evolve
 
 from turnkeep.adapters.hosts import NAMES, every_host
 from turnkeep.adapters.hosts.detection import installed_hosts
-from turnkeep.cli.commands import delivery_options
+from turnkeep.cli.commands import delivery_options, pull_request
 from turnkeep.cli.running.interruption import Interrupted, interruptible
 from turnkeep.cli.running.progress import showing_progress
 from turnkeep.cli.session import Session, command
@@ -43,8 +43,9 @@ _PLAIN_COMMAND = next(host.plain_command for host in every_host() if host.plain_
     "--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Agents side by side."
 )
 @click.option("--setup", metavar="COMMAND", help="Prepares each worker's new worktree.")
-@click.option("--remote", metavar="NAME", help="The git remote that workers share work through.")
+@click.option("--remote", metavar="NAME", help="The git remote for workers' work, or for --pr.")
 @click.option("--branch", metavar="NAME", help="The branch there; by default turnkeep/GOAL.")
+@click.option("--pr", is_flag=True, help="Open or update the pull request at the end.")
 @delivery_options.switch_options
 def run(
     session: Session,
@@ -59,6 +60,7 @@ def run(
     setup: str | None,
     remote: str | None,
     branch: str | None,
+    pr: bool,
     **switches: str | None,
 ) -> int:
     """Drive a host, turn after turn, until the goal is proved.
@@ -66,9 +68,11 @@ def run(
     After a crash or an interruption, run the same command again.
     """
     _wire_host(session, host_command, HostChoice(host, model, host_arg))
-    side_by_side = _worker_options(workers, setup, remote, branch)
+    side_by_side = _worker_options(workers, setup, None if pr and not workers else remote, branch)
     session.wording.run_options = _to_repeat(click.get_current_context().params)
     caller = session.caller
+    if pr:
+        pull_request.before_run(session, remote)
     options = RunOptions(once or session.dry_run, not (no_wait or session.dry_run), stay)
     options = options._replace(
         switches=delivery_options.asked(session.wiring.environment, **switches)
@@ -88,7 +92,7 @@ def run(
             session.emit({"event": "interrupted", "text": text}, text)
         return 128 + interruption.number
     _emit_end(session, end)
-    return end.exit
+    return pull_request.after_run(session, end.exit, remote, branch) if pr else end.exit
 
 
 def _to_repeat(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -100,7 +104,8 @@ def _worker_options(
     workers: int | None, setup: str | None, remote: str | None, branch: str | None
 ) -> WorkerOptions | None:
     if branch is not None and remote is None:
-        raise BadInput("bad_usage", "--branch names a branch on a remote.", "Add --remote NAME.")
+        fix = "Give it with --workers N and --remote NAME."
+        raise BadInput("bad_usage", "--branch names the workers' branch on a remote.", fix)
     if workers is None and (setup is not None or remote is not None):
         raise BadInput("bad_usage", "--setup and --remote are for workers.", "Add --workers N.")
     return None if workers is None else WorkerOptions(workers, setup, remote, branch)

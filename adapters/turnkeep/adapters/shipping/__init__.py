@@ -1,0 +1,1 @@
+"""The goal's branch, its remote and its pull request."""
