@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from turnkeep.interpreter.ledger import LedgerInterpreter
 
 if TYPE_CHECKING:
-    from turnkeep.core.ports import branches, tree
+    from turnkeep.core.model.repository import Survey
+    from turnkeep.core.ports import branches, commits, readiness, tree
 
 
 class RepositoryInterpreter(LedgerInterpreter):
@@ -32,11 +33,33 @@ class RepositoryInterpreter(LedgerInterpreter):
     def uncommitted(self, effect: tree.Uncommitted) -> Mapping[str, str]:
         return self.ports.tree.uncommitted(effect.root)
 
-    def commit(self, effect: tree.Commit) -> str | None:
-        return self.ports.tree.commit(effect.root, effect.turn, effect.message, effect.spared)
-
     def read_diff(self, effect: tree.ReadDiff) -> str | None:
         return self.ports.tree.diff(effect.root, effect.commit, effect.max_bytes)
+
+    def inspect_git(self, effect: readiness.InspectGit) -> readiness.GitFacts:
+        return self.ports.tree.inspect(effect.root)
+
+    def find_missing_programs(self, effect: readiness.FindMissingPrograms) -> list[str]:
+        return self.ports.tree.missing_programs(effect.root, effect.programs)
+
+    # Commits
+
+    def survey_repository(self, effect: commits.SurveyRepository) -> Survey:
+        return self.ports.tree.survey(effect.root, effect.start)
+
+    def commit(self, effect: commits.Commit) -> commits.Committed:
+        return self.ports.tree.commit(
+            effect.root, effect.turns, effect.message, effect.paths, effect.unstage
+        )
+
+    def take_back_commit(self, effect: commits.TakeBackCommit) -> None:
+        self.ports.tree.take_back(effect.root, effect.commit)
+
+    def set_aside(self, effect: commits.SetAside) -> str:
+        return self.ports.tree.set_aside(effect.root, effect.paths, effect.name)
+
+    def put_back(self, effect: commits.PutBack) -> bool:
+        return self.ports.tree.put_back(effect.root, effect.replace)
 
     # The goal's branch
 

@@ -33,12 +33,19 @@ class Worker:
     def start_afresh(self):
         return self.branches.start_afresh(GOAL, self.folder.root, self.tip())
 
+    def commit(self, turn, files=None):
+        root = self.folder.write(files or {}).root
+        made = self.tree.commit(root, (turn,), turn, tuple(self.tree.uncommitted(root)))
+        if made.refusal:
+            raise BadInput("refused", made.refusal, "")
+        return made.commit
+
     def join(self, turn, files=None, attempt="1"):
         self.folder.write(files or {})
         while not self.branches.joined(self.folder.root, tip := self.tip(), turn):
             if conflicts := self.branches.catch_up(GOAL, self.folder.root, tip, attempt):
                 return conflicts
-            commit = self.tree.commit(self.folder.root, turn, turn, ())
+            commit = self.commit(turn)
             self.branches.advance(GOAL, self.project, tip, commit)
         return ()
 
@@ -68,7 +75,7 @@ def test_turns_join_one_commit_each_and_leave_the_persons_tree_alone(repo, home)
 def test_the_branch_moves_only_from_the_tip_that_was_checked(repo, pair):
     one, two = pair
     tip = two.tip()
-    late = two.tree.commit(two.folder.write({"b": "2"}).root, "t2", "t2", ())
+    late = two.commit("t2", {"b": "2"})
     one.join("t1", {"a": "1"})
     assert not two.branches.advance(GOAL, two.project, tip, late)
     assert two.branches.joined(repo.root, two.tip(), "t2") is None

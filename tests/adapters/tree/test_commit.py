@@ -9,6 +9,15 @@ import pytest
 from turnkeep.core.base.problem import BadInput
 
 
+def attempt(tree, folder, turn="t1", message="Work", spared=()):
+    paths = tuple(path for path in tree.uncommitted(folder.root) if path not in spared)
+    return tree.commit(folder.root, (turn,), message, paths)
+
+
+def commit(*arguments):
+    return attempt(*arguments).commit
+
+
 def committed_paths(repo):
     return repo.sh("git show --format= --name-only --no-renames").split("\n")
 
@@ -16,13 +25,14 @@ def committed_paths(repo):
 def test_a_turn_is_committed_once_with_its_trailer(tree, repo):
     repo.sh("echo 42 > src/app.py; git mv tests/data data; echo x > '*'; mkdir __pycache__")
     repo.write({"__pycache__/a.pyc": "", "turnkeep.toml": ""}).sh("git add __pycache__")
-    made = tree.commit(repo.root, "t1", "#1 Fix\n\n---\nMore", ())
+    made = commit(tree, repo, "t1", "#1 Fix\n\n---\nMore")
     assert committed_paths(repo) == ["*", "data/rows.csv", "src/app.py", "tests/data/rows.csv"]
     assert repo.sh("git log -1 --format=%B") == "#1 Fix\n\n---\nMore\n\nTurnkeep-Turn: t1"
     assert tree.uncommitted(repo.root) == {}
-    repo.sh("git commit -q --allow-empty -m later; echo 43 > src/app.py")
-    assert tree.commit(repo.root, "t1", "Fix", ()) == made
-    assert tree.commit(repo.root, "t", "Fix", ()) not in (made, None)
+    repo.sh("git commit -q --allow-empty -m later")
+    assert commit(tree, repo, "t1", "Fix") == made
+    repo.write({"src/app.py": "43"})
+    assert commit(tree, repo, "t", "Fix") not in (made, None)
 
 
 def test_the_persons_changes_stay_as_they_were(tree, repo):
@@ -30,8 +40,8 @@ def test_the_persons_changes_stay_as_they_were(tree, repo):
     repo.sh("git rm -q tests/data/rows.csv; echo x > 'a\nb'; touch soon; git add -N soon")
     status = "git status --porcelain; git diff; git diff --cached"
     before, spared = repo.sh(status), tuple(tree.uncommitted(repo.root))
-    assert tree.commit(repo.root, "t1", "Nothing", spared) is None
-    tree.commit(repo.write({"work.py": "1"}).root, "t2", "Work", spared)
+    assert commit(tree, repo, "t1", "Nothing", spared) is None
+    commit(tree, repo.write({"work.py": "1"}), "t2", "Work", spared)
     assert committed_paths(repo) == ["work.py"]
     assert repo.sh(status) == before
 
@@ -39,7 +49,7 @@ def test_the_persons_changes_stay_as_they_were(tree, repo):
 def test_a_subfolder_commits_only_itself_even_as_the_first_commit(tree, plain):
     plain.sh("git init -q; git add tests")
     assert list(tree.uncommitted(plain.at("src").root)) == ["app.py"]
-    tree.commit(plain.at("src").root, "t1", "Work", ())
+    commit(tree, plain.at("src"), "t1", "Work")
     assert committed_paths(plain) == ["src/app.py"]
     assert "A  tests/test_app.py" in plain.sh("git status --porcelain")
 
@@ -47,7 +57,7 @@ def test_a_subfolder_commits_only_itself_even_as_the_first_commit(tree, plain):
 def test_files_and_folders_may_change_places(tree, repo):
     repo.sh("rm -r tests/data src/app.py; touch tests/data; mkdir src/app.py; touch src/app.py/x")
     repo.sh("mv tests moved; ln -s moved tests")
-    tree.commit(repo.root, "t1", "Work", ())
+    commit(tree, repo, "t1", "Work")
     assert repo.sh("git status --porcelain") == ""
 
 
@@ -60,11 +70,11 @@ def test_uncommitted_tells_one_edit_from_another(tree, repo):
 
 def test_a_failing_hook_is_quoted_and_loses_nothing(tree, repo):
     repo.write({"src/app.py": "work"}).hook("pre-commit", "echo lint says no; exit 1")
-    with pytest.raises(BadInput, match="lint says no"):
-        tree.commit(repo.root, "t1", "Work", ())
+    assert attempt(tree, repo).refusal == "lint says no"
+    assert repo.sh("git status --porcelain") == " M src/app.py"
     assert repo.read("src/app.py") == "work"
     repo.hook("pre-commit", "echo tidy > src/app.py; git add src/app.py")
-    assert tree.commit(repo.root, "t1", "Work", ()) == repo.sh("git rev-parse HEAD")
+    assert commit(tree, repo, "t1", "Work") == repo.sh("git rev-parse HEAD")
     assert repo.sh("git status --porcelain") == ""
 
 
@@ -75,14 +85,42 @@ def test_no_repository_and_no_identity_are_named(tree, plain):
     with pytest.raises(BadInput, match="git config user"):
         tree.uncommitted(plain.root)
     with pytest.raises(BadInput, match="git config user"):
-        tree.commit(plain.root, "t1", "Work", ())
+        tree.commit(plain.root, ("t1",), "Work", ("src/app.py",))
 
 
-def test_the_persons_unfinished_merge_is_not_concluded(tree, repo):
-    repo.sh("git switch -qc side; git commit -q --allow-empty -m side; git switch -q main")
-    repo.sh("git merge -q --no-ff --no-commit side; touch work")
-    with pytest.raises(BadInput, match="merge is under way"):
-        tree.commit(repo.root, "t1", "Work", ())
+def test_more_work_amends_the_turns_commit_unless_it_has_been_pushed(tree, repo):
+    commit(tree, repo.write({"a": "1"}))
+    commit(tree, repo.write({"b": "1"}))
+    assert committed_paths(repo) == ["a", "b"]
+    repo.sh("git update-ref refs/remotes/origin/main HEAD")
+    commit(tree, repo.write({"c": "1"}))
+    assert committed_paths(repo) == ["c"]
+
+
+def test_a_hook_that_adds_everything_brings_in_nothing_of_the_persons(tree, repo):
+    repo.write({"work": "1", "diary": "mine"}).hook("pre-commit", "git add -A")
+    commit(tree, repo, "t1", "Work", ["diary"])
+    assert (committed_paths(repo), repo.sh("git status --porcelain")) == (["work"], "?? diary")
+
+
+def test_a_passing_lock_is_waited_for_and_a_stale_one_is_named(tree, repo):
+    repo.sh("touch work; touch -t 200001010000 .git/index.lock")
+    repair = attempt(tree, repo).refusal.rpartition("\n")[2]
+    repo.sh(f"{repair}; touch .git/index.lock; (sleep 0.5; rm .git/index.lock) >/dev/null 2>&1 &")
+    assert commit(tree, repo) == repo.sh("git rev-parse HEAD")
+    assert committed_paths(repo) == ["work"]
+
+
+def test_files_that_are_set_aside_come_back_and_replace_nothing_of_a_persons(tree, repo):
+    before = tree.fingerprint(repo.write({"a\nb/c": "1", "d": "2"}).root)
+    tree.set_aside(repo.root, tuple(tree.uncommitted(repo.root)), "briefly")
+    assert repo.sh("git status --porcelain") == ""
+    assert [tree.put_back(repo.root, False) for _ in range(2)] == [True, False]
+    assert tree.fingerprint(repo.root) == before
+    assert not (repo.path / ".turnkeep-aside").exists()
+    tree.set_aside(repo.root, ("d",), "briefly")
+    tree.put_back(repo.write({"d": "3"}).root, False)
+    assert repo.sh("cat d .turnkeep-aside/*/d") == "32"
 
 
 @pytest.mark.parametrize("hook", ["pre-commit", "post-commit"])
@@ -91,7 +129,8 @@ def test_a_kill_in_mid_commit_still_gives_one_commit(tree, repo, home, hook):
     script = (
         "import os, sys, pathlib; from turnkeep.adapters.home import Home;"
         "from turnkeep.adapters.tree.local import LocalTree;"
-        "LocalTree(Home(pathlib.Path(sys.argv[1])), os.environ).commit('.', 't1', 'Work', ())"
+        "LocalTree(Home(pathlib.Path(sys.argv[1])), os.environ).commit("
+        "'.', ('t1',), 'Work', ('src/app.py',))"
     )
     command = [sys.executable, "-c", script, home.path]
     with subprocess.Popen(command, cwd=repo.path, env=repo.environment, process_group=0) as first:
@@ -99,12 +138,13 @@ def test_a_kill_in_mid_commit_still_gives_one_commit(tree, repo, home, hook):
             assert first.poll() is None
             time.sleep(0.01)
         os.killpg(first.pid, signal.SIGKILL)
-    assert tree.commit(repo.root, "t1", "Work", ()) == repo.sh("git rev-parse HEAD")
+    made = tree.commit(repo.root, ("t1",), "Work", ("src/app.py",)).commit
+    assert made == repo.sh("git rev-parse HEAD")
     assert repo.sh("git log --format=%s; git status --porcelain") == "Work\nstart"
 
 
 def test_a_diff_is_bounded_and_absent_for_an_unknown_commit(tree, repo, scratch):
-    made = tree.commit(repo.write({"big": "line\n" * 100_000}).root, "t1", "Work", ())
+    made = commit(tree, repo.write({"big": "line\n" * 100_000}), "t1", "Work")
     diff = tree.diff(repo.root, made, 200)
     assert diff.startswith("diff --git a/big")
     assert len(diff) == 200

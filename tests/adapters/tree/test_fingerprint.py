@@ -102,8 +102,10 @@ def test_a_git_hooks_variables_do_not_redirect_reads(tree, repo, home, environme
 def test_a_missing_folder_a_missing_git_and_a_broken_index_are_named(tree, repo, home):
     with pytest.raises(BadInput, match="not a folder"):
         tree.fingerprint(f"{repo.root}/gone")
+    without_git = LocalTree(home, {"PATH": repo.root})
+    assert without_git.fingerprint(repo.root) == tree.fingerprint(repo.root)
     with pytest.raises(BadInput, match="Install git"):
-        LocalTree(home, {"PATH": repo.root}).fingerprint(repo.root)
+        without_git.uncommitted(repo.root)
     with pytest.raises(BadInput, match="index"):
         tree.fingerprint(repo.write({".git/index": "junk"}).root)
 
@@ -143,3 +145,17 @@ def test_ignore_rules_mean_the_same_with_and_without_git(tree, scratch, rules):
     folder.sh("git init -q")
     assert tree.files(folder.root) == without_git
     assert tree.breaches(folder.root, seal) == []
+
+
+def test_a_large_file_is_not_read_and_yet_every_edit_shows(tree, repo):
+    place = repo.path / "large"
+    with place.open("wb") as file:
+        file.truncate(1 << 40)  # Sparse, and far too long to read.
+    before, times = tree.fingerprint(repo.root), place.stat()
+    assert tree.fingerprint(repo.root) == before
+    with place.open("r+b") as file:
+        file.seek(1 << 39)
+        file.write(b"x")
+    os.utime(place, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert tree.fingerprint(repo.root) != before
+    place.unlink()

@@ -4,11 +4,12 @@ Both are calls of the installed adapter, so they include its git processes but n
 One seal protects `tests/**`, a tenth of the files, and another protects them all.
 """
 
+import os
 import time
 from collections import defaultdict
 from statistics import median
 
-from bench.meter import timed
+from bench.meter import median_ms, peak_mib, timed
 from bench.rows import Row
 
 _IN_A_FOLDER = 50
@@ -48,6 +49,29 @@ def measure(bench):
     yield Row(f"git status, {files:,} files", status, "ms")
     for name, samples in ms.items():
         yield Row(f"{name}, over git status", median(samples) / status, "times", at_most=3)
+    yield from _large_file(bench)
+
+
+def _large_file(bench):
+    """`turnkeep status` of a proved goal, which takes the fingerprint, without and with it."""
+    project, megabytes = bench.empty_project(), bench.size(300, 20)
+    project.run("init", "Ship it", "--check", "true")
+    project.commit_all()
+    project.run("next", exit=10)
+    inside, outside = project.root / "dump.bin", project.folder / "dump.bin"
+    with outside.open("wb") as file:
+        for _ in range(megabytes):
+            file.write(os.urandom(1_000_000))
+    without, beside = [], []
+    for _ in range(bench.size(15, 3)):
+        without.append(project.measure("status", "--json"))
+        outside.rename(inside)
+        beside.append(project.measure("status", "--json"))
+        inside.rename(outside)
+    assert (without[-1].json["state"], beside[-1].json["state"]) == ("proved", "ready")
+    name = f"status with an untracked {megabytes} MB file"
+    yield Row(f"{name}, over none", median_ms(beside) / median_ms(without), "times", at_most=1.2)
+    yield Row(f"{name}, more memory", peak_mib(beside) - peak_mib(without), "MiB", at_most=1)
 
 
 def _path(number):

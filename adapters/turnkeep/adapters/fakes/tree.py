@@ -1,6 +1,6 @@
 """Working trees as dictionaries from paths to text."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from hashlib import sha256
 from typing import TypeAlias
 
@@ -8,6 +8,9 @@ import orjson
 
 from turnkeep.adapters.tree.patterns import Glob, matching
 from turnkeep.core.model.goal import GOAL_FILE
+from turnkeep.core.model.repository import Change, RepositoryStart, Survey
+from turnkeep.core.ports.commits import BRIEFLY, Committed
+from turnkeep.core.ports.readiness import GitFacts
 from turnkeep.core.ports.tree import Breach, Seal
 
 Files: TypeAlias = dict[str, str]
@@ -23,6 +26,14 @@ class FakeTree:
         """For each worker's worktree, what `committed` is for the person's tree."""
         self.ancestry: dict[str, list[str]] = {}
         """The commits that each worktree's HEAD holds."""
+        self.messages: dict[str, str] = {}
+        self.aside: dict[tuple[str, str], Files] = {}
+        """By the root, and the folder's name."""
+        self.git = GitFacts((2, 40), in_repository=True, identity=True)
+        self.read_only = False
+        self.hook: Callable[[Files], str | None] = lambda _: None
+        """Runs before each commit. It may change the files, and refuses by saying why."""
+        self._before: dict[str, Files] = {}
 
     def fingerprint(self, root: str) -> str:
         return sha256(orjson.dumps(sorted(self._tree(root).items()))).hexdigest()[:16]
@@ -54,17 +65,67 @@ class FakeTree:
         files = self._tree(root)
         return {path: files.get(path, "deleted") for path in _differing(self._head(root), files)}
 
-    def commit(self, root: str, turn: str, message: str, spared: tuple[str, ...]) -> str | None:
-        name, files = f"commit-{turn}", self._tree(root)
-        paths = [path for path in self.uncommitted(root) if path not in spared]
-        head, ancestry = self._head(root), self.ancestry.setdefault(root, [])
-        if paths and name not in ancestry:
-            ancestry.append(name)
-            self.commits[name] = paths
+    def survey(self, root: str, start: RepositoryStart | None) -> Survey:
+        head, changes = self._head(root), {}
+        for path, text in self.uncommitted(root).items():
+            content = text.encode()
+            # The name keeps two files of the same short text from looking like one that moved.
+            changes[path] = Change(
+                f"{path} {text}", "file", path not in head, len(content), content
+            )
+        return Survey(changes, "main", ignored=[])
+
+    def commit(
+        self,
+        root: str,
+        turns: tuple[str, ...],
+        message: str,
+        paths: tuple[str, ...],
+        unstage: tuple[str, ...],
+    ) -> Committed:
+        name, head, ancestry = (
+            f"commit-{turns[-1]}",
+            self._head(root),
+            self.ancestry.setdefault(root, []),
+        )
+        if paths and self.read_only:
+            return Committed(read_only=True)
+        if paths and (refusal := self.hook(self.roots[root])) is not None:
+            return Committed(refusal=refusal)
+        if paths:
+            if name not in ancestry:
+                ancestry.append(name)
+                self.commits[name], self._before[name] = [], dict(head)
+            self.commits[name] = sorted({*self.commits[name], *paths})
+            self.messages[name], files = message, self._tree(root)
             head.update({path: files.get(path, "") for path in paths})
             for path in set(paths) - set(files):
                 del head[path]
-        return name if name in ancestry else None
+        return Committed(name if name in ancestry else None)
+
+    def take_back(self, root: str, commit: str) -> None:
+        if self.ancestry[root][-1:] == [commit]:
+            del self.ancestry[root][-1], self.commits[commit]
+            self._head(root).clear()
+            self._head(root).update(self._before[commit])
+
+    def set_aside(self, root: str, paths: tuple[str, ...], name: str) -> str:
+        files = self.roots[root]
+        moved = {path: files.pop(path) for path in paths if path in files}
+        self.aside.setdefault((root, name), {}).update(moved)
+        return f"{root}/aside/{name}"
+
+    def put_back(self, root: str, replace: bool) -> bool:
+        if (moved := self.aside.pop((root, BRIEFLY), None)) is None:
+            return False
+        self.roots[root].update(moved if replace else moved | self.roots[root])
+        return True
+
+    def inspect(self, root: str) -> GitFacts:
+        return self.git
+
+    def missing_programs(self, root: str, programs: tuple[str, ...]) -> list[str]:
+        return [name for name in programs if "/" in name and name not in self.roots[root]]
 
     def diff(self, root: str, commit: str, max_bytes: int) -> str | None:
         return "\n".join(self.commits[commit])[:max_bytes] if commit in self.commits else None

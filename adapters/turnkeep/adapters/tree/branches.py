@@ -57,7 +57,7 @@ class GitBranches:
 
     def compare_head(self, goal: str, root: str, commit: str) -> Position:
         git = self._git(root)
-        if find_top(git.folder) is None:
+        if git.top() is None:
             return Position(None, holds=False, has_branch=False)
         head, known = git.commit_at("HEAD"), git.commit_at(commit) is not None
         holds = known and head is not None and descends(git, head, commit)

@@ -1,27 +1,41 @@
 """One commit for a turn, which leaves the person's own changes where they are."""
 
+import errno
+import json
 import shutil
-from collections.abc import Callable, Collection
+import tempfile
+import time
+from collections.abc import Callable, Collection, Sequence, Set
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from turnkeep.adapters.tree.git import Git, records, terminated
 from turnkeep.adapters.tree.listing import is_disowned
 from turnkeep.adapters.tree.locks import writing
-from turnkeep.adapters.tree.names import shown
-from turnkeep.adapters.tree.places import find_top, git_dir, prefix_of
+from turnkeep.adapters.tree.names import shell_word, shown, unshown
+from turnkeep.adapters.tree.places import common_dir, find_top, git_dir, prefix_of
+from turnkeep.adapters.tree.refs import is_published
 from turnkeep.adapters.tree.scope import outsiders
 from turnkeep.core.base.problem import BadInput
+from turnkeep.core.ports.commits import Committed
 from turnkeep.core.ports.tree import TURN_TRAILER
 
 RECENT_COMMITS = 2000
 """How far back a turn's commit is looked for, so that the cost does not grow with history."""
 
+LOCK_SECONDS = 60
+"""An `index.lock` is waited for until it is this old."""
+MERGE_JOURNAL = "turnkeep-merge.json"
+
 _UNFINISHED = {
+    "rebase-apply/applying": "am",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
     "MERGE_HEAD": "merge",
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
+    "BISECT_LOG": "bisect",
 }
 
 
@@ -37,8 +51,12 @@ def require_repository(git: Git) -> Path:
     return top
 
 
+def has_identity(git: Git) -> bool:
+    return not any(git.attempt("var", f"GIT_{who}_IDENT").status for who in ("AUTHOR", "COMMITTER"))
+
+
 def require_identity(git: Git) -> None:
-    if any(git.attempt("var", f"GIT_{role}_IDENT").status for role in ("AUTHOR", "COMMITTER")):
+    if not has_identity(git):
         raise BadInput(
             "git_identity_missing",
             f"git has no name and email to commit with in {shown(str(git.folder))}.",
@@ -86,53 +104,110 @@ def find_turn(git: Git, turn: str, tip: str) -> str | None:
     return None
 
 
-def commit_turn(
-    git: Git, home: Path, turn: str, message: str, spared: Collection[str]
-) -> str | None:
-    top = require_repository(git)
-    directory = git_dir(top) or top
-    with writing(git, directory) as git:
-        if made := find_turn(git, turn, "HEAD"):
-            return made
-        prefix = prefix_of(git.folder, top)
-        found = changes(git, top, home)
-        ours = {prefix + path: found[path] for path in found if shown(path) not in spared}
-        if not ours:
+def unfinished(directory: Path) -> str | None:
+    """The git command that is under way, unless it is a merge of turnkeep's own that crashed."""
+    found = next((name for mark, name in _UNFINISHED.items() if (directory / mark).exists()), None)
+    with suppress(OSError):
+        if found and json.loads((directory / MERGE_JOURNAL).read_bytes())[0]:
             return None
+    return found
+
+
+def commit_turns(
+    git: Git, turns: Sequence[str], message: str, paths: Collection[str], unstage: Collection[str]
+) -> Committed:
+    top = require_repository(git)
+    directory, prefix = git_dir(top) or top, prefix_of(git.folder, top)
+    with writing(git.at(top), directory) as git:
+        made, found = find_turn(git, turns[-1], "HEAD"), status(git)
+        # A path that git does not list is ignored, and has been allowed.
+        ours = {path: found.get(path, "?") for path in (prefix + unshown(each) for each in paths)}
+        left_out = {prefix + unshown(each) for each in unstage}
+        left_out = {path for path in left_out if found.get(path, "?") != "?"}
+        if not (ours or left_out):
+            return Committed(made)
+        if not (_is_writable(directory) and _is_writable(common_dir(top) or top)):
+            return Committed(made, read_only=bool(ours))
         require_identity(git)
-        _require_nothing_unfinished(git, directory)
-        text = f"{message.replace(chr(0), '').strip() or turn}\n\n{TURN_TRAILER}: {turn}\n"
-        return _commit(git.at(top), directory, ours, text)
+        trailers = "".join(f"{TURN_TRAILER}: {turn}\n" for turn in turns)
+        text = f"{message.replace(chr(0), '').strip() or turns[-1]}\n\n{trailers}"
+        amend = made is not None and _is_private_head(git, made)
+        try:
+            _patiently(directory, lambda: _unstage(git, None, left_out.__contains__))
+            # Staging comes first, so that the index agrees with the commit wherever a crash falls.
+            _patiently(directory, lambda: stage(git, ours))
+            try:
+                changed = _commit(git, directory, ours, found.keys() - ours.keys(), text, amend)
+            finally:  # A hook may have reformatted what was staged, or refused it.
+                _patiently(directory, lambda: _unstage(git, None, ours.__contains__))
+        except BadInput as refusal:
+            return Committed(refusal=refusal.message)
+        return Committed(git.commit_at("HEAD") if changed else made)
 
 
-def _commit(git: Git, directory: Path, ours: dict[str, str], message: str) -> str | None:
-    # Staging comes first, so that the real index agrees with the commit wherever a crash falls.
-    stage(git, ours)
-    index = directory / "turnkeep-index"
+def take_back(git: Git, commit: str) -> None:
+    top = require_repository(git)
+    with writing(git.at(top), git_dir(top) or top) as git:
+        if _is_private_head(git, commit):
+            parent = git.commit_at(f"{commit}^")
+            git.run(
+                "update-ref",
+                "-m",
+                "turnkeep",
+                *(("HEAD", parent) if parent else ("-d", "HEAD")),
+                commit,
+            )
+
+
+def _is_private_head(git: Git, commit: str) -> bool:
+    return commit == git.commit_at("HEAD") and not is_published(git, commit)
+
+
+def _commit(
+    git: Git, directory: Path, ours: Collection[str], others: Set[str], message: str, amend: bool
+) -> bool:
+    """Through an index of its own, which lacks what the person has staged."""
+    index, before = directory / "turnkeep-index", _head_tree(git)
     index.with_suffix(".lock").unlink(missing_ok=True)
+    if not ours or not (directory / "index").exists():
+        return False
     shutil.copy2(directory / "index", index)
     try:
-        if not _unstage(git, index, lambda path: path not in ours):
-            return None
-        options = ("--quiet", "--cleanup=whitespace", "--file=-")
+        if not _unstage(git, index, lambda path: path not in ours).others:
+            return False
+        again = ("--amend", "--allow-empty")
+        options = ("--quiet", "--cleanup=whitespace", "--file=-", *(again if amend else ()))
         answer = git.attempt("commit", *options, stdin=message, index=index)
+        if answer.status != 0:
+            raise BadInput("commit_refused", answer.complaint or answer.reason, "")
+        # A hook that runs `git add -A` brings in all that was kept out.
+        if _unstage(git, index, others.__contains__, before).chosen:
+            no_hooks = ("-c", "core.hooksPath=/dev/null")
+            git.run(
+                *no_hooks,
+                "commit",
+                "--quiet",
+                "--no-edit",
+                "--cleanup=whitespace",
+                *again,
+                index=index,
+            )
     finally:
         index.unlink(missing_ok=True)
-    if answer.status != 0:
-        raise BadInput(
-            "commit_refused",
-            f"git or one of its hooks refused the commit: {answer.reason}",
-            "The work is still in the tree. Put that right, then run the same command again.",
-        )
-    _unstage(git, None, ours.__contains__)  # A hook may have reformatted what was staged.
-    return git.commit_at("HEAD")
+    return True
 
 
-def _unstage(git: Git, index: Path | None, chosen: Callable[[str], bool]) -> bool:
-    """Make the index agree with HEAD on the chosen paths. Says whether others still differ."""
-    head = git.commit_at("HEAD") or git.line("hash-object", "-t", "tree", "--stdin")
+class _Differing(NamedTuple):
+    chosen: int
+    others: int
+
+
+def _unstage(
+    git: Git, index: Path | None, chosen: Callable[[str], bool], tree: str | None = None
+) -> _Differing:
+    """Make the index agree with HEAD, or with `tree`, on the chosen paths."""
     options = ("--cached", "-z", "--no-renames", "--ignore-submodules=none")
-    fields = records(git.run("diff-index", *options, head, "--", index=index))
+    fields = records(git.run("diff-index", *options, tree or _head_tree(git), "--", index=index))
     before = []
     for about, path in zip(fields[::2], fields[1::2], strict=True):
         mode, _, blob, *_ = about.removeprefix(":").split()
@@ -140,14 +215,41 @@ def _unstage(git: Git, index: Path | None, chosen: Callable[[str], bool]) -> boo
             before.append(f"{mode} {blob}\t{path}")
     if before:
         git.run("update-index", "-z", "--index-info", stdin=terminated(before), index=index)
-    return len(before) < len(fields) // 2
+    return _Differing(len(before), len(fields) // 2 - len(before))
 
 
-def _require_nothing_unfinished(git: Git, directory: Path) -> None:
-    for marker, operation in _UNFINISHED.items():
-        if (directory / marker).exists():
-            raise BadInput(
-                "git_operation_unfinished",
-                f"A git {operation} is under way in {shown(str(git.folder))}.",
-                f"Finish it, or run `git {operation} --abort`; then run the same command again.",
-            )
+def _head_tree(git: Git) -> str:
+    return git.commit_at("HEAD") or git.line("hash-object", "-t", "tree", "--stdin")
+
+
+def _patiently(directory: Path, change_index: Callable[[], object]) -> None:
+    """An editor or a prompt that runs git holds the index for a moment."""
+    lock, deadline = directory / "index.lock", time.monotonic() + LOCK_SECONDS
+    while True:
+        try:
+            change_index()
+        except BadInput as refusal:
+            if lock.name not in refusal.message:
+                raise
+            if time.monotonic() > deadline or _age(lock) > LOCK_SECONDS:
+                advice = f"If no git is running there, run:\n  rm {shell_word(lock)}"
+                raise BadInput("git_busy", f"git's index stays locked. {advice}", "") from refusal
+            time.sleep(0.1)
+        else:
+            return
+
+
+def _age(path: Path) -> float:
+    try:
+        return time.time() - path.stat().st_mtime
+    except OSError:
+        return 0
+
+
+def _is_writable(directory: Path) -> bool:
+    """Only trying shows it: a sandbox's rules are not in a folder's permissions."""
+    try:
+        tempfile.TemporaryFile(dir=directory).close()
+    except OSError as error:
+        return error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM)
+    return True

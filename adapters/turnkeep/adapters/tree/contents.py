@@ -14,9 +14,9 @@ from pathlib import Path
 
 from turnkeep.adapters.tree.git import Git
 from turnkeep.adapters.tree.names import c_quoted
-from turnkeep.adapters.tree.places import find_top
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
+LARGE_BYTES = 10 * 1024 * 1024
 UNREADABLE = "unreadable"
 
 
@@ -37,9 +37,26 @@ def exact(path: Path) -> str | None:
     return mode and f"{mode} {_digest(str(path), mode, 'sha256', as_blob=False)}"
 
 
+def stamp(path: str | Path) -> str | None:
+    """What stands for a large file's content. Every write moves its ctime, which none can set."""
+    try:
+        about = os.lstat(path)
+    except OSError:
+        return None
+    if about.st_size <= LARGE_BYTES or not stat.S_ISREG(about.st_mode):
+        return None
+    return f"large {about.st_size} {about.st_mtime_ns} {about.st_ctime_ns}"
+
+
+def state(path: Path) -> str:
+    """A text that changes when the file does, and not when it is moved away and back."""
+    large = stamp(path)
+    return large.rpartition(" ")[0] if large else exact(path) or "absent"
+
+
 def entries(git: Git, paths: Iterable[str]) -> dict[str, str]:
     """The entries of those `paths`, relative to git's folder, that still exist."""
-    top_of = cache(lambda folder: find_top(git.folder / folder))
+    top_of = cache(lambda folder: git.at(git.folder / folder).top())
     groups: dict[Path | None, dict[str, str]] = defaultdict(dict)
     for path in paths:
         if mode := mode_of(f"{git.folder}/{path}"):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from turnkeep.adapters.tree.names import shown
+from turnkeep.adapters.tree.places import find_top
 from turnkeep.core.base.problem import BadInput
 
 TIMEOUT_SECONDS = 3600
@@ -42,6 +43,15 @@ class Git(NamedTuple):
 
     def at(self, folder: Path) -> "Git":
         return self._replace(folder=folder)
+
+    @property
+    def installed(self) -> bool:
+        folders = os.get_exec_path(self.environment)
+        return any(os.access(os.path.join(folder, "git"), os.X_OK) for folder in folders)
+
+    def top(self) -> Path | None:
+        """The top of its working tree. On a machine with no git, every folder is a plain one."""
+        return find_top(self.folder) if self.installed else None
 
     def run(self, *arguments: str, stdin: str = "", index: Path | None = None) -> str:
         answer = self.attempt(*arguments, stdin=stdin, index=index)

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from turnkeep.adapters.tree.contents import SUBMODULE, SYMLINK, mode_of
 from turnkeep.adapters.tree.git import Git, records
 from turnkeep.adapters.tree.patterns import read_rules
-from turnkeep.adapters.tree.places import common_dir, find_top, is_top, prefix_of
+from turnkeep.adapters.tree.places import common_dir, is_top, prefix_of
 from turnkeep.adapters.tree.scope import TOOL_CACHES
 from turnkeep.adapters.tree.walk import walk
 
@@ -32,7 +32,7 @@ class IgnoreRules(NamedTuple):
 
 def listing(git: Git) -> Listing:
     """The files in git's folder, under the ignore rules that are there now."""
-    top = find_top(git.folder)
+    top = git.top()
     if top is not None:
         files = _from_git(git, ["--exclude-standard"], lambda path: listing(_inside(git, path)))
         if files or not is_disowned(git, top):
@@ -47,22 +47,27 @@ def listing_under(git: Git, ignored: IgnoreRules) -> Listing:
         found = walk(git.folder / path, ignored.rules, ignored.prefix + path, learning=False)
         return dict.fromkeys(found.files, "")
 
-    top = find_top(git.folder)
+    top = git.top()
     if top is None or prefix_of(git.folder, top) != ignored.prefix:
         return walked("")
     return _from_git(git, [f"--exclude={rule}" for rule in ignored.rules], walked)
 
 
 def ignore_rules(git: Git) -> IgnoreRules:
-    top = find_top(git.folder)
+    top = git.top()
     if top is None or is_disowned(git, top):
         return IgnoreRules(walk(git.folder, []).rules, "")
-    rules = read_rules(top / _personal_ignore_file(git), "")
-    rules += read_rules((common_dir(top) or top) / "info" / "exclude", "")
+    rules = outer_rules(git, top)
     for above in reversed(git.folder.relative_to(top).parents):
         rules += read_rules(top / above / ".gitignore", prefix_of(top / above, top))
     prefix = prefix_of(git.folder, top)
     return IgnoreRules(walk(git.folder, rules, prefix).rules, prefix)
+
+
+def outer_rules(git: Git, top: Path) -> list[str]:
+    """Those that no .gitignore holds."""
+    rules = read_rules(top / _personal_ignore_file(git), "")
+    return rules + read_rules((common_dir(top) or top) / "info" / "exclude", "")
 
 
 def is_disowned(git: Git, top: Path) -> bool:

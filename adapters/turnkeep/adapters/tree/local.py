@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.tree import contents
@@ -11,10 +12,14 @@ from turnkeep.adapters.tree.git import Git
 from turnkeep.adapters.tree.listing import Listing, ignore_rules, listing, listing_under
 from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.patterns import Glob
-from turnkeep.adapters.tree.places import find_top
 from turnkeep.adapters.tree.scope import outsiders
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.ports.tree import Breach, Seal
+
+if TYPE_CHECKING:
+    from turnkeep.core.model.repository import RepositoryStart, Survey
+    from turnkeep.core.ports.commits import Committed
+    from turnkeep.core.ports.readiness import GitFacts
 
 
 def git_in(root: str, environment: Mapping[str, str]) -> Git:
@@ -37,7 +42,9 @@ class LocalTree:
     def fingerprint(self, root: str) -> str:
         git = git_in(root, self._environment)
         files = self._within(git, listing(git))
-        files |= contents.entries(git, [path for path, entry in files.items() if not entry])
+        unknown = [path for path, entry in files.items() if not entry]
+        files |= {path: contents.stamp(f"{git.folder}/{path}") or "" for path in unknown}
+        files |= contents.entries(git, [path for path in unknown if not files[path]])
         paths = sorted(files)
         digest = hashlib.sha256(os.fsencode("\0".join(paths) + "\0\0"))
         digest.update("\0".join(map(files.__getitem__, paths)).encode())
@@ -86,17 +93,58 @@ class LocalTree:
         git = git_in(root, self._environment)
         paths = changes(git, require_repository(git), self._home.path)
         require_identity(git)
-        return {shown(path): contents.exact(git.folder / path) or "absent" for path in paths}
+        return {shown(path): contents.state(git.folder / path) for path in paths}
 
-    def commit(self, root: str, turn: str, message: str, spared: tuple[str, ...]) -> str | None:
-        from turnkeep.adapters.tree.commits import commit_turn
+    def survey(self, root: str, start: "RepositoryStart | None") -> "Survey":
+        from turnkeep.adapters.tree.commits import require_identity
+        from turnkeep.adapters.tree.survey import survey
 
         git = git_in(root, self._environment)
-        return commit_turn(git, self._home.path, turn, message, frozenset(spared))
+        found = survey(git, self._home.path, start)
+        if start is None:
+            require_identity(git)
+        return found
+
+    def commit(
+        self,
+        root: str,
+        turns: tuple[str, ...],
+        message: str,
+        paths: tuple[str, ...],
+        unstage: tuple[str, ...] = (),
+    ) -> "Committed":
+        from turnkeep.adapters.tree.commits import commit_turns
+
+        return commit_turns(git_in(root, self._environment), turns, message, paths, unstage)
+
+    def take_back(self, root: str, commit: str) -> None:
+        from turnkeep.adapters.tree.commits import take_back
+
+        take_back(git_in(root, self._environment), commit)
+
+    def set_aside(self, root: str, paths: tuple[str, ...], name: str) -> str:
+        from turnkeep.adapters.tree.aside import set_aside
+
+        return shown(str(set_aside(Path(root), paths, name)))
+
+    def put_back(self, root: str, replace: bool) -> bool:
+        from turnkeep.adapters.tree.aside import put_back
+
+        return put_back(Path(root), replace=replace)
+
+    def inspect(self, root: str) -> "GitFacts":
+        from turnkeep.adapters.tree.readiness import inspect
+
+        return inspect(git_in(root, self._environment))
+
+    def missing_programs(self, root: str, programs: tuple[str, ...]) -> list[str]:
+        from turnkeep.adapters.tree.readiness import missing_programs
+
+        return missing_programs(git_in(root, self._environment), programs)
 
     def diff(self, root: str, commit: str, max_bytes: int) -> str | None:
         git = git_in(root, self._environment)
-        found = git.commit_at(commit) if find_top(git.folder) else None
+        found = git.commit_at(commit) if git.top() else None
         if found is None:
             return None
         options = ("--format=", "--no-color", "--no-ext-diff", "--no-textconv", "--first-parent")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from turnkeep.adapters.durable import publish
-from turnkeep.adapters.tree.commits import stage, status
+from turnkeep.adapters.tree.commits import MERGE_JOURNAL, stage, status
 from turnkeep.adapters.tree.contents import EXECUTABLE, FILE, mode_of
 from turnkeep.adapters.tree.git import Git, records
 from turnkeep.adapters.tree.locks import writing
@@ -17,7 +17,6 @@ from turnkeep.adapters.tree.refs import descends, set_ref
 from turnkeep.adapters.tree.scope import TOOL_CACHES, is_cache
 
 _MARKER = re.compile(rb"(<{7,}|>{7,}) ")
-_JOURNAL = "turnkeep-merge.json"
 
 
 class Journal(NamedTuple):
@@ -127,8 +126,8 @@ class Workspace:
             return any(map(_MARKER.match, file))
 
     def _read_journal(self) -> Journal:
-        journal = self._directory / _JOURNAL
+        journal = self._directory / MERGE_JOURNAL
         return Journal(*json.loads(journal.read_bytes())) if journal.exists() else Journal()
 
     def _write_journal(self, journal: Journal) -> None:
-        publish(self._directory / _JOURNAL, json.dumps(journal).encode(), replace=True)
+        publish(self._directory / MERGE_JOURNAL, json.dumps(journal).encode(), replace=True)

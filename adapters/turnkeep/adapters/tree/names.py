@@ -11,6 +11,13 @@ def shown(path: str) -> str:
     return c_quoted(path) if re.search('^"|[\x00-\x1f\x7f\ud800-\udfff]', path) else path
 
 
+def unshown(name: str) -> str:
+    if not name.startswith('"'):
+        return name
+    octal = re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), name[1:-1].encode())
+    return os.fsdecode(octal)
+
+
 def c_quoted(path: str) -> str:
     return '"' + re.sub(r"[^ !#-\[\]-~]+", lambda found: _octal(found[0]), path) + '"'
 

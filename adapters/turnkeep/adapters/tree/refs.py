@@ -15,6 +15,12 @@ def descends(git: Git, commit: str, ancestor: str) -> bool:
     )
 
 
+def is_published(git: Git, commit: str, *others: str) -> bool:
+    """Whether a remote's branch holds the commit, or one of the `others` refs."""
+    answer = git.attempt("rev-list", "-1", commit, "--not", "--remotes", *others, "--")
+    return answer.status == 0 and not answer.output
+
+
 def clear_stale_lock(git: Git, ref: str) -> None:
     """Git holds a ref's lock for a moment, so one that lasts was left by a power cut or a kill."""
     lock = (common_dir(git.folder) or git.folder) / f"{ref}.lock"

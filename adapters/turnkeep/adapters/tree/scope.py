@@ -6,12 +6,15 @@ from pathlib import Path
 from turnkeep.adapters.tree.places import prefix_of
 from turnkeep.core.model.goal import GOAL_FILE
 
+ASIDE = ".turnkeep-aside"
+"""Where files that are left out of a commit are moved to, in a tree's root."""
+
 TOOL_CACHES = frozenset(
     {
         *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"),
         *(".import_linter_cache", ".ipynb_checkpoints", ".coverage", ".tox", ".nox", ".venv"),
         *("node_modules", ".eslintcache", ".nyc_output", ".parcel-cache", ".turbo", ".gradle"),
-        ".DS_Store",
+        *(".DS_Store", ASIDE),
     }
 )
 

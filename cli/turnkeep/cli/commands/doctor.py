@@ -3,6 +3,7 @@
 from turnkeep.cli.commands.hook_faults import hook_faults
 from turnkeep.cli.session import Session, command
 from turnkeep.core.admin import doctor as audit
+from turnkeep.core.admin.readiness import risks
 from turnkeep.core.base.problem import Exit
 from turnkeep.core.base.text import counted
 
@@ -11,7 +12,7 @@ _FAULTS_SHOWN = 50
 
 @command("doctor", "turnkeep doctor")
 def doctor(session: Session) -> int:
-    """Audit the ledger, captures and hooks; say how to finish open turns."""
+    """Audit the ledger and hooks; say what would go wrong in a run."""
     found = session.perform(audit.doctor(session.caller))
     lines = [f"damage: {fault}" for fault in found.damage[:_FAULTS_SHOWN]]
     if found.damage:
@@ -23,5 +24,10 @@ def doctor(session: Session) -> int:
         lines.append(f"  {session.wording(turn['finish'])}")
     hooks, said = hook_faults(session)
     lines += said
-    session.emit({"ok": not found.damage, "hooks": hooks} | found._asdict(), "\n".join(lines))
+    warnings = [] if found.damage else session.perform(risks(session.caller))
+    lines += [f"warning: {each['message']}\n  {session.wording(each['fix'])}" for each in warnings]
+    session.emit(
+        {"ok": not found.damage, "hooks": hooks, "warnings": warnings} | found._asdict(),
+        "\n".join(lines),
+    )
     return Exit.DAMAGED if found.damage else Exit.OK

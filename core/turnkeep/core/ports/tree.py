@@ -6,10 +6,15 @@ printable UTF-8 is given, and taken back, in quotes with octal escapes, as git w
 """
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from turnkeep.core.base.program import Action, Query
 from turnkeep.core.base.value import frozen
+
+if TYPE_CHECKING:
+    from turnkeep.core.model.repository import RepositoryStart, Survey
+    from turnkeep.core.ports.commits import Committed
+    from turnkeep.core.ports.readiness import GitFacts
 
 TURN_TRAILER = "Turnkeep-Turn"
 
@@ -32,7 +37,10 @@ class Breach(NamedTuple):
 
 @frozen
 class Fingerprint(Query[str]):
-    """A hash of the tree's paths, contents and executable bits. Committing does not change it."""
+    """A hash of the tree's paths, contents and executable bits. Committing does not change it.
+
+    A file over 10 MiB that git's index lacks is known by its size and times, and is not read.
+    """
 
     root: str
 
@@ -75,20 +83,6 @@ class Uncommitted(Query[Mapping[str, str]]):
 
 
 @frozen
-class Commit(Action[str | None]):
-    """Commit every change but those to `spared`, with the turn's id in a trailer.
-
-    The answer is the commit that has this trailer, made now or before, or None when there is
-    nothing to commit. Raises `BadInput` when git or one of its hooks refuses.
-    """
-
-    root: str
-    turn: str
-    message: str
-    spared: tuple[str, ...]
-
-
-@frozen
 class ReadDiff(Query[str | None]):
     """The start of a commit's diff, or None when `root` lacks the commit."""
 
@@ -112,6 +106,25 @@ class Tree(Protocol):
 
     def uncommitted(self, root: str) -> Mapping[str, str]: ...
 
-    def commit(self, root: str, turn: str, message: str, spared: tuple[str, ...]) -> str | None: ...
+    def survey(self, root: str, start: "RepositoryStart | None") -> "Survey": ...
+
+    def commit(
+        self,
+        root: str,
+        turns: tuple[str, ...],
+        message: str,
+        paths: tuple[str, ...],
+        unstage: tuple[str, ...],
+    ) -> "Committed": ...
+
+    def take_back(self, root: str, commit: str) -> None: ...
+
+    def set_aside(self, root: str, paths: tuple[str, ...], name: str) -> str: ...
+
+    def put_back(self, root: str, replace: bool) -> bool: ...
+
+    def inspect(self, root: str) -> "GitFacts": ...
+
+    def missing_programs(self, root: str, programs: tuple[str, ...]) -> list[str]: ...
 
     def diff(self, root: str, commit: str, max_bytes: int) -> str | None: ...

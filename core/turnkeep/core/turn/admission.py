@@ -27,7 +27,6 @@ from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.guard import Verdict, decide
 from turnkeep.core.rules.leases import merging_holder
 from turnkeep.core.turn.checkpoints import take_checkpoint
-from turnkeep.core.turn.commits import persons_changes
 from turnkeep.core.turn.settlement import finish_settling
 from turnkeep.core.turn.writeback import TurnEnd, close
 
@@ -59,6 +58,11 @@ class Reservation(NamedTuple):
 
 
 def read_start(caller: Caller, seen: Summary) -> Steps[Start]:
+    repository = None
+    if seen.terms.turn.commit:
+        from turnkeep.core.turn.leftovers import open_repository
+
+        repository = yield from open_repository(seen, caller.root)
     tree = seen.tree or (yield from Fingerprint(caller.root))
     # The turn has no id yet, but it is likely to get this number.
     checkpoint = (
@@ -66,9 +70,9 @@ def read_start(caller: Caller, seen: Summary) -> Steps[Start]:
         if seen.own_turn
         else (yield from take_checkpoint(caller.root, f"t{seen.head.turns + 1}"))
     )
-    commits = seen.terms.turn.commit and seen.worker is None
-    spared = (yield from persons_changes(seen.agent_state, caller.root)) if commits else ()
-    return Start(tree, checkpoint, spared, None)
+    return Start(
+        tree, checkpoint, tuple(sorted(repository["persons"] if repository else ())), repository
+    )
 
 
 def reserve(

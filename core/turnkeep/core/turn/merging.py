@@ -14,7 +14,7 @@ from typing import TypeVar
 from attrs import evolve
 from returns.result import Success
 
-from turnkeep.core.base.problem import BadInput, Problem
+from turnkeep.core.base.problem import Problem
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import counted, excerpt
 from turnkeep.core.ledger.leases import open_lease, renew
@@ -23,7 +23,9 @@ from turnkeep.core.ledger.summary import read_summary
 from turnkeep.core.ledger.transaction import Transaction, amend, transact
 from turnkeep.core.model.agents import Worker
 from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.outcomes import Finding
+from turnkeep.core.model.repository import Survey
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.turns import PASSING_RESULTS, Claim, Lease, Merging, Turn
 from turnkeep.core.ports.branches import (
@@ -38,20 +40,22 @@ from turnkeep.core.ports.branches import (
     StartAfresh,
     TakeMergeLock,
 )
-from turnkeep.core.ports.ledger import Scan, Write
-from turnkeep.core.ports.tree import Commit, Fingerprint
+from turnkeep.core.ports.commits import PutBack, SetAside, SurveyRepository
+from turnkeep.core.ports.ledger import Read, Scan, Write
+from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.checks import MERGE, fault, of_outcomes, passed
 from turnkeep.core.rules.guard import decide
+from turnkeep.core.rules.ownership import BY_CHECK, sort_changes
+from turnkeep.core.rules.repository_faults import unfinished_fault
 from turnkeep.core.turn.attempts import Assessment, Judged, Submission
 from turnkeep.core.turn.checkpoints import pass_over_changes
-from turnkeep.core.turn.commits import message_for
+from turnkeep.core.turn.leftovers import known_of, start_of
 from turnkeep.core.turn.own_tree import Attempting, OwnTree
 from turnkeep.core.turn.verification import verify
 from turnkeep.core.turn.writeback import TurnEnd
 
 T = TypeVar("T")
 _LOCK_SECONDS = 5.0
-_REWRITES = 3
 _CONFLICTS_SHOWN = 200
 _HOW_TO_RESOLVE = (
     "Other work joined the branch first, and has been merged into your tree. Edit each file above "
@@ -79,11 +83,12 @@ def under_merge_lock(steps: Steps[T]) -> Steps[T | None]:
 class MergedTree(OwnTree):
     """Work that is judged as merged with the goal's branch, and then joins it."""
 
+    for_worker = True
+
     def __init__(self, worker: Worker, turn: Turn, claim: Claim, usage: Mapping[str, int]) -> None:
         super().__init__(turn, worker.root, claim, usage)
         self._project = project_of(worker)
         self._tip = ""
-        self._rewrites = 0
 
     def until_judged(self, attempt: Attempting) -> Steps[Judged]:
         while (yield from self._submitted()):  # It renews the lease while the lock is awaited.
@@ -92,21 +97,18 @@ class MergedTree(OwnTree):
         return Success(None)
 
     def commit(self, submission: Submission, assessment: Assessment) -> Steps[Assessment | None]:
-        end = assessment.end
-        if end.result not in PASSING_RESULTS:
-            return assessment
         # After a crash the turn's commit may have joined. What is new since then gets its own.
         joined = yield from FindJoined(self.root, self._tip, self.turn.turn)
         name = self.turn.turn if joined is None else f"{self.turn.turn}+{self._tip[:8]}"
-        message = message_for(self.turn, submission.todo, end.claim)
-        commit = yield from Commit(self.root, name, message, ())
-        if commit is not None and not (
-            (yield from self._is_as_checked(end.tree))
-            and (yield from transact(partial(self._note_merge, submission, end, commit)))
+        committed = yield from self.committer.commit(submission, assessment, name)
+        if committed is None or (end := committed.end).result not in PASSING_RESULTS:
+            return committed
+        if (commit := end.commit) is not None and not (
+            (yield from transact(partial(self._note_merge, submission, end, commit)))
             and (yield from AdvanceBranch(self._project, self._tip, commit))
         ):
             return None
-        return assessment._replace(end=end._replace(commit=commit or joined))
+        return committed._replace(end=end._replace(commit=commit or joined))
 
     def _on_tip(self, attempt: Attempting) -> Steps[Judged | None]:
         # The tip comes before the ledger, so that all that it has proved is known there.
@@ -114,9 +116,12 @@ class MergedTree(OwnTree):
         unrecorded = yield from self._proved_before_writeback()
         if (submission := (yield from transact(self.submit))) is None:
             return Success(None)
-        claim = submission.claim._replace(host_failure=(yield from self._merge(submission.lease)))
+        failure = yield from self._prepare_merge(submission)
+        failure = failure or (yield from self._merge(submission.lease))
+        claim = submission.claim._replace(host_failure=failure)
         proved = submission.proved | unrecorded
-        return (yield from attempt(submission._replace(claim=claim, proved=proved)))
+        submission = submission._replace(claim=claim, proved=proved)
+        return (yield from attempt((yield from self.committer.before_checks(submission))))
 
     def _proved_before_writeback(self) -> Steps[set[str]]:
         """By other turns that the tip holds already."""
@@ -127,27 +132,26 @@ class MergedTree(OwnTree):
                 proved.update(merging["proves"])
         return proved
 
+    def _prepare_merge(self, submission: Submission) -> Steps[Finding | None]:
+        """A merge stores all that it finds, and git should never hold what is left out."""
+        survey, found = yield from self.committer.survey(submission)
+        if unfinished := unfinished_fault(self.root, survey):
+            return unfinished
+        if left_out := [
+            p for p in found.reasons if _is_new_file(survey, p) and p not in found.dropped
+        ]:
+            yield from SetAside(self.root, tuple(left_out))
+        return None
+
     def _merge(self, lease: Lease) -> Steps[Finding | None]:
         files = yield from CatchUp(self.root, self._tip, f"{lease.turn} {lease.attempts}")
+        yield from PutBack(self.root)
         yield from pass_over_changes(lease.turn, self.root)
         if not files:
             return None
         shown = files[:_CONFLICTS_SHOWN]
         summary = f"Conflict in {counted(len(files), 'file')}: {excerpt(', '.join(shown), 120)}"
         return fault(MERGE, summary, "\n".join([*shown, _HOW_TO_RESOLVE]))
-
-    def _is_as_checked(self, tree: str | None) -> Steps[bool]:
-        """A git hook may rewrite files as they are committed, and then they are checked again."""
-        if (yield from Fingerprint(self.root)) == tree:
-            return True
-        self._rewrites += 1
-        if self._rewrites >= _REWRITES:
-            raise BadInput(
-                "hook_rewrites",
-                "A git hook changes the files at every commit, so none can be checked as it is.",
-                "The work is still in its worktree. Fix the hook, then run the same command again.",
-            )
-        return False
 
     def _note_merge(
         self, submission: Submission, end: TurnEnd, commit: str, txn: Transaction
@@ -190,12 +194,36 @@ def move_to_tip(summary: Summary) -> Steps[Summary]:
     if summary.own_turn or (summary.open_todos and decide(summary).decision != "run"):
         return summary
     tip = yield from ReadTip(project_of(worker))
+    yield from _clear_left_out(summary, worker.root)
     aside = yield from StartAfresh(worker.root, tip)
     tree = yield from Fingerprint(worker.root)
     branch = summary.head.branch
     if aside or (branch and (branch["tip"], branch["tree"]) != (tip, tree)):
         yield from amend(partial(_record_tip, summary, tip, tree, aside))
     return summary._replace(tree=tree)
+
+
+def _clear_left_out(summary: Summary, root: str) -> Steps[None]:
+    """Keep what the last turn left out in a folder, since a ref would put it in git."""
+    state = summary.agent_state
+    if state is None or (turn := (yield from Read(Turn, turn_key(state.last_turn)))) is None:
+        return
+    yield from PutBack(root)
+    start = start_of(turn)
+    survey = yield from SurveyRepository(root, start)
+    by_checks = known_of(state).get("by_checks", {})
+    found = sort_changes(survey, start, by_checks, summary.terms.turn.commit_allow)
+    new = [path for path in found.reasons if _is_new_file(survey, path)]
+    if written := tuple(path for path in new if found.reasons[path] == BY_CHECK):
+        yield from SetAside(root, written, "checks")
+    if left := tuple(path for path in new if found.reasons[path] != BY_CHECK):
+        folder = yield from SetAside(root, left, turn.turn)
+        text = f"What was left out of the commit is kept in {folder}."
+        yield from amend(lambda txn: txn.log("set_aside", text, turn=turn.turn, agent=turn.agent))
+
+
+def _is_new_file(survey: Survey, path: str) -> bool:
+    return path in survey.changes and survey.changes[path].new
 
 
 def verify_tip(caller: Caller) -> Steps[Summary]:

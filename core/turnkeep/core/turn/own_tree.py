@@ -1,7 +1,8 @@
 """Judging and committing work in the tree where the agent did it."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeAlias
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeAlias
 
 from returns.result import Success
 
@@ -14,13 +15,15 @@ from turnkeep.core.model.agents import Worker
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.outcomes import OutcomeState
 from turnkeep.core.model.todos import Todo
-from turnkeep.core.model.turns import PASSING_RESULTS, Claim, Turn
+from turnkeep.core.model.turns import Claim, Turn
 from turnkeep.core.ports.ledger import Read, Scan
 from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.rules.todos import open_in
-from turnkeep.core.turn import commits
 from turnkeep.core.turn.attempts import Assessment, Judged, Submission
 from turnkeep.core.turn.checkpoints import record_work
+
+if TYPE_CHECKING:
+    from turnkeep.core.turn.committing import Committer
 
 Attempting: TypeAlias = Callable[[Submission], Steps[Judged | None]]
 """None when something has changed under the checks, which must then run again."""
@@ -29,19 +32,33 @@ Attempting: TypeAlias = Callable[[Submission], Steps[Judged | None]]
 class OwnTree:
     """Work that is judged, and committed, where the agent did it."""
 
+    for_worker = False
+
     def __init__(self, turn: Turn, root: str, claim: Claim, usage: Mapping[str, int]) -> None:
         self.turn = turn
         self.root = root
         self._claim = claim
         self._usage = usage
 
+    @cached_property
+    def committer(self) -> "Committer":
+        from turnkeep.core.turn.committing import Committer
+
+        return Committer(self.turn, self.root, for_worker=self.for_worker)
+
     def until_judged(self, attempt: Attempting) -> Steps[Judged]:
         while submission := (yield from self._submitted()):
+            if submission.revision.terms.turn.commit:
+                submission = yield from self.committer.before_checks(submission)
             if (judged := (yield from attempt(submission))) is not None:
                 return judged
         return Success(None)
 
     def _submitted(self) -> Steps[Submission | None]:
+        if self.turn.repository is not None:
+            from turnkeep.core.ports.commits import PutBack
+
+            yield from PutBack(self.root)  # A crash may have come while files were set aside.
         yield from record_work(self.turn.turn, self.root)
         return (yield from transact(self.submit))
 
@@ -65,12 +82,7 @@ class OwnTree:
     def commit(self, submission: Submission, assessment: Assessment) -> Steps[Assessment | None]:
         if not submission.revision.terms.turn.commit:
             return assessment
-        if assessment.end.result in PASSING_RESULTS:
-            commit = yield from commits.commit_turn(
-                self.turn, submission.todo, self._claim, self.root
-            )
-            assessment = assessment._replace(end=assessment.end._replace(commit=commit))
-        return assessment._replace(leftovers=(yield from commits.leftovers(self.turn, self.root)))
+        return (yield from self.committer.commit(submission, assessment, self.turn.turn))
 
 
 def root_of(caller: Caller, turn: Turn) -> Steps[str]:

@@ -29,7 +29,6 @@ from turnkeep.core.rules.guard import Verdict
 from turnkeep.core.rules.switches import AskedSwitches
 from turnkeep.core.turn.checkpoints import record_work
 from turnkeep.core.turn.claims import make_claim
-from turnkeep.core.turn.commits import leftovers, remember_leftovers
 from turnkeep.core.turn.host.calling import call_host
 from turnkeep.core.turn.host.endings import failed
 from turnkeep.core.turn.host.metering import require_meterable_limits
@@ -187,10 +186,13 @@ def _end_early(
 ) -> Steps[bool]:
     """Close a turn unchecked. It is free if the agent never worked in it."""
     root = yield from root_of(caller, turn)
+    rules = (yield from current_revision((yield from read_head()))).terms.turn
+    if rules.commit:
+        from turnkeep.core.turn.leftovers import remember_unchecked
+
+        yield from remember_unchecked(turn, root, rules)
     yield from record_work(turn.turn, root)
     tree = yield from Fingerprint(root)
-    rules = (yield from current_revision((yield from read_head()))).terms.turn
-    uncommitted = (yield from leftovers(turn, root)) if rules.commit else None
 
     def end(txn: Transaction) -> Steps[bool]:
         if (lease := (yield from open_lease(turn.turn))) is None:
@@ -202,8 +204,6 @@ def _end_early(
         result: TurnResult = "cut_short" if worked else "released"
         yield from close(txn, terms, turn, lease, TurnEnd(result, Claim(result, why), tree))
         yield from finish_settling(turn.turn, txn)
-        if uncommitted is not None:
-            yield from remember_leftovers(turn.agent, uncommitted)
         if question is not None:
             yield from open_gate(txn, WHOLE_GOAL, question, turn.turn)
         return True
