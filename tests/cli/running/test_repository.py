@@ -77,3 +77,30 @@ def test_doctor_says_what_would_go_wrong_and_changes_nothing(tmp_path):
 )
 def test_a_checks_programs_are_read_only_as_far_as_is_evident(command, programs):
     assert programs_of(command) == programs
+
+
+@pytest.mark.parametrize(
+    ("careless", "repair", "said"),
+    [
+        (
+            "git commit -q --allow-empty -m x; git switch -q --detach HEAD~; "
+            "git merge -q --no-ff --no-commit HEAD@{1}",
+            "git merge --abort",
+            "A git merge is unfinished",
+        ),
+        ("git init -q lib; touch lib/x", "rm -rf lib/.git", "the work in lib"),
+    ],
+)
+def test_a_worker_repairs_its_worktree_and_its_check_adds_nothing(tmp_path, careless, repair, said):
+    project = Project(tmp_path)
+    check = "echo $$ > report; test -f app"
+    project.write(
+        "turnkeep.toml", goal(outcomes=[outcome("app", check=check)], turn={"commit": True})
+    )
+    project.git("add", ".")
+    project.git("commit", "-qm", "Start")
+    project.json("apply")
+    agent = f"if test -f app; then {repair}; else {careless}; touch app; fi"
+    assert said in project.run("run", "--workers", "1", "--host-command", agent).stdout
+    held = project.git("ls-tree", "-r", "--name-only", "turnkeep/demo").split()
+    assert set(held) - {"lib/x"} == {"app", "turnkeep.toml"}
