@@ -9,11 +9,10 @@ from turnkeep.core.base.problem import Problem
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.agents import AgentState
-from turnkeep.core.model.head import Head
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.repository import OwedCommit, RepositoryStart, States, Survey
 from turnkeep.core.model.summary import Summary
-from turnkeep.core.model.todos import outcome_of, outcome_work
+from turnkeep.core.model.todos import outcome_work
 from turnkeep.core.ports.commits import Commit, Committed, PutBack, SetAside, SurveyRepository
 from turnkeep.core.ports.ledger import Read, Scan
 from turnkeep.core.ports.tree import Fingerprint
@@ -29,64 +28,68 @@ from turnkeep.core.rules.ownership import (
 )
 from turnkeep.core.turn import leftovers
 from turnkeep.core.turn.checks import CheckRound
+from turnkeep.core.turn.proving import run_check
 
 REWRITES = 3
 """How often a hook may change the files before it is taken never to stop."""
 
 
-def check_without(
-    checks: CheckRound, head: Head, found: Sorted, owner: str
-) -> Steps[Result[None, Finding] | None]:
+def check_without(checks: CheckRound, found: Sorted) -> Steps[Result[None, Finding] | None]:
     """Run what passed again, without the new files that are left out.
 
     None if another command put them back meanwhile.
     """
-    root, terms = checks.root, checks.revision.terms
-    if not (wanted := [each for each in checks.findings if passed(each)]):
+    root, failure = checks.root, None
+    wanted = [checks.checks.get(each["of"]) for each in checks.findings if passed(each)]
+    if not any(wanted):
         return Success(None)
+    again = CheckRound(checks.revision, checks.head, root, f"{checks.tree} committed", checks.owner)
+    yield from again.begin()
     yield from SetAside(root, tuple(found.withheld))
-    again = CheckRound(checks.revision, head, root, f"{checks.tree} as committed", owner)
     try:
-        for finding in wanted:
-            outcome = terms.outcome(outcome_of(finding["of"]))
-            metric = outcome.metric if outcome else None
-            if not passed(
-                (yield from again.check(finding["of"], finding["command"] or "", metric))
-            ):
+        for check in filter(None, wanted):
+            yield from run_check(again, check)
+            if not passed(again.findings[-1]):
+                failure = again.findings[-1]
                 break
     except Problem:
         yield from PutBack(root, replace=True)
         raise
     undisturbed = (yield from PutBack(root, replace=True)) is not False
     checks.tree = yield from Fingerprint(root)
-    if not passed(last := again.findings[-1]):
-        return Failure(faults.needs_left_out(last, {p: found.reasons[p] for p in found.withheld}))
+    if failure is not None:
+        reasons = {path: found.reasons[path] for path in found.withheld}
+        return Failure(faults.needs_left_out(failure, reasons))
     return Success(None) if undisturbed else None
 
 
 class BeforeVerification(NamedTuple):
     start: RepositoryStart
     survey: Survey
+    found: Sorted
 
 
 def before_verification(summary: Summary, root: str) -> Steps[BeforeVerification]:
     start, _ = yield from leftovers.read_repository(summary, root)
-    return BeforeVerification(start, (yield from SurveyRepository(root, start)))
+    survey, allow = (yield from SurveyRepository(root, start)), summary.terms.turn.commit_allow
+    return BeforeVerification(start, survey, sort_changes(survey, start, start["by_checks"], allow))
 
 
-def after_verification(
+def require_committed(
     summary: Summary, checks: CheckRound, before: BeforeVerification
 ) -> Steps[None]:
-    """Note what the checks wrote. If they passed on work that no commit holds, an outcome fails."""
-    start, survey = before
-    allow = summary.terms.turn.commit_allow
-    found = sort_changes(survey, start, start["by_checks"], allow)
-    if proves_all(summary.terms, checks.findings):
-        fault = yield from _why_no_proof(summary, checks, before, found)
-        if fault is not None:
-            first = outcome_work(summary.terms.outcomes[0].id)
-            checks.findings[:] = [fault | {"of": first}]
-    after = yield from SurveyRepository(checks.root, start)
+    """If the checks passed on work that no commit holds, the outcomes fail."""
+    if proves_all(summary.terms, checks.findings) and (
+        fault := (yield from _why_no_proof(summary, checks, before))
+    ):
+        for outcome in summary.terms.outcomes:
+            checks.note(fault | {"of": outcome_work(outcome.id)})
+
+
+def note_outputs(summary: Summary, root: str, before: BeforeVerification) -> Steps[None]:
+    """Remember what the checks wrote, or the next turn would take it for the person's."""
+    (start, survey, found), allow = before, summary.terms.turn.commit_allow
+    after = yield from SurveyRepository(root, start)
     by_checks = written_by_checks(survey, after, found.agents, start["by_checks"])
     reasons = sort_changes(after, start, by_checks, allow).reasons
 
@@ -100,9 +103,9 @@ def after_verification(
 
 
 def _why_no_proof(
-    summary: Summary, checks: CheckRound, before: BeforeVerification, found: Sorted
+    summary: Summary, checks: CheckRound, before: BeforeVerification
 ) -> Steps[Finding | None]:
-    start, survey = before
+    start, survey, found = before
     left = leftovers.known_of(summary.agent_state).get("unaccepted")
     if not left or left["unfinished"] != survey.unfinished:
         survey = survey._replace(unfinished=None)  # It is the person's.
@@ -114,7 +117,7 @@ def _why_no_proof(
     if work := [path for path in found.work if promised.get(path) != found.agents[path]]:
         return faults.uncommitted(work, owed["refusal"] if owed else None)
     while found.withheld:
-        result = yield from check_without(checks, summary.head, found, "verification")
+        result = yield from check_without(checks, found)
         if result is not None:
             return result.swap().value_or(None)
     return None

@@ -12,7 +12,6 @@ from returns.result import Failure, Result, Success
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import excerpt
-from turnkeep.core.ledger.lookups import read_head
 from turnkeep.core.model.agents import AgentState
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.repository import OwedCommit, PersonsFiles, States, Survey
@@ -71,8 +70,7 @@ class Committer:
             survey = yield from self._after_checks(submission, survey)
         found = self._sorted(submission, survey)
         if assessment.end.result in PASSING_RESULTS and assessment.checks and found.withheld:
-            head = yield from read_head()
-            without = yield from check_without(assessment.checks, head, found, self._turn.turn)
+            without = yield from check_without(assessment.checks, found)
             yield from pass_over_changes(self._turn.turn, self._root)
             survey = yield from self._after_checks(submission, survey)
             if without is None:
