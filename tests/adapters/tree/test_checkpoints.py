@@ -118,6 +118,14 @@ def test_a_large_file_is_recorded_by_size_and_hash(plain, kept):
     assert kept.changes(before, kept.take(plain, before)) == {"large": "changed"}
 
 
+def test_many_files_at_once_are_held_byte_for_byte(plain, kept, scratch):
+    files = {f"many/{number}": f"{number}\r\n" * number for number in range(300)}
+    checkpoint = kept.take(plain.write(files | {".gitattributes": "* text\n"}))
+    copy = scratch.at("copy")
+    assert kept.objects.write_files(checkpoint, copy.path, files) == []
+    assert {f"many/{p.name}": p.read_bytes().decode() for p in copy.path.glob("*/*")} == files
+
+
 def test_a_crash_in_the_store_costs_nothing(plain, kept):
     before = kept.take(plain)
     (index,) = kept.objects.folder.glob("trees/*.index")

@@ -8,6 +8,7 @@ from turnkeep.adapters.fakes.checkpoints import FakeCheckpoints
 from turnkeep.core.admin.diff import diff
 from turnkeep.core.admin.storage.collecting import collect
 from turnkeep.core.admin.undo import reported, undo
+from turnkeep.core.base.problem import Damaged
 from turnkeep.core.base.program import program
 from turnkeep.core.turn.checkpoints import change_counts
 
@@ -149,6 +150,17 @@ def test_turns_run_without_git_and_the_diff_says_which_it_lacks():
     assert (changed(rig), rig.perform(diff(rig.caller))["missing"]) == ({"b": "added"}, [first])
     with refused("no_checkpoints", 2):
         take_back(rig, first)
+
+
+def test_a_full_disk_is_named_and_the_turn_goes_on():
+    def full(*_):
+        raise Damaged("checkpoints_unusable", "No space left.", "Free some.")
+
+    rig = rig_of(goal("a"))
+    rig.next()
+    rig.world.checkpoints.take = full
+    assert take_turn(rig)["result"] == "done"
+    assert "No space left. Free some." in rig.events("warning")[0].text
 
 
 def test_only_a_person_can_undo_and_only_what_is_there():
