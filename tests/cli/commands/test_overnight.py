@@ -106,18 +106,16 @@ def test_commits_count_as_work_though_git_status_is_clean(project):
     assert "stall" not in {event["event"] for event in events}
 
 
-def test_a_failing_git_hook_is_a_clear_error_and_the_same_command_then_commits_once(project):
+def test_a_failing_git_hook_is_a_failed_attempt_that_the_agent_can_put_right(project):
     with_exam(project)
     project.write("diary", "mine")
     project.apply(goal("app", turn={"commit": True}))
     hook = project.root / ".git/hooks/pre-commit"
-    project.write(hook, "#!/bin/sh\necho lint says no; exit 1\n")
+    project.write(hook, "#!/bin/sh\ntest -s app && exit; echo lint says no; exit 1\n")
     hook.chmod(0o755)
-    run = ("run", "--host-command", "touch app; echo >> ../calls")
-    assert "lint says no" in project.run(*run, exit=2).stderr
-    hook.unlink()
+    run = ("run", "--host-command", "grep 'lint says no' > app; echo >> ../calls")
     assert spent(project.lines(*run)[-1]) == 1
-    assert (project.folder / "calls").read_text() == "\n"
+    assert (project.folder / "calls").read_text() == "\n\n"
     assert project.git("show", "--name-only", "--format=%s").split() == ["Make", "app", "app"]
     assert "?? diary" in project.git("status", "--short")
 

@@ -29,7 +29,6 @@ from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.checks import PROTECT, disproves, passed, proves_all
 from turnkeep.core.rules.todos import served_outcome
-from turnkeep.core.turn import commits
 from turnkeep.core.turn.broken_checks import ask_about_check, check_that_cannot_work
 from turnkeep.core.turn.checkpoints import pass_over_changes
 from turnkeep.core.turn.checks import Check, CheckRound
@@ -69,7 +68,6 @@ class Assessment(NamedTuple):
     """Whether the protected files and the proved outcomes are intact."""
     exam_changes: list[str] | None = None
     """Set when the checks proved every outcome."""
-    leftovers: dict[str, str] | None = None
 
 
 def check(submission: Submission) -> Steps[Assessment]:
@@ -173,8 +171,6 @@ def _record(
         _note_merge(txn, lease.merging, end.tree)
     lease = yield from _record_attempt(txn, submission, lease, assessment)
     lease = yield from renew(txn, lease, terms.turn.timeout)
-    if assessment.leftovers is not None:
-        yield from commits.remember_leftovers(lease.agent, assessment.leftovers)
     broken_check = yield from check_that_cannot_work(end.failure, submission.lease.failure)
     if end.failure and not broken_check and lease.attempts < terms.turn.attempts:
         return Failure(FailedAttempt(end.failure, terms.turn.attempts - lease.attempts))

@@ -94,8 +94,13 @@ def _catch_up(caller: Caller, summary: Summary) -> Steps[bool]:
     due = [] if summary.head.paused else waits.due_waits(summary.blockers.values(), summary.now)
     for wait in due:
         yield from waits.check_wait(wait, summary.terms, caller.root)
+    committed = False
+    if summary.terms.turn.commit and not summary.unmerged:
+        from turnkeep.core.turn.committed_proof import catch_up_on_commits
+
+        committed = yield from catch_up_on_commits(summary, caller.root)
     taken_back = yield from _notice_undoing(caller, summary)
-    return bool(set_back or unsettled or due or taken_back)
+    return bool(set_back or unsettled or due or committed or taken_back)
 
 
 def _notice_undoing(caller: Caller, summary: Summary) -> Steps[bool]:

@@ -21,6 +21,11 @@ def verify(summary: Summary, root: str) -> Steps[str]:
     """Returns the tree that the checks left."""
     tree = summary.tree or (yield from Fingerprint(root))
     checks = CheckRound(summary.revision, summary.head, root, tree, "verification")
+    before = None
+    if summary.terms.turn.commit:
+        from turnkeep.core.turn import committed_proof
+
+        before = yield from committed_proof.before_verification(summary, root)
     if (yield from checks.begin()):
         for final in (False, True):
             if all(map(passed, checks.findings)):
@@ -28,6 +33,9 @@ def verify(summary: Summary, root: str) -> Steps[str]:
                     if outcome.final == final:
                         yield from run_check(checks, Check.of_outcome(outcome))
         yield from conclude(checks, final=proves_all(summary.terms, checks.findings))
+    if before is not None:
+        yield from committed_proof.require_committed(summary, checks, before)
+        yield from committed_proof.note_outputs(summary, root, before)
     if summary.worker is not None:  # What the checks wrote is no part of the branch.
         checks.tree = tree
     proved = proves_all(summary.terms, checks.findings)
@@ -40,6 +48,11 @@ def count_tests(summary: Summary, root: str) -> Steps[None]:
     """Before any agent works to an exam, see its tests, so that none can vanish unnoticed."""
     tree = summary.tree or (yield from Fingerprint(root))
     checks = CheckRound(summary.revision, summary.head, root, tree, "verification")
+    before = None
+    if summary.terms.turn.commit:
+        from turnkeep.core.turn import committed_proof
+
+        before = yield from committed_proof.before_verification(summary, root)
     if (yield from checks.begin()):
         for outcome in summary.terms.outcomes:
             check = Check.of_outcome(outcome)
@@ -47,6 +60,8 @@ def count_tests(summary: Summary, root: str) -> Steps[None]:
             if due and not (yield from checks.has_run(check)):
                 yield from run_check(checks, check)
         yield from checks.look_at_outputs()
+    if before is not None:
+        yield from committed_proof.note_outputs(summary, root, before)
 
     def record(txn: Transaction) -> Steps[None]:
         yield from checks.remember(txn)
