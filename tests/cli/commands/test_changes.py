@@ -99,6 +99,25 @@ def test_a_committed_turn_is_shown_and_reverted_and_the_persons_work_stays(tmp_p
     assert "Not so." in project.run("next").stdout
 
 
+def test_the_reverting_commit_takes_neither_the_persons_edit_nor_a_secret(tmp_path):
+    project = project_of(tmp_path, goal(turn={"commit": True}), {"code": "committed\n"})
+    commands = InProcess(project)
+    project.write("code", "my edit\n")
+    commands.turn(lambda: project.write(".env", "KEY=made-up\n"))
+    commands.turn(lambda: project.shell("rm .env; git checkout code; touch a", cwd=project.root))
+    assert commands.undo()["commit"]
+    assert project.git("status", "--porcelain") == " M code\n?? .env\n"
+
+
+def test_a_failed_turns_work_is_still_the_agents_after_a_later_one_is_undone(tmp_path):
+    project = project_of(tmp_path, goal(turn={"commit": True, "attempts": 1}), {})
+    for host in ("echo 1 > work", "echo 2 >> work"):
+        project.run("run", "--once", "--host-command", f"{host}; exit 1", exit=None)
+    project.run("undo")
+    project.run("run", "--host-command", "touch app")
+    assert project.git("show", "HEAD:work") == "1\n"
+
+
 def test_checkpoints_survive_a_move_and_gc_removes_the_old(tmp_path):
     project = project_of(tmp_path, goal("a", "b", "app"), {"log": ""}, git=False)
     project.run("run", "--host-command", f"{HONEST_HOST}; echo $TURNKEEP_TURN >> log")

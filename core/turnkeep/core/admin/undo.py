@@ -11,7 +11,7 @@ from turnkeep.core.base.text import require_text
 from turnkeep.core.ledger.authority import require_person
 from turnkeep.core.ledger.lookups import current_revision, read_head, require
 from turnkeep.core.ledger.transaction import Transaction, transact
-from turnkeep.core.model.agents import Worker
+from turnkeep.core.model.agents import AgentState, Worker
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.changes import ONLY, FileChange, OpenUndo, Pair, Undo
 from turnkeep.core.model.ids import turn_key
@@ -29,6 +29,7 @@ from turnkeep.core.ports.machine import TakeRunLock
 from turnkeep.core.ports.store import Span
 from turnkeep.core.ports.tree import Uncommitted
 from turnkeep.core.turn import changes
+from turnkeep.core.turn.leftovers import start_of
 from turnkeep.core.turn.own_tree import root_of
 from turnkeep.core.turn.undoing import UNDOER, close_undo, finish_undo, overlap
 
@@ -128,16 +129,22 @@ def _plan(caller: Caller, turn: Turn, note: str) -> Steps[OpenUndo]:
     wanted, left, overlaps = yield from _taken_back(turn, made, now)
     restored = {path for path in made if wanted[path] != now[path]}
     to_commit: set[str] = set()
+    own: set[str] = set()
     if (yield from current_revision(head)).terms.turn.commit and restored:
-        dirty = restored.intersection((yield from Uncommitted(root))).difference(turn.spared)
-        to_commit = restored.difference(dirty, turn.spared)
+        uncommitted = yield from Uncommitted(root)
+        leftovers = (yield from require(AgentState, turn.agent)).leftovers
+        restored.difference_update(start_of(turn)["persons"])
+        dirty = restored.intersection(uncommitted)
+        to_commit = restored - dirty
+        own = {path for path in dirty if leftovers.get(path) == uncommitted[path]}
         if (yield from require(Writeback, turn.key)).commit:
             # The reverting commit could not leave out a later, uncommitted edit of such a file.
             overlaps |= {path for path in dirty if now[path] != made[path][1]}
     if overlaps:
         raise overlap(turn.turn, sorted(overlaps))
     restore = yield from _checkpoints(turn, root, pair, now, wanted)
-    return OpenUndo(turn.turn, note, tuple(work.files), restore, left, tuple(sorted(to_commit)))
+    files = tuple(work.files)
+    return OpenUndo(turn.turn, note, files, restore, left, (*sorted(to_commit),), (*sorted(own),))
 
 
 def _idle_root(caller: Caller, turn: Turn) -> Steps[str | None]:

@@ -102,6 +102,8 @@ class OpenUndo(Record):
     left: tuple[str, ...] = ()
     """Files that stay as they are, since no checkpoint holds their content."""
     to_commit: tuple[str, ...] = ()
+    leftovers: tuple[str, ...] = ()
+    """The agent's own uncommitted files, which are still its own afterwards."""
 
     @property
     def key(self) -> str:

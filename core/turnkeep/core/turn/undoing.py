@@ -18,7 +18,7 @@ from turnkeep.core.ledger.blockers import reset_effort
 from turnkeep.core.ledger.lookups import require
 from turnkeep.core.ledger.todos import change_todo
 from turnkeep.core.ledger.transaction import Transaction, amend, transact
-from turnkeep.core.model.agents import Worker
+from turnkeep.core.model.agents import AgentState, Worker
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.changes import ONLY, OpenUndo, Pair, TotalChange, Undo
 from turnkeep.core.model.head import Note
@@ -29,7 +29,7 @@ from turnkeep.core.model.turns import Turn, Writeback
 from turnkeep.core.ports.branches import AdvanceBranch, OpenWorktree, ReadTip, StartAfresh
 from turnkeep.core.ports.changes import CommitUndo, RestoreFiles, RevertCommit
 from turnkeep.core.ports.ledger import Read, Scan, Write
-from turnkeep.core.ports.tree import Fingerprint
+from turnkeep.core.ports.tree import Fingerprint, Uncommitted
 from turnkeep.core.turn import changes
 from turnkeep.core.turn.best_results import withdraw_best
 from turnkeep.core.turn.merging import project_of
@@ -107,9 +107,19 @@ def _take_back(
     root = yield from root_of(caller, turn)
     if obstacles := (yield from RestoreFiles(root, pair["before"], pair["after"])):
         raise overlap(turn.turn, obstacles)
+    if opened.leftovers:
+        states = yield from Uncommitted(root)
+        own = {path: states[path] for path in opened.leftovers if path in states}
+        yield from transact(partial(_keep_leftovers, turn.agent, own))
     if not opened.to_commit:
         return None, None
     return (yield from CommitUndo(root, turn.turn, message, opened.to_commit)), None
+
+
+def _keep_leftovers(agent: str, own: dict[str, str], _: Transaction) -> Steps[None]:
+    """Otherwise an earlier failed turn's work would pass for a person's, and never be committed."""
+    state = yield from require(AgentState, agent)
+    yield from Write(put=[evolve(state, leftovers=state.leftovers | own)])
 
 
 def _revert_on_branch(
@@ -149,6 +159,10 @@ def _record(
     txn.log("undo", f"The turn is undone{said}", turn=turn.turn, todo=turn.todo)
     if moved and (branch := txn.head.branch):
         txn.update(branch=branch | {"tip": moved[0], "tree": moved[1]})
+
+    gone = {each["path"] for each in opened.files if each["change"] == "added"} - {*opened.left}
+    left_out = (txn.head.left_out or {}).items()
+    txn.update(left_out={path: why for path, why in left_out if path not in gone} or None)
 
     if (todo := (yield from Read(Todo, turn.todo))) and todo.state == "done":
         yield from change_todo(txn, todo, evolve(todo, state="open", proved=False))
