@@ -1,4 +1,4 @@
-"""The real programs that the tests of checks need.
+"""The real programs that the tests of checks and pull requests need.
 
 Run as a script, this installs those that are missing, or says how.
 """
@@ -8,15 +8,15 @@ import shutil
 import sys
 from pathlib import Path
 
-_DEBIAN_PACKAGES = {"go": "golang-go", "make": "make", "node": "nodejs"} | (
+_DEBIAN_PACKAGES = {"gh": "gh", "go": "golang-go", "make": "make", "node": "nodejs"} | (
     {"bwrap": "bubblewrap"} if sys.platform == "linux" else {}
 )
 
 HOW_TO_INSTALL = """\
-The tests of checks need {missing} on PATH. Install what is missing, then run the tests again:
-  Debian:  sudo apt-get install bubblewrap golang-go make nodejs
-  Fedora:  sudo dnf install bubblewrap golang make nodejs
-  macOS:   brew install go node"""
+The tests need {missing} on PATH. Install what is missing, then run the tests again:
+  Debian:  sudo apt-get install bubblewrap gh golang-go make nodejs
+  Fedora:  sudo dnf install bubblewrap gh golang make nodejs
+  macOS:   brew install gh go node"""
 
 
 def missing():

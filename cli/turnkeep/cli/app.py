@@ -27,6 +27,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "report": "status:report",
         "diff": "changes:diff",
         "undo": "changes:undo",
+        "pr": "pull_request:pr",
         "answer": "steer:answer",
         "approve": "steer:approve",
         "pause": "steer:pause",

@@ -9,13 +9,17 @@ from turnkeep.core.model.status import GoalReport, OutcomeStatus
 
 
 def report_markdown(status: GoalReport, show_time: Callable[[float], str]) -> str:
+    return "\n\n".join(report_blocks(status, show_time))
+
+
+def report_blocks(status: GoalReport, show_time: Callable[[float], str]) -> list[str]:
     facts = [f"Spent: {line}" for line in screen.spending_lines(status, show_time)]
     if status["todos"]["total"]:
         facts.insert(0, f"Todos: {screen.todos_line(status['todos'])}")
     blocks = [
-        *(f"**{_plain(line)}**" for line in screen.amended_lines(status)),
-        f"# {_plain(status['objective'])}",
-        f"**{screen.state_words(status['state']).capitalize()}.** {_plain(status['reason'])}",
+        *(f"**{plain(line)}**" for line in screen.amended_lines(status)),
+        f"# {plain(status['objective'])}",
+        f"**{screen.state_words(status['state']).capitalize()}.** {plain(status['reason'])}",
         _list([*facts, *screen.caution_lines(status)]),
     ]
     for outcome in status["outcomes"]:
@@ -24,7 +28,7 @@ def report_markdown(status: GoalReport, show_time: Callable[[float], str]) -> st
         if more := status["omitted"].get(name):
             entries.append(f"and {more:,} more")
         blocks += [f"## {title}", _list(entries)] if entries else []
-    return "\n\n".join([*blocks, f"Goal `{status['goal']}`, revision {status['revision']}."])
+    return [*blocks, f"Goal `{status['goal']}`, revision {status['revision']}."]
 
 
 def _sections(
@@ -54,24 +58,24 @@ def _sections(
 
 
 def _outcome(outcome: OutcomeStatus, show_time: Callable[[float], str]) -> Iterator[str]:
-    yield f"## {_plain(outcome['title'] or outcome['id'])}: {outcome['state']}"
+    yield f"## {plain(outcome['title'] or outcome['id'])}: {outcome['state']}"
     if outcome["requirements"]:
         yield _list(outcome["requirements"])
         yield "The evidence for these is the outcome's check, and nothing more:"
     if measure := screen.measure(outcome):
-        yield _plain(measure)
+        yield plain(measure)
     evidence = outcome["evidence"]
     if evidence:
         during = f", in turn {evidence['turn']}" if evidence["turn"] else ""
-        yield f"{_plain(evidence['summary'])} Checked at {show_time(evidence['at'])}{during}."
+        yield f"{plain(evidence['summary'])} Checked at {show_time(evidence['at'])}{during}."
     yield _fenced(f"$ {outcome['check']}\n{evidence['tail'] if evidence else ''}".rstrip())
 
 
 def _list(items: Iterable[str]) -> str:
-    return "\n".join(f"- {_plain(item)}" for item in items)
+    return "\n".join(f"- {plain(item)}" for item in items)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """People's and agents' text is shown, and never read as Markdown or HTML."""
     return re.sub(r"[\\`*_\[\]<>#|~&]", r"\\\g<0>", " ".join(text.split()))
 
