@@ -45,10 +45,12 @@ EndingKind: TypeAlias = Literal[
     "failed",  # any exit that is none of the others
     "interrupted",  # ended by `end`, or gone without a trace of how
     "no_capacity",  # exit 75, overload, or a plain rate limit
+    "down",  # the provider cannot be reached, or its stream was dropped
     "usage_limit",  # a subscription's limit, with `resets_at` where the host gave one
     "quota_exhausted",  # no credit left, and no reset
     "unavailable",  # missing, or not signed in
     "conversation_lost",  # the conversation to resume does not exist
+    "context_overflow",  # the conversation no longer fits the model
     "over_budget",  # the host stopped itself at `usd_left`
 ]
 
@@ -78,6 +80,8 @@ class HostNews(NamedTuple):
     """The latest few lines of activity, for a person."""
     ending: Ending | None = None
     """None while it runs."""
+    partial: bool = False
+    """Whether the host has used more than it reports."""
 
 
 @frozen
@@ -104,6 +108,8 @@ class RunHost(Action[None]):
     """The check commands of this turn, which the host should let the agent run."""
     opts_out: bool = False
     """Whether the host inherits the single opt-out of delivery."""
+    allow: tuple[str, ...] = ()
+    """Further commands that the person lets the agent run. `*` stands for any text."""
 
 
 @frozen
