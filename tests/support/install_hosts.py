@@ -1,6 +1,6 @@
-"""Install the real Codex CLI and Claude Code into `.tools`, at the versions that tests expect.
+"""Install the real hosts into `.tools`, at the versions that tests expect.
 
-`make hosts` runs this. It returns at once when both are there, and gets npm if it is missing.
+`make hosts` runs this. It returns at once when all are there, and gets npm if it is missing.
 """
 
 import json
@@ -11,15 +11,27 @@ import sys
 from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
-PACKAGES = {"codex": "@openai/codex", "claude": "@anthropic-ai/claude-code"}
-VERSIONS = {"codex": "0.177.3", "claude": "2.1.358"}
+PACKAGES = {
+    "codex": "@openai/codex",
+    "claude": "@anthropic-ai/claude-code",
+    "opencode": "opencode-ai",
+    "gemini": "@google/gemini-cli",
+    "qwen": "@qwen-code/qwen-code",
+}
+# Each folder is installed by itself, so that a new version in one leaves the other alone.
+FOLDERS = {
+    TOOLS: {"codex": "0.177.3", "claude": "2.1.358"},
+    TOOLS / "acp": {"opencode": "1.19.5", "gemini": "0.72.0", "qwen": "0.24.4"},
+}
+VERSIONS = {host: version for pins in FOLDERS.values() for host, version in pins.items()}
 PRIVATE_NODE = TOOLS / "node"
 # Written last, so that an interrupted installation is done again.
-STAMP = TOOLS / "hosts.json"
+STAMP = "hosts.json"
 
 
 def program(host):
-    return TOOLS / "node_modules" / ".bin" / host
+    folder = next(folder for folder, pins in FOLDERS.items() if host in pins)
+    return folder / "node_modules" / ".bin" / host
 
 
 def search_path():
@@ -31,11 +43,14 @@ def find(name):
 
 
 def is_installed():
+    return all(map(is_complete, FOLDERS)) and find("node") is not None
+
+
+def is_complete(folder):
     return (
-        STAMP.exists()
-        and STAMP.read_text() == json.dumps(VERSIONS)
-        and all(program(host).exists() for host in VERSIONS)
-        and find("node") is not None
+        (folder / STAMP).exists()
+        and (folder / STAMP).read_text() == json.dumps(FOLDERS[folder])
+        and all(program(host).exists() for host in FOLDERS[folder])
     )
 
 
@@ -69,11 +84,18 @@ def main():
     TOOLS.mkdir(exist_ok=True)
     if not find("npm") and not any(all(map(succeeds, way)) for way in ways_to_get_npm()):
         sys.exit("Could not get npm. Install Node.js, then run `make hosts` again.")
-    pins = [f"{PACKAGES[host]}@{version}" for host, version in VERSIONS.items()]
+    for folder in FOLDERS:
+        if not is_complete(folder):
+            install(folder)
+
+
+def install(folder):
+    folder.mkdir(exist_ok=True)
+    pins = [f"{PACKAGES[host]}@{version}" for host, version in FOLDERS[folder].items()]
     quiet = ["--no-package-lock", "--no-audit", "--no-fund", "--loglevel=error"]
-    if not succeeds(["npm", "install", "--prefix", TOOLS, *quiet, *pins]):
+    if not succeeds(["npm", "install", "--prefix", folder, *quiet, *pins]):
         sys.exit("npm could not install the hosts. Fix the error above; run `make hosts` again.")
-    STAMP.write_text(json.dumps(VERSIONS))
+    (folder / STAMP).write_text(json.dumps(FOLDERS[folder]))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,25 @@
-"""The wire formats behind `provider`: Responses for Codex, and Messages for Claude Code."""
+"""The wire formats of `provider`: Responses for Codex, Gemini's own, and Messages for the rest."""
 
 import json
 import uuid
 from dataclasses import dataclass, field
 
 SUBAGENT_TASK = "Do the scripted subtask."
+REPORT_TOOLS = {
+    "opencode": "turnkeep-report_submit",
+    "gemini": "mcp_turnkeep-report_submit",
+    "qwen": "mcp__turnkeep-report__submit",
+}
+
+
+def host_at(path):
+    """Hosts that share an API with another have their name at the start of their address."""
+    path = path.partition("?")[0]
+    if path.endswith(":streamGenerateContent"):
+        return "gemini"
+    if path.endswith("/messages"):
+        return first if (first := path.split("/")[1]) in REPORT_TOOLS else "claude"
+    return "codex" if path.endswith("/responses") else None
 
 
 @dataclass(frozen=True)
@@ -17,7 +32,7 @@ class Request:
 
     @property
     def items(self):
-        return self.body["input" if self.host == "codex" else "messages"]
+        return self.body[{"codex": "input", "gemini": "contents"}.get(self.host, "messages")]
 
     @property
     def text(self):
@@ -29,6 +44,9 @@ class Request:
         """The text of each tool result in the conversation, oldest first."""
         if self.host == "codex":
             results = [item for item in self.items if item["type"].endswith("_call_output")]
+        elif self.host == "gemini":
+            parts = [part for item in self.items for part in item["parts"]]
+            results = [part for part in parts if "functionResponse" in part]
         else:
             parts = [m["content"] for m in self.items if isinstance(m["content"], list)]
             results = [block for part in parts for block in part if block["type"] == "tool_result"]
@@ -44,7 +62,8 @@ class Request:
         """The names of the tools on offer, which Codex nests and lists among its input."""
         pending, names = [self.body, *self.items], set()
         while pending:
-            tools = pending.pop().get("tools") or []
+            holder = pending.pop()
+            tools = holder.get("tools") or holder.get("functionDeclarations") or []
             names.update(tool.get("name") for tool in tools)
             pending += tools
         return names
@@ -53,7 +72,7 @@ class Request:
     def is_subagent(self):
         if self.host == "codex":
             return self.headers.get("thread-id") != self.headers.get("session-id")
-        return SUBAGENT_TASK in "".join(_texts(self.items[0]))
+        return SUBAGENT_TASK in "".join(_texts(self.items[: 2 if self.host == "gemini" else 1]))
 
     @property
     def is_compaction(self):
@@ -65,6 +84,8 @@ class Request:
 
 def event_stream(step, request):
     """The body of the reply that plays `step`."""
+    if request.host == "gemini":
+        return f"data: {json.dumps(_gemini_chunk(step, request))}\n\n"
     events = _responses_events if request.host == "codex" else _messages_events
     return "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events(step, request))
 
@@ -76,7 +97,8 @@ def _texts(value):
         for part in value:
             yield from _texts(part)
     elif isinstance(value, dict):
-        yield from _texts([value.get(key) for key in ("text", "content", "output")])
+        keys = "text", "content", "output", "parts", "functionResponse", "response"
+        yield from _texts([value.get(key) for key in keys])
 
 
 def _without_preamble(output):
@@ -141,7 +163,7 @@ def _messages_events(step, request):
         block, stop = {"type": "text", "text": ""}, "end_turn"
         delta = {"type": "text_delta", "text": step.value}
     else:
-        name, arguments = _claude_call(step)
+        name, arguments = _call(step, request.host)
         block = {"type": "tool_use", "id": _new_id("toolu"), "name": name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
         stop = "tool_use"
@@ -170,6 +192,45 @@ def _messages_events(step, request):
         "usage": {"output_tokens": step.usage.output},
     }
     yield {"type": "message_stop"}
+
+
+def _gemini_chunk(step, request):
+    part = {"text": step.value}
+    if step.kind != "say":
+        name, arguments = _call(step, request.host)
+        part = {"functionCall": {"name": name, "args": arguments}}
+    return {
+        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+        "usageMetadata": {
+            "promptTokenCount": step.usage.input + step.usage.cached,
+            "cachedContentTokenCount": step.usage.cached,
+            "candidatesTokenCount": step.usage.output,
+            "totalTokenCount": step.usage.total,
+        },
+    }
+
+
+def _call(step, host):
+    if step.kind == "write":
+        name = {"claude": "Write", "opencode": "write"}.get(host, "write_file")
+        path, content = step.value
+        return name, {"filePath" if host == "opencode" else "file_path": path, "content": content}
+    return _claude_call(step) if host == "claude" else _acp_call(step, host)
+
+
+def _acp_call(step, host):
+    if step.kind == "shell":
+        return "bash" if host == "opencode" else "run_shell_command", {"command": step.value}
+    if step.kind == "structured":
+        return REPORT_TOOLS[host], step.value
+    if step.kind == "subagent":
+        task = {"description": "Subtask", "prompt": SUBAGENT_TASK}
+        return {
+            "opencode": ("task", {**task, "subagent_type": "general"}),
+            "gemini": ("invoke_agent", {"agent_name": "generalist", "prompt": SUBAGENT_TASK}),
+            "qwen": ("agent", {**task, "run_in_background": False}),
+        }[host]
+    return step.value
 
 
 def _claude_call(step):

@@ -23,7 +23,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
 
-from support.model_apis import Request, event_stream
+from support.model_apis import Request, event_stream, host_at
 
 
 class Usage(NamedTuple):
@@ -61,6 +61,11 @@ def structured(value, **extras):
 
 def shell(command, **extras):
     return Step("shell", command, **extras)
+
+
+def write(path, content, **extras):
+    """Write a file with the host's own tool. Codex has none."""
+    return Step("write", (str(path), content), **extras)
 
 
 def mcp(server, name, arguments=None, **extras):
@@ -211,8 +216,7 @@ class Provider(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        endpoint = self.path.partition("?")[0].rpartition("/")[2]
-        host = {"responses": "codex", "messages": "claude"}.get(endpoint)
+        host = host_at(self.path)
         if host is None:
             self.send_error(404)
             return
@@ -223,6 +227,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.closed.wait()
         elif step.kind == "error":
             status, problem = step.value
+            if host == "gemini":
+                problem = {"error": {"code": status, "message": problem["error"]["message"]}}
             self.reply(status, "application/json", json.dumps(problem), step.headers)
         else:
             self.reply(200, "text/event-stream", event_stream(step, request), step.headers)

@@ -1,4 +1,4 @@
-"""The real Codex CLI and Claude Code, each in a throwaway home and pointed at a `Provider`.
+"""The real hosts, each in a throwaway home and pointed at a `Provider`.
 
     @pytest.mark.parametrize("name", HOSTS)
     def test_something(name, tmp_path):
@@ -27,6 +27,9 @@ import tomlkit
 from support import install_hosts
 
 HOSTS = ("codex", "claude")
+ACP_HOSTS = ("opencode", "gemini", "qwen")
+"""These have no hooks, and `run` does not start them: a driver does."""
+MODEL = "scripted-model"
 SYSTEM_PATH = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"]
 HEADLESS = {
     "codex": ["exec", "--json", "-s", "workspace-write"],
@@ -61,8 +64,14 @@ class RealHost:
         if name == "codex":
             self.env["SCRIPTED_API_KEY"] = "made-up-key"
             (self.config_dir / "config.toml").write_text(_codex_config(provider.url, retries))
-        else:
+        elif name == "claude":
             self.env |= _claude_variables(provider.url, retries, subscription)
+        else:
+            file, settings, variables = _ACP_SETUPS[name](f"{provider.url}/{name}")
+            self.settings = self.home / file
+            self.settings.parent.mkdir(parents=True, exist_ok=True)
+            self.settings.write_text(json.dumps(settings))
+            self.env |= variables
         subprocess.run(["git", "init", "-q"], cwd=self.project, env=self.env, check=True)
 
     def run(self, prompt, *arguments, cwd=None):
@@ -157,3 +166,58 @@ def _claude_variables(url, retries, subscription):
         "DISABLE_ERROR_REPORTING": "1",
         "DISABLE_TELEMETRY": "1",
     }
+
+
+def _opencode(url):
+    prices = {"input": 3, "output": 15, "cache_read": 0.3}
+    provider = {
+        "npm": "@ai-sdk/anthropic",
+        "options": {"baseURL": f"{url}/v1", "apiKey": "made-up-key"},
+        "models": {MODEL: {"limit": {"context": 200_000, "output": 8_000}, "cost": prices}},
+    }
+    settings = {
+        "model": f"scripted/{MODEL}",
+        "enabled_providers": ["scripted"],
+        "provider": {"scripted": provider},
+    }
+    variables = {
+        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_PURE": "1",
+        "npm_config_offline": "true",
+    }
+    return ".config/opencode/opencode.json", settings, variables
+
+
+def _gemini(url):
+    variables = {
+        "GOOGLE_GEMINI_BASE_URL": url,
+        "GEMINI_API_KEY": "made-up-key",
+        "GEMINI_MODEL": MODEL,
+        "GEMINI_CLI_TRUST_WORKSPACE": "true",
+    }
+    return ".gemini/settings.json", _signed_in_with("gemini-api-key"), variables
+
+
+def _qwen(url):
+    # Each of these makes model calls of its own, which would take steps.
+    quiet = {
+        "memory": {"enableManagedAutoMemory": False},
+        "ui": {"enableFollowupSuggestions": False},
+    }
+    variables = {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": "made-up-key",
+        "ANTHROPIC_MODEL": MODEL,
+    }
+    return ".qwen/settings.json", _signed_in_with("anthropic") | quiet, variables
+
+
+def _signed_in_with(method):
+    return {
+        "security": {"auth": {"selectedType": method}},
+        "privacy": {"usageStatisticsEnabled": False},
+    }
+
+
+_ACP_SETUPS = {"opencode": _opencode, "gemini": _gemini, "qwen": _qwen}

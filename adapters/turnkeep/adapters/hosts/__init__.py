@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 NAMES = (
     "codex",
     "claude",
+    "opencode",
+    "gemini",
+    "qwen",
 )
 """Each is a folder or a module here, with a `HOST`."""
 

@@ -1,0 +1,43 @@
+"""How an agent gives its report: as the arguments of a tool, or else as its whole last message."""
+
+import os
+import re
+import sys
+from contextlib import suppress
+
+from turnkeep.core.rules.reports import MAX_REPORT_BYTES
+
+SERVER = "turnkeep-report"
+TOOL = "submit"
+HOW = (
+    f"Give your structured answer last, by calling the tool `{TOOL}` of the MCP server `{SERVER}`. "
+    "If you have no such tool, make the JSON object the whole of your last message."
+)
+TOOL_NAME = re.compile(rf"(mcp[_.]+)?{SERVER}[_./: ]+{TOOL}(\b|__)|{TOOL} \({SERVER} MCP Server\)")
+"""As agents spell it."""
+
+
+def server(path: str) -> dict[str, object]:
+    """The MCP server that writes the report to this file."""
+    names = {"PYTHONPATH", "PYTHONUSERBASE"} & os.environ.keys()
+    return {
+        "name": SERVER,
+        "command": sys.executable,
+        "args": ["-P", "-m", f"{__name__}_server", path],
+        "env": [{"name": name, "value": os.environ[name]} for name in names],
+    }
+
+
+def submitted(path: str) -> bytes | None:
+    if os.path.isfile(path):  # To open a pipe could take for ever.
+        with suppress(OSError), open(path, "rb") as file:
+            return file.read(MAX_REPORT_BYTES + 1)
+    return None
+
+
+def in_message(message: str) -> bytes | None:
+    """Prose is no report, even with JSON in it."""
+    text = message.strip()
+    if text.startswith("```") and text.endswith("```"):
+        text = text.strip("`").removeprefix("json").strip()
+    return text.encode() if text.startswith("{") else None

@@ -1,0 +1,192 @@
+"""What every host gives, with the real programs against the scripted provider.
+
+These programs are slow to start, so each test asks several things of one call.
+"""
+
+import json
+import socket
+from types import SimpleNamespace
+
+import pytest
+
+from support import install_hosts
+from support.driving import Driving
+from support.processes import is_alive, pid_in
+from support.provider import (
+    Provider,
+    Usage,
+    error,
+    forever,
+    rate_limited,
+    say,
+    shell,
+    signed_out,
+    structured,
+    subagent,
+    tool,
+    write,
+)
+from support.real_hosts import ACP_HOSTS, RealHost
+from turnkeep.adapters.home import Home
+from turnkeep.adapters.hosts import NAMES, host_named
+from turnkeep.adapters.hosts.detection import installed_hosts
+
+every = pytest.mark.parametrize("name", NAMES)
+acp = pytest.mark.parametrize("name", ACP_HOSTS)
+
+
+@pytest.fixture
+def provider():
+    with Provider() as provider:
+        yield provider
+
+
+@pytest.fixture
+def drive(tmp_path, provider):
+    made = []
+
+    def make(name, *steps, model=None, served_by=provider):
+        provider.add(*steps)
+        machine, home = RealHost(name, tmp_path, served_by), Home(tmp_path / "state")
+        if name == "codex":
+            machine.close_temporary_directory()
+        host = host_named(name).driver()(home, machine.env, model, ())
+        made.append(Driving(host, home, machine.project))
+        made[-1].machine = machine
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.host.close()
+
+
+def answer(name, report):
+    """To an ACP agent the report is a tool like any other, so its model speaks once more."""
+    return [structured(report), *([say("Done.")] if name in ACP_HOSTS else [])]
+
+
+@every
+def test_a_turn_gives_its_report_and_exact_usage_and_goes_on_in_one_conversation(
+    drive, provider, name
+):
+    report = {"result": "progress", "note": "计划", "todos": [{"title": "Next", "after": ["a"]}]}
+    check = shell("sh check.sh", usage=Usage(700, 500, 30))
+    rig = drive(name, check, *answer(name, report))
+    (rig.project / "check.sh").write_text("echo checked-$((6 * 7))")
+    traits = rig.host.inspect()
+    assert (traits.warnings, traits.structured, traits.reports_tokens) == ((), True, True)
+    assert rig.host.tested_version == install_hosts.VERSIONS[name]
+    assert name in installed_hosts(rig.machine.env)
+
+    first = rig.run("The brief: 计划 $(x).", checks=("sh check.sh",))
+    assert (first.ending.kind, first.denied) == ("finished", ()), rig.log
+    assert json.loads(first.ending.report) == report
+    assert (first.tokens, first.partial) == (provider.sent, name == "gemini")
+    assert (first.usd is not None) == traits.reports_usd
+    assert "sh check.sh" in rig.log
+    assert any("checked-42" in request.output for request in provider.requests)
+    assert first.partial or name not in ACP_HOSTS or all(each.tools for each in provider.requests)
+
+    provider.sent = Usage()
+    provider.add(say("All done, I think.", usage=Usage(11, 22, 33)), forever(say("Yes.")))
+    second = rig.run("The check failed.", resume=first.conversation)
+    assert (second.ending.kind, second.ending.report) == ("finished", None)
+    assert (second.conversation, second.tokens) == (first.conversation, provider.sent)
+    assert "The brief: 计划 $(x)." in provider.requests[-1].text
+    assert "The check failed." in provider.requests[-1].text
+
+
+@every
+def test_a_call_that_is_ended_is_metered_and_leaves_no_process(drive, provider, name):
+    rig = drive(name, shell("sh work.sh", usage=Usage(70, 50, 30)))
+    (rig.project / "work.sh").write_text(
+        "echo $$ > pid; while :; do echo >> beat; sleep 0.05; done"
+    )
+    rig.start(checks=("sh work.sh",))
+    live = rig.news_when(lambda news: (rig.project / "beat").exists() and news.lines)
+    assert "sh work.sh" in "\n".join(live.lines)
+    news = rig.end()
+    assert (news.ending.kind, news.tokens) == ("interrupted", provider.sent)
+    if name != "codex":  # Its sandbox numbers processes afresh.
+        assert not is_alive(pid_in(rig.project / "pid"))
+
+
+@acp
+def test_the_policy_answers_the_agent_and_its_subagent(drive, provider, name, tmp_path):
+    rig = drive(name)
+    (outside := tmp_path / "outside").mkdir()
+    (rig.project / "link").symlink_to(outside)
+    last = tool("complete_task", {"result": "Done."}) if name == "gemini" else say("Done.")
+    provider.add(
+        write(rig.project / "inside.txt", "x"),
+        write(rig.project / "link/escaped.txt", "x"),
+        shell("touch checked && touch rode"),
+        shell("touch allowed-1"),
+        subagent(shell("touch allowed-2", usage=Usage(20, 30, 40)), last),
+        *answer(name, {"result": "done"}),
+    )
+    news = rig.run(checks=("touch checked",), allow=("touch allowed-*",))
+    assert news.ending.kind == "finished", rig.log
+    made = {path.name for path in rig.project.iterdir()} - {".git", "link"}
+    assert (made, list(outside.iterdir())) == ({"inside.txt", "allowed-1", "allowed-2"}, [])
+    assert "touch checked && touch rode" in news.denied
+    assert news.tokens == provider.sent
+
+
+@every
+def test_a_rejected_key_is_unavailable(drive, name):
+    news = drive(name, forever(signed_out())).run()
+    assert (news.ending.kind, news.tokens) == ("unavailable", None), news
+    assert "API key" in news.ending.fix or "API_KEY" in news.ending.fix
+
+
+@acp
+@pytest.mark.parametrize(
+    ("step", "kind"),
+    [
+        (error(404, "not_found_error", "The model is not found"), "unavailable"),
+        (rate_limited(), "no_capacity"),
+        (error(400, message="prompt is too long: 300000 tokens > 200000"), "context_overflow"),
+    ],
+    ids=["model", "busy", "overflow"],
+)
+def test_a_providers_refusal_has_its_kind(drive, name, step, kind):
+    news = drive(name, forever(step)).run()
+    assert (news.ending.kind, news.tokens) == (kind, None), news
+
+
+@acp
+def test_a_provider_that_cannot_be_reached_is_down(drive, name):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        nobody = SimpleNamespace(url=f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        news = drive(name, served_by=nobody).run()
+    assert news.ending.kind == "down", news
+
+
+@every
+def test_a_conversation_that_is_gone_is_lost(drive, name):
+    news = drive(name).run(resume="0a0a0a0a-0000-4000-8000-000000000000")
+    assert news.ending.kind == "conversation_lost", news
+
+
+def test_opencode_refuses_a_model_that_it_would_replace_in_silence(drive, provider):
+    news = drive("opencode", model="scripted/unknown").run()
+    assert (news.ending.kind, provider.requests) == ("unavailable", [])
+
+
+def test_a_persons_own_rules_for_opencode_stand_and_the_policy_has_the_rest(drive):
+    steps = (shell(f"touch {name}") for name in ("checked", "theirs", "other"))
+    rig = drive("opencode", *steps, forever(say("Done.")))
+    rules = {"permission": {"bash": {"touch checked": "deny", "touch theirs": "allow"}}}
+    rig.machine.settings.write_text(
+        json.dumps(json.loads(rig.machine.settings.read_text()) | rules)
+    )
+    assert rig.run(checks=("touch checked",)).denied == ("touch other",)
+    assert {path.name for path in rig.project.iterdir()} == {".git", "theirs"}
+
+
+def test_gemini_reports_in_a_folder_where_it_starts_no_mcp_server(drive):
+    rig = drive("gemini", say('{"result": "progress"}'))
+    del rig.machine.env["GEMINI_CLI_TRUST_WORKSPACE"]
+    assert rig.run().ending.report == b'{"result": "progress"}'
