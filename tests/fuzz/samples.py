@@ -156,3 +156,51 @@ TRANSCRIPTS = {
         {"type": "cost-state", "modelUsage": _MODELS},
     ],
 }
+
+ACP_AGENTS = ("opencode", "gemini", "qwen")
+_STATED = {"inputTokens": 9, "cachedReadTokens": 2, "outputTokens": 3, "totalTokens": 12}
+_TOOL_CALL = {
+    "toolCallId": "c",
+    "kind": "execute",
+    "title": "make",
+    "rawInput": {"command": "make 2>&1 && make 'a b'", "cwd": "src", "files": [{"path": "~"}]},
+    "locations": [{"path": "a"}],
+    "content": [{"content": {"text": "Made."}}],
+}
+_UPDATES = [
+    {
+        "sessionUpdate": "agent_thought_chunk",
+        "content": {"text": "[Retry 1/9] x. Retrying in 1s..."},
+    },
+    {"sessionUpdate": "tool_call", "status": "completed", **_TOOL_CALL},
+    {"sessionUpdate": "usage_update", "cost": {"amount": 0.5, "currency": "USD"}},
+    {
+        "sessionUpdate": "agent_message_chunk",
+        "content": {"text": "{}"},
+        "_meta": {"usage": _STATED},
+    },
+]
+ACP_STREAM = [
+    {"id": 1, "result": {"protocolVersion": 1, "agentCapabilities": {"loadSession": True}}},
+    {"id": 2, "result": {"sessionId": "s", "modes": {"currentModeId": "default"}}},
+    {
+        "id": 1,
+        "method": "session/request_permission",
+        "params": {"toolCall": _TOOL_CALL, "options": [{"optionId": "y", "kind": "allow_once"}]},
+    },
+    *({"method": "session/update", "params": {"update": update}} for update in _UPDATES),
+]
+ACP_ENDS = [
+    {"id": 3, "result": {"stopReason": "end_turn", "usage": _STATED}},
+    {"id": 3, "error": {"code": -32603, "message": "Internal error", "data": {"details": "429 x"}}},
+]
+_EVENTS = [
+    {"event.name": "qwen-code.api_response", "input_token_count": 9, "total_token_count": 12},
+    {"event.name": "qwen-code.api_error", "error_message": "Busy", "status_code": 429},
+]
+ACP_RECORDS = {
+    "tmp/p/chats/session-1-s.jsonl": [{"id": "a", "timestamp": "2", "tokens": {"input": 9}}],
+    "projects/p/chats/s.jsonl": [
+        {"uuid": "a", "timestamp": "2", "systemPayload": {"uiEvent": event}} for event in _EVENTS
+    ],
+}

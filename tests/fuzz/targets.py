@@ -6,6 +6,7 @@ What a parser accepts is passed on to whatever uses it, since a fault may only s
 import json
 from contextlib import closing, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from zoneinfo import ZoneInfo
 
 import orjson
@@ -16,6 +17,8 @@ from support.rig import Rig
 from turnkeep.adapters.fakes.world import FakeWorld
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts import host_named
+from turnkeep.adapters.hosts.acp.client import Client, Patience
+from turnkeep.adapters.hosts.acp.dialect import Dialect
 from turnkeep.adapters.hosts.claude.driver import ClaudeHost
 from turnkeep.adapters.hosts.codex.driver import CodexHost
 from turnkeep.adapters.hosts.hooks import EVENTS
@@ -33,7 +36,7 @@ from turnkeep.core.base.times import parse_duration, parse_until, show_duration,
 from turnkeep.core.delivery.envelope import envelope, verify
 from turnkeep.core.delivery.pages import ReplyOptions
 from turnkeep.core.model.caller import Caller
-from turnkeep.core.ports.host import Ending, HostNews, HostTraits
+from turnkeep.core.ports.host import CallId, Ending, HostNews, HostTraits, RunHost
 from turnkeep.core.rules.goal_file.header import stated_id
 from turnkeep.core.rules.goal_file.reading import parse_goal
 from turnkeep.core.rules.goal_file.writing import new_goal_file
@@ -162,6 +165,29 @@ def streams_and_transcripts(folder):
     return play
 
 
+def acp_messages(folder):
+    run = RunHost(CallId("t1", 1), "todo", "agent", str(folder), "Work.", "", checks=("make",))
+    dialects = [Dialect, *(host_named(name).driver().dialect for name in samples.ACP_AGENTS)]
+    memo = {"resume": None, "began": 0, "folder": str(folder), "database": "", "mode_chosen": False}
+
+    def play(random):
+        for name, records in samples.ACP_RECORDS.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(spoil(records, random, as_lines))
+        stream = spoil([*samples.ACP_STREAM, random.choice(samples.ACP_ENDS)], random, as_lines)
+        cut = random.randint(0, len(stream))
+        with TemporaryDirectory(dir=folder) as scratch:
+            record, dialect = CallRecord("", "", scratch, memo), random.choice(dialects)(memo)
+            client = Client(record, Output(), dialect, {}, run, None, Patience())
+            with closing(client.pipe):
+                for chunk in (stream[:cut], stream[cut:]):
+                    client.hear(chunk)
+                    client.look()
+                take_turn(client.conclude(0))
+
+    return play
+
+
 def hook_payloads(folder):
     rig = Rig(samples.GOAL.decode(), store="sqlite", folder=folder)
     request = Request(ReplyOptions(True), AskedSwitches(), None, "s")
@@ -227,6 +253,6 @@ TARGETS = {
     each.__name__: each
     for each in (
         *(goal_file, times, plans, reports),
-        *(streams_and_transcripts, hook_payloads, envelopes, exports),
+        *(streams_and_transcripts, acp_messages, hook_payloads, envelopes, exports),
     )
 }

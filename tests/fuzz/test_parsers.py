@@ -15,7 +15,13 @@ from turnkeep.core.rules.goal_file.reading import parse_goal
 from turnkeep.core.rules.plans.merging import start_goal
 from turnkeep.testing import Simulation
 
-ROUNDS = {"times": 1000, "envelopes": 500, "reports": 25, "streams_and_transcripts": 25}
+ROUNDS = {
+    "times": 1000,
+    "envelopes": 500,
+    "reports": 25,
+    "streams_and_transcripts": 25,
+    "acp_messages": 40,
+}
 HUGE = 2**64 - 1
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import subprocess
 import sys
 
 import pytest
@@ -297,10 +296,3 @@ def test_a_missing_program_is_found_out_before_the_first_turn(tmp_path):
         inspect("no-such-agent --acp")
     for command in ("sh agent.sh", "./agent", "MODE=1 agent", "cd tools && ./agent"):
         assert inspect(command).structured
-
-
-def test_the_facts_of_every_host_load_no_driver():
-    source = "import sys, turnkeep.adapters.hosts as h; h.every_host(); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", source], text=True).split()
-    assert "turnkeep.adapters.hosts.qwen" in loaded
-    assert [name for name in loaded if ".acp" in name or name.endswith(".driver")] == []

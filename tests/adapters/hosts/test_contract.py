@@ -5,6 +5,7 @@ These programs are slow to start, so each test asks several things of one call.
 
 import json
 import socket
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -29,6 +30,8 @@ from support.provider import (
 from support.real_hosts import ACP_HOSTS, RealHost
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts import NAMES, host_named
+from turnkeep.adapters.hosts.acp.driver import AcpHost
+from turnkeep.adapters.hosts.command import CommandHost
 from turnkeep.adapters.hosts.detection import installed_hosts
 
 every = pytest.mark.parametrize("name", NAMES)
@@ -60,6 +63,23 @@ def drive(tmp_path, provider):
         each.host.close()
 
 
+def host_table():
+    """The manual's table of hosts, by its first column."""
+    page = (Path(__file__).parents[3] / "docs/hosts.md").read_text(encoding="utf-8")
+    table = next(block for block in page.split("\n\n") if block.startswith("| host |"))
+    head, _, *rows = (line.strip("| ").split(" | ") for line in table.splitlines())
+    return {row[0]: dict(zip(head, row, strict=True)) for row in rows}
+
+
+def test_the_manual_has_a_row_for_each_host(tmp_path):
+    others = {"any ACP agent": AcpHost, "any command": CommandHost}
+    assert list(host_table()) == [*(f"`{name}`" for name in NAMES), *others]
+    for name, driver in others.items():
+        traits, row = driver("true", Home(tmp_path), {}).inspect(), host_table()[name]
+        assert row["result"] == ("tool" if traits.structured else "file")
+        assert (row["limits"], traits.reports_tokens) == ("turns and hours", False)
+
+
 def answer(name, report):
     """To an ACP agent the report is a tool like any other, so its model speaks once more."""
     return [structured(report), *([say("Done.")] if name in ACP_HOSTS else [])]
@@ -81,8 +101,15 @@ def test_a_turn_gives_its_report_and_exact_usage_and_goes_on_in_one_conversation
     first = rig.run("The brief: 计划 $(x).", checks=("sh check.sh",))
     assert (first.ending.kind, first.denied) == ("finished", ()), rig.log
     assert json.loads(first.ending.report) == report
-    assert (first.tokens, first.partial) == (provider.sent, name == "gemini")
-    assert (first.usd is not None) == traits.reports_usd
+    row = host_table()[f"`{name}`"]
+    assert (first.tokens, first.partial) == (provider.sent, row["tokens"] == "partial")
+    assert (first.usd is not None) == traits.reports_usd == (row["dollars"] == "reported")
+    assert ("`usd` needs `prices`" in row["limits"]) != traits.reports_usd
+    assert ("allowance" in row["limits"]) == (name not in ACP_HOSTS)
+    assert (row["result"] == "tool") == any(
+        "turnkeep-report" in str(each.tools) for each in provider.requests
+    )
+    assert row["tested with"] == install_hosts.VERSIONS[name]
     assert "sh check.sh" in rig.log
     assert any("checked-42" in request.output for request in provider.requests)
     assert first.partial or name not in ACP_HOSTS or all(each.tools for each in provider.requests)
@@ -103,34 +130,54 @@ def test_a_call_that_is_ended_is_metered_and_leaves_no_process(drive, provider, 
         "echo $$ > pid; while :; do echo >> beat; sleep 0.05; done"
     )
     rig.start(checks=("sh work.sh",))
+    if host_table()[f"`{name}`"]["overshoot"] == "one call":
+        rig.news_when(lambda news: news.tokens == provider.sent)
     live = rig.news_when(lambda news: (rig.project / "beat").exists() and news.lines)
     assert "sh work.sh" in "\n".join(live.lines)
     news = rig.end()
-    assert (news.ending.kind, news.tokens) == ("interrupted", provider.sent)
-    if name != "codex":  # Its sandbox numbers processes afresh.
+    assert news.ending.kind == "interrupted"
+    if host_table()[f"`{name}`"]["overshoot"] == "one call and its tools":
+        assert (news.tokens, news.partial) == (None, True)
+    else:
+        assert news.tokens == provider.sent
+    if host_table()[f"`{name}`"]["sandbox"] == "none":  # A sandbox numbers processes afresh.
         assert not is_alive(pid_in(rig.project / "pid"))
 
 
 @acp
-def test_the_policy_answers_the_agent_and_its_subagent(drive, provider, name, tmp_path):
+def test_the_policy_answers_the_agent(drive, provider, name, tmp_path):
     rig = drive(name)
     (outside := tmp_path / "outside").mkdir()
     (rig.project / "link").symlink_to(outside)
-    last = tool("complete_task", {"result": "Done."}) if name == "gemini" else say("Done.")
+    (capture := tmp_path / "capture.json").write_text("The whole decision.")
+    read = {
+        "opencode": tool("read", {"filePath": str(capture)}),
+        "gemini": shell('cat "$TURNKEEP_CAPTURE"'),
+        "qwen": tool("read_file", {"file_path": str(capture)}),
+    }
     provider.add(
         write(rig.project / "inside.txt", "x"),
         write(rig.project / "link/escaped.txt", "x"),
         shell("touch checked && touch rode"),
         shell("touch allowed-1"),
-        subagent(shell("touch allowed-2", usage=Usage(20, 30, 40)), last),
+        read[name],
+        subagent(shell("touch by-subagent")),
         *answer(name, {"result": "done"}),
     )
-    news = rig.run(checks=("touch checked",), allow=("touch allowed-*",))
-    assert news.ending.kind == "finished", rig.log
+    news = rig.run(checks=("touch checked",), allow=("touch allowed-*",), capture=str(capture))
+    assert (news.ending.kind, news.tokens) == ("finished", provider.sent), rig.log
     made = {path.name for path in rig.project.iterdir()} - {".git", "link"}
-    assert (made, list(outside.iterdir())) == ({"inside.txt", "allowed-1", "allowed-2"}, [])
+    assert (made, list(outside.iterdir())) == ({"inside.txt", "allowed-1"}, [])
     assert "touch checked && touch rode" in news.denied
-    assert news.tokens == provider.sent
+    assert "The whole decision." in provider.requests[-1].text, rig.log
+    assert "RequestError" not in rig.log
+
+
+def test_a_subagent_that_the_person_allows_qwen_is_metered_and_bound_by_the_policy(drive, provider):
+    inner = shell("touch no", usage=Usage(20, 30, 40)), say("Done.")
+    rig = drive("qwen", subagent(*inner), forever(say("Done.")))
+    news = rig.run(allow=("other: Subtask",))
+    assert (news.denied, news.tokens) == (("touch no",), provider.sent), rig.log
 
 
 @every

@@ -60,6 +60,8 @@ def test_nothing_rides_on_an_allowed_command(command):
     [
         (Asked("edit", paths=("/p/a", "/p/.github/b", "/notes/c")), None),
         (Asked("read", paths=("/p/.git/HEAD", POLICY.capture)), None),
+        (Asked("read", paths=(POLICY.capture, "/state")), None),
+        (Asked("search", paths=("/state",)), "search: /state"),
         (Asked("fetch", "docs of a library"), None),
         (Asked("move", paths=("/p/a", "/p2/a")), "move: /p2/a"),
         (Asked("edit", paths=("/p/.Git/hooks/a",)), "edit: /p/.Git/hooks/a"),

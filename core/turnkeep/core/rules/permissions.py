@@ -46,8 +46,12 @@ def refusal(policy: Policy, asked: Asked) -> str | None:
     elif asked.kind in _CHANGES and asked.paths:
         subjects = [path for path in asked.paths if not _may_change(policy, path)]
     elif asked.kind in _LOOKS and asked.paths:
+        # An agent may name a file's folder along with the file.
+        own = {policy.capture, policy.capture.rpartition("/")[0]}
         outside = (path for path in asked.paths if not _inside(policy, path))
-        subjects = [path for path in outside if path != policy.capture]
+        subjects = [
+            path for path in outside if path not in own or policy.capture not in asked.paths
+        ]
     else:
         subjects = [asked.title]
     entries = [entry for entry in policy.allow if entry.startswith(f"{asked.kind}: ")]

@@ -1,6 +1,7 @@
 """Our side of one call: open the session, give the prompt, and answer what the agent asks."""
 
 import os
+import shlex
 import time
 from collections.abc import Generator, Mapping
 from importlib.metadata import version
@@ -61,7 +62,7 @@ class Client(AcpObserver):
         self._run, self._model, self._patience = run, model, patience
         root = os.path.realpath(run.root)
         capture = run.capture and resolved(root, run.capture)
-        allow = (*run.allow, *_OWN_COMMANDS)
+        allow = (*run.allow, *_OWN_COMMANDS, f"cat {shlex.quote(run.capture)}")
         self._policy = Policy(root, capture, run.checks, allow, dialect.settings)
         self._session = ""
         self._cancelled = False

@@ -27,6 +27,8 @@ class Dialect:
         """The model calls in the agent's own records, since `memo["began"]`."""
         self.usd = 0.0
         self.compacted = False
+        self.unrecorded = False
+        """Whether a model call is under way whose usage is lost if the agent is ended now."""
         self.faults: list[Fault] = []
         """The model calls that have failed since the last that did not."""
         self._files: dict[str, GrowingFile] = {}
@@ -37,8 +39,9 @@ class Dialect:
     def hear_thought(self, text: str) -> None:
         pass
 
-    def hear_error_line(self, line: str) -> None:
-        pass
+    def hear_error_line(self, line: str) -> str:
+        """What a person should see of it."""
+        return line
 
     def mode_instead_of(self, mode: str) -> str | None:
         """For a mode of the agent's that would decide on permissions in our place."""

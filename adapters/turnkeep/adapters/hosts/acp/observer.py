@@ -13,7 +13,7 @@ from turnkeep.adapters.hosts.process_host import RESULT_FILE, exit_detail
 from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.hosts.tokens import is_amount, total
 from turnkeep.adapters.processes.output import Output
-from turnkeep.core.ports.host import Ending, Tokens
+from turnkeep.core.ports.host import Ending, HostNews, Tokens
 from turnkeep.core.rules.reports import MAX_REPORT_BYTES
 
 _MAX_TOOL_CALLS = 1000
@@ -46,9 +46,13 @@ class AcpObserver(EventObserver):
                 self._say(line.decode(errors="replace"))
 
     def hear_errors(self, chunk: bytes) -> None:
-        super().hear_errors(chunk)
         for line in self._error_lines.feed(chunk):
-            self._dialect.hear_error_line(line.decode(errors="replace"))
+            self._say(self._dialect.hear_error_line(line.decode(errors="replace")))
+
+    def conclude(self, status: int | None) -> HostNews:
+        self.hear_errors(b"\n")
+        news = super().conclude(status)
+        return news._replace(partial=news.partial or self._dialect.unrecorded)
 
     def _take(self, event: Mapping[str, object]) -> None:
         match event:

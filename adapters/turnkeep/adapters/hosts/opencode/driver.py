@@ -3,6 +3,7 @@
 Its JSON mode has every call, but cannot ask for permission.
 """
 
+import os
 import re
 import sqlite3
 import subprocess
@@ -31,6 +32,10 @@ _MESSAGES = """
 _FAILED_CALL = re.compile(
     r'timestamp=\S+ level=ERROR \S+ message="stream error" .*? small=false .*?error\.error="(.*)"'
 )
+# It prints one at each edit, having called a method that we never offered.
+_STACK_TRACE = re.compile(
+    r"\d+ \| |RequestError: Method not found| code: -32601,| data: undefined,| +at .*/\$bunfs/"
+)
 _ASKED_ABOUT = ("bash", "edit", "webfetch", "websearch")
 
 
@@ -58,12 +63,16 @@ class _OpenCode(Dialect):
                 given = count(used, "input") + count(cache, "write")
                 output = count(used, "output", "reasoning")
                 self._count(key, Tokens(given, count(cache, "read"), output))
+                # It writes a call's usage once the tools that the call asked for have run.
+                self.unrecorded = key not in self.calls and not (self.faults or self._status)
                 return usd
         return 0.0
 
-    def hear_error_line(self, line: str) -> None:
+    def hear_error_line(self, line: str) -> str:
         if failed := _FAILED_CALL.match(line):
             self.faults.append(Fault(failed[1].removeprefix("AI_APICallError: ")))
+            return failed[1]
+        return "" if _STACK_TRACE.match(line) else line
 
     def explain(self, fault: Fault) -> Fault:
         return fault._replace(status=fault.status or self._status)
@@ -87,10 +96,12 @@ class OpenCodeHost(AcpDriver):
         """Make it ask, save where the person has a rule. The call for a title is in no record."""
         rules = self._configuration(root).get("permission") or {}
         own = parsed(self._environment.get("OPENCODE_PERMISSION", "").encode()) or {}
-        variables = {"OPENCODE_PERMISSION": orjson.dumps(own | _asking(rules)).decode()}
-        if "OPENCODE_CONFIG_CONTENT" not in self._environment:
-            variables["OPENCODE_CONFIG_CONTENT"] = '{"agent": {"title": {"disable": true}}}'
-        return variables
+        defaults = {
+            "OPENCODE_CONFIG_CONTENT": '{"agent": {"title": {"disable": true}}}',
+            "OPENCODE_SERVER_PASSWORD": os.urandom(16).hex(),  # It also listens on loopback.
+        }
+        unset = {name: value for name, value in defaults.items() if name not in self._environment}
+        return unset | {"OPENCODE_PERMISSION": orjson.dumps(own | _asking(rules)).decode()}
 
     def _configuration(self, root: str) -> Mapping[str, Any]:
         """It holds keys, so it goes to no log."""
@@ -111,7 +122,8 @@ class OpenCodeHost(AcpDriver):
 
 def _asking(rules: Mapping[str, Any]) -> dict[str, object]:
     """The last rule to match decides. A key of our own keeps the person's patterns after ours."""
-    added: dict[str, object] = {}
+    # A subagent's request for permission never reaches us, and it would wait for ever.
+    added: dict[str, object] = {} if "task" in rules else {"task": "deny"}
     for tool in () if "*" in rules else _ASKED_ABOUT:
         if isinstance(own := rules.get(tool, {}), dict) and "*" not in own:
             added[f"{tool}*"] = {"*": "ask", **own}

@@ -57,3 +57,7 @@ class QwenHost(AcpDriver):
             "folder": self._own_folder(variable, run.root),
             "mode_chosen": self._chosen("--approval-mode"),
         }
+
+    def _own_variables(self, root: str) -> Mapping[str, str]:
+        """Or it may ask the model before it has heard of the tool that takes the report."""
+        return {"QWEN_CODE_LEGACY_MCP_BLOCKING": "1"}
