@@ -245,6 +245,15 @@ def test_requests_are_answered_once_each_and_links_are_resolved(agent, tmp_path)
     assert news.denied[:2] == (f"edit: {tmp_path.resolve()}/x", "execute: make test")
 
 
+def test_the_agent_may_read_its_context_and_not_change_the_goal(agent):
+    program = shlex.join([sys.executable, "-m", "turnkeep.cli"])
+    commands = ("turnkeep context read", f"{program} context read --agent=a", "turnkeep apply")
+    rig = agent(
+        *(asks(kind="execute", rawInput={"command": each}) for each in commands), says("No."), END
+    )
+    assert rig.run().denied == ("turnkeep apply",)
+
+
 def test_an_agent_that_stops_at_every_denial_does_not_claim_done(agent):
     news = agent(asks(kind="execute", rawInput={"command": "make deploy"}), END).run()
     assert (news.ending.kind, news.denied) == ("failed", ("make deploy",))

@@ -12,6 +12,7 @@ import pytest
 
 from support import install_hosts
 from support.driving import Driving
+from support.model_apis import REPORT_TOOLS
 from support.processes import is_alive, pid_in
 from support.provider import (
     Provider,
@@ -106,9 +107,8 @@ def test_a_turn_gives_its_report_and_exact_usage_and_goes_on_in_one_conversation
     assert (first.usd is not None) == traits.reports_usd == (row["dollars"] == "reported")
     assert ("`usd` needs `prices`" in row["limits"]) != traits.reports_usd
     assert ("allowance" in row["limits"]) == (name not in ACP_HOSTS)
-    assert (row["result"] == "tool") == any(
-        "turnkeep-report" in str(each.tools) for each in provider.requests
-    )
+    offered = REPORT_TOOLS.get(name, "turnkeep-report") in str(provider.requests[0].body)
+    assert offered == (row["result"] == "tool")
     assert row["tested with"] == install_hosts.VERSIONS[name]
     assert "sh check.sh" in rig.log
     assert any("checked-42" in request.output for request in provider.requests)

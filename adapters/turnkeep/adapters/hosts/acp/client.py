@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 import time
 from collections.abc import Generator, Mapping
 from importlib.metadata import version
@@ -31,7 +32,6 @@ _NUDGE = (
     "That call was denied by a fixed policy, and no person is watching. Go on without it; "
     "if you cannot, answer `blocked` and say what you need."
 )
-_OWN_COMMANDS = ("cat $TURNKEEP_CAPTURE", 'cat "$TURNKEEP_CAPTURE"', "turnkeep context read *")
 _NO_SUCH_METHOD = {"code": -32601, "message": "Method not found"}
 
 _Json: TypeAlias = dict[str, Any]
@@ -62,7 +62,7 @@ class Client(AcpObserver):
         self._run, self._model, self._patience = run, model, patience
         root = os.path.realpath(run.root)
         capture = run.capture and resolved(root, run.capture)
-        allow = (*run.allow, *_OWN_COMMANDS, f"cat {shlex.quote(run.capture)}")
+        allow = (*run.allow, *_own_commands(run.capture))
         self._policy = Policy(root, capture, run.checks, allow, dialect.settings)
         self._session = ""
         self._cancelled = False
@@ -242,6 +242,16 @@ class Client(AcpObserver):
         if option := _first(params.get("options"), "kind", kind):
             return {"outcome": "selected", "optionId": option.get("optionId")}
         return {"outcome": "cancelled"}
+
+
+def _own_commands(capture: str) -> list[str]:
+    """What the prompt tells the agent to run, however this program is spelt there."""
+    programs = [["turnkeep"], [sys.executable, "-m", "turnkeep.cli"]]
+    if os.path.basename(sys.argv[0]) == "turnkeep":
+        programs.append([os.path.abspath(sys.argv[0])])
+    files = "$TURNKEEP_CAPTURE", '"$TURNKEEP_CAPTURE"', shlex.quote(capture)
+    readers = [f"{shlex.join(program)} context read *" for program in programs]
+    return [*readers, *(f"cat {file}" for file in files)]
 
 
 def _at(value: object, *keys: str) -> object:
