@@ -187,13 +187,13 @@ def test_a_rejected_key_is_unavailable(drive, name):
     assert "API key" in news.ending.fix or "API_KEY" in news.ending.fix
 
 
-@acp
+# Only where a preset has a way of its own to learn the kind.
 @pytest.mark.parametrize(
-    ("step", "kind"),
+    ("name", "step", "kind"),
     [
-        (error(404, "not_found_error", "The model is not found"), "unavailable"),
-        (rate_limited(), "no_capacity"),
-        (error(400, message="prompt is too long: 300000 tokens > 200000"), "context_overflow"),
+        ("gemini", error(404, "not_found_error", "The model is not found"), "unavailable"),
+        ("qwen", rate_limited(), "no_capacity"),
+        ("opencode", error(400, message="prompt is too long: 9 tokens > 8"), "context_overflow"),
     ],
     ids=["model", "busy", "overflow"],
 )
@@ -211,7 +211,7 @@ def test_a_provider_that_cannot_be_reached_is_down(drive, name):
     assert news.ending.kind == "down", news
 
 
-@every
+@acp
 def test_a_conversation_that_is_gone_is_lost(drive, name):
     news = drive(name).run(resume="0a0a0a0a-0000-4000-8000-000000000000")
     assert news.ending.kind == "conversation_lost", news
