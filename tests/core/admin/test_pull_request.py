@@ -8,6 +8,7 @@ from turnkeep.adapters.shipping.gh import repository_at
 from turnkeep.cli.text.pull_request import MAX_BODY_BYTES, body
 from turnkeep.core.admin.pull_request import Asked, ship
 from turnkeep.core.admin.report import goal_report
+from turnkeep.core.admin.storage.collecting import collect
 from turnkeep.core.admin.undo import reported, undo
 from turnkeep.core.ports.shipping import PastCommit
 
@@ -89,6 +90,26 @@ def test_a_file_that_is_left_out_makes_a_draft_unless_the_goal_allows_it():
         edit(rig, **{"sample.log": "x"})
         assert rig.run(honest) == 0
         assert (pr(rig)["draft"], "sample.log" in pushed(rig)) == (not allow, bool(allow))
+
+
+def test_it_is_ready_once_the_goal_is_proved_without_what_was_left_out():
+    rig = rig_of(goal())
+    edit(rig, **{"stray.log": "x"})
+    assert rig.run(honest) == 0
+    del rig.files["stray.log"]
+    assert pr(rig)["draft"]
+    assert rig.run(honest) == 0
+    assert (pr(rig)["left_out"], pull(rig).is_draft) == ({}, False)
+
+
+def test_the_work_outlives_the_turns_checkpoints():
+    rig = rig_of(goal())
+    edit(rig, part="1")
+    edit(rig, part="2")
+    assert rig.run(honest) == 0
+    rig.advance(10)
+    assert rig.perform(collect(rig.caller, 0))["checkpoints"].files > 0
+    assert (pr(rig)["draft"], pushed(rig)) == (False, {"app": "made", "part": "2"})
 
 
 @pytest.mark.parametrize(("last", "shipped"), [("mine\n3", "1\n3"), ("mine, and 3\n2", None)])

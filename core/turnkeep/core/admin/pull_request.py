@@ -20,6 +20,7 @@ from turnkeep.core.model.ids import branch_name
 from turnkeep.core.model.status import GoalReport
 from turnkeep.core.model.turns import Turn
 from turnkeep.core.ports import shipping
+from turnkeep.core.ports.changes import ReadEntries
 from turnkeep.core.ports.ledger import Scan
 from turnkeep.core.rules.commit_message import commit_message
 
@@ -215,6 +216,9 @@ def _assemble(
     lacking = set(differing) - contents.files.keys()
     earlier = {path: why for path, why in (head.left_out or {}).items() if path in lacking}
     left_out = earlier | contents.left_out
+    if doubtful := sorted(left_out.keys() - set(differing)):  # It is ignored now, or deleted.
+        found = yield from ReadEntries(root, doubtful)
+        left_out = {path: why for path, why in left_out.items() if found.get(path, "") is not None}
     others = [path for path in differing if path not in left_out and path != revision.file]
     doubts = []
     if others:  # They are counted, and not named: even their names are the person's.
