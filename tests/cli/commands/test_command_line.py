@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import turnkeep.core
+from release.generated import every_command
 from support.command import Project
 from turnkeep.cli.text.command_line import CommandLine
 from turnkeep.core.base.commands import Command, command, goalless_command, phrase
@@ -40,11 +41,15 @@ def test_a_fix_from_deep_in_the_core_works_from_any_folder(tmp_path):
     assert "Step" in project.shell(fix.split("`")[1])
 
 
-def test_the_core_spells_no_flag():
+def test_the_core_spells_no_flag_of_turnkeeps():
+    ours = {flag for _, each in every_command() for param in each.params for flag in param.opts}
     spelt = {
-        f"{path.name}: {node.value}"
+        (path.name, flag)
         for path in Path(turnkeep.core.__file__).parent.rglob("*.py")
         for node in ast.walk(ast.parse(path.read_bytes()))
-        if isinstance(node, ast.Constant) and re.search(r"(?<![\w-])--[a-z]", str(node.value))
+        if isinstance(node, ast.Constant)
+        for flag in re.findall(r"(?<![\w-])--[a-z][\w-]*", str(node.value))
     }
-    assert spelt == {"exam.py: --test"}  # Node's, which marks a check as a test runner.
+    assert {flag for _, flag in spelt}.isdisjoint(ours)
+    # These name Node's test runner, and the git commands that repair a repository.
+    assert {name for name, _ in spelt} == {"exam.py", "readiness.py", "repository_faults.py"}

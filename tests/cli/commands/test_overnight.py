@@ -39,9 +39,10 @@ def test_without_protect_init_prints_a_ready_line_and_an_edit_is_named_with_the_
     for command in ("status", "report"):
         assert "tests/exam.sh (changed)" in project.run(command).stdout
 
-    line = re.search(r"protect = .*", advice)[0]
-    project.write("turnkeep.toml", f"{line}\n{(project.root / 'turnkeep.toml').read_text()}")
-    assert '"tests/**" added' in project.shell(re.search("`(turnkeep apply.*)`", advice)[1])
+    lines = advice[advice.index("  [proof]") :].rpartition("Next:")[0]
+    project.write("turnkeep.toml", (project.root / "turnkeep.toml").read_text() + lines)
+    assert "The exam is fixed" in project.shell(re.search("`(turnkeep apply.*)`", advice)[1])
+    assert project.json("status")["state"] != "proved"
 
 
 def test_neither_a_host_nor_its_check_nor_its_probe_can_apply(project):
