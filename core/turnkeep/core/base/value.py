@@ -2,6 +2,7 @@
 
 attrs compiles equality, hashing and `repr` for each class. A command defines some seventy classes
 as it starts and compares very few values, so here those three are closures instead.
+Slots double that cost again, and save no memory on effects, of which few are alive at once.
 """
 
 from operator import attrgetter
@@ -9,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from turnkeep.core.base.program import Effect
+
 __all__ = ["frozen"]
 
 
 def _frozen(plain: type) -> type:
-    made: Any = attrs.frozen(plain, eq=False, repr=False)
+    made: Any = attrs.frozen(plain, eq=False, repr=False, slots=not issubclass(plain, Effect))
     names = [field.name for field in attrs.fields(made)]
     contents = attrgetter("__class__", *names)
 

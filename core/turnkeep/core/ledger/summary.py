@@ -12,7 +12,6 @@ from turnkeep.core.model.outcomes import OutcomeState
 from turnkeep.core.model.summary import HORIZON, Summary
 from turnkeep.core.model.todos import Ready
 from turnkeep.core.model.turns import Lease
-from turnkeep.core.ports.branches import CompareHead
 from turnkeep.core.ports.clock import Now
 from turnkeep.core.ports.ledger import Consistently, Read, Scan
 from turnkeep.core.ports.machine import IsFolder
@@ -71,6 +70,8 @@ def clone_of(caller: Caller) -> str:
 
 def is_unmerged(caller: Caller, branch: Branch) -> Steps[bool]:
     """A person who deletes a branch that is only local, as after a squash, is done with it."""
+    from turnkeep.core.ports.branches import CompareHead  # Most goals have no branch.
+
     position = yield from CompareHead(caller.root, branch["tip"])
     only_here = branch["remote"] is None and branch["clone"] == clone_of(caller)
     return not position.holds and (position.has_branch or not only_here)
