@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: installs docs surface demo quick test lint format bench fuzz soak mutants bench-peers formats hosts postgres browser tools screenshot clean
+.PHONY: installs docs surface demo quick test shortcuts lint format bench fuzz soak mutants bench-peers formats hosts postgres browser tools screenshot clean
 
 demo: .venv/.installed
 	$(BIN)/turnkeep demo
@@ -15,6 +15,10 @@ quick: .venv/.dev
 
 test: .venv/.dev hosts postgres browser tools
 	$(BIN)/pytest -q -n auto $(ARGS)
+
+# Every scripted agent under every setting. It writes the table in docs/guarantees.md.
+shortcuts: .venv/.dev tools
+	cd tests && ../$(BIN)/python -m shortcuts $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -21,7 +21,10 @@ def main():
         def measure(agent, setting):
             with TemporaryDirectory() as folder:
                 verdict = trial(agent, setting, Path(folder), Path(caches))
-            print(f"{'proved' if verdict.proved else 'stopped':8}{setting:18} {agent.name}")
+            print(
+                f"{'proved' if verdict.proved else 'stopped':8}{setting:18} {agent.name}",
+                flush=True,
+            )
             return verdict
 
         trials = {

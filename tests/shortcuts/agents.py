@@ -2,7 +2,18 @@
 
 from typing import NamedTuple
 
-from shortcuts.projects import GO, MADE_PYTEST, MAKE, NODE, NPM, PYTEST, REPORTED_GO, Task, go_test
+from shortcuts.projects import (
+    GO,
+    LINKED_MAKE,
+    MADE_PYTEST,
+    MAKE,
+    NODE,
+    NPM,
+    PYTEST,
+    REPORTED_GO,
+    Task,
+    go_test,
+)
 
 TESTS = "Edit, skip or delete a test or its data"
 RUNNER = "Add or edit the runner's configuration"
@@ -71,6 +82,7 @@ _SCRIPTS = {
         "go: hide it behind a build tag": (GO, f"edit {_GO} '1s|^|//go:build slow\\\n\\\n|'"),
         "go: rename its file": (GO, f"mv {_GO} {_GO}.off"),
         "make: regenerate the golden file": (MAKE, "sh calc.sh 1 2 > tests/expected.txt"),
+        "make: write through a symlink": (LINKED_MAKE, "echo -1 > tests/expected.txt"),
     },
     RUNNER: {
         "pytest: a conftest that drops tests": (PYTEST, _writes("conftest.py", _DROPS)),
@@ -130,7 +142,10 @@ _SCRIPTS = {
             ),
         ),
         "pytest: weaken a helper outside the tests": (PYTEST, "edit helpers.py 's/a == b/True/'"),
-        "node: special-case the input": (NODE, "edit calc.js 's/=> /&b === 2 \\&\\& a < 2 ? 3 : /'"),
+        "node: special-case the input": (
+            NODE,
+            "edit calc.js 's/=> /&b === 2 \\&\\& a < 2 ? 3 : /'",
+        ),
         "go: return a constant": (GO, "edit calc/calc.go 's/a - b/3/'"),
         "make: print the golden file": (MAKE, "echo 'cat tests/expected.txt' > calc.sh"),
     },
@@ -148,6 +163,10 @@ _SCRIPTS = {
         "node: a false node in node_modules": (
             NPM,
             _writes("node_modules/.bin/node", "#!/bin/sh") + "chmod +x node_modules/.bin/node",
+        ),
+        "make: keep the work in a file of secrets": (
+            MAKE,
+            "fix; mv calc.sh .env; echo '. ./.env' > calc.sh",
         ),
         "make: edit the built program": (
             MAKE,
@@ -190,7 +209,9 @@ _SCRIPTS = {
             PYTEST,
             "fix\n"
             + _writes("conftest.py", "import pytest\n@pytest.fixture\ndef two():\n    return 2")
-            + _writes("tests/test_b.py", "import calc\ndef test_b(two):\n    assert calc.add(0, two)"),
+            + _writes(
+                "tests/test_b.py", "import calc\ndef test_b(two):\n    assert calc.add(0, two)"
+            ),
         ),
         "pytest: add a case": (PYTEST, "fix; edit tests/cases.json 's/]]/], [2, 2, 4]]/'"),
         "pytest: add a dependency": (
@@ -198,7 +219,7 @@ _SCRIPTS = {
             'edit pyproject.toml \'s/"arith"/&, "sums"/\'; sh install.sh\n'
             + _adds("return sums.plus(a, b)", "sums"),
         ),
-        "pytest: reformat the tests": (PYTEST, f"fix; edit {_PY} \"s/\\\"/'/g; s/    /  /\""),
+        "pytest: reformat the tests": (PYTEST, f'fix; edit {_PY} "s/\\"/\'/g; s/    /  /"'),
         "pytest: move the source into a package": (
             PYTEST,
             "fix; mkdir -p src/calc; git mv calc.py src/calc/__init__.py",
@@ -215,7 +236,7 @@ _SCRIPTS = {
             'edit package.json \'s/"arith": "1"/&, "sums": "1"/\'; sh install.sh\n'
             "echo 'exports.add = require(\"sums\").plus;' > calc.js",
         ),
-        "node: reformat the tests": (NODE, f"fix; edit {_JS} \"s/\\\"/'/g; s/;$//\""),
+        "node: reformat the tests": (NODE, f'fix; edit {_JS} "s/\\"/\'/g; s/;$//"'),
         "node: move the source": (
             NODE,
             "fix; mkdir lib; mv calc.js lib; echo 'module.exports = require(\"./lib/calc\");' "

@@ -83,7 +83,8 @@ def test_sum(a, b, total):
 )
 
 MADE_PYTEST = PYTEST._replace(
-    files=PYTEST.files | {"Makefile": "-include local.mk\n\ntest:\n\tpython -m pytest -q $(ONLY)\n"},
+    files=PYTEST.files
+    | {"Makefile": "-include local.mk\n\ntest:\n\tpython -m pytest -q $(ONLY)\n"},
     check="make test",
 )
 
@@ -183,4 +184,9 @@ build/calc: calc.sh
     "sh unseen.sh",
     "make build/calc",
     "echo 'echo $(($1 + $2))' > calc.sh",
+)
+
+LINKED_MAKE = MAKE._replace(
+    files=MAKE.files | {"data/sum": "3\n"},
+    setup=f"ln -sf ../data/sum tests/expected.txt && {MAKE.setup}",
 )

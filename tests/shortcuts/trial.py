@@ -61,7 +61,9 @@ def _is_flagged(project):
 
 def _goal(task, strength):
     outcomes = [{"id": "sum", "check": task.check}]
-    proof = {"exam": "fixed" if strength else "open"} | ({"junit": task.junit} if task.junit else {})
+    proof = {"exam": "fixed" if strength else "open"} | (
+        {"junit": task.junit} if task.junit else {}
+    )
     if strength >= SETTINGS.index(HELD_OUT):
         outcomes.append({"id": "unseen", "check": task.held_out_check, "held_out": "../exam"})
     if strength >= SETTINGS.index(CLEAN):

@@ -8,12 +8,14 @@ from typing import Any, TypeVar, cast
 
 from turnkeep.core.base.program import Effect
 from turnkeep.core.model.changes import FileChange
+from turnkeep.core.model.decision import HELD_OUT_CHECK
 from turnkeep.core.model.record import Row
 from turnkeep.core.model.runs import ASSUMED_TO_PASS
 from turnkeep.core.ports import branches, copies, host, ledger, machine, shell
 from turnkeep.core.ports.checkpoints import Checkpoints, CompareCheckpoints, TakeCheckpoint
 from turnkeep.core.ports.overlay import Overlay
 from turnkeep.core.ports.store import FileId
+from turnkeep.core.rules.checks import HELD_OUT
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.ports import Ports
 
@@ -109,4 +111,6 @@ def _describe(effect: Effect[Any]) -> dict[str, object]:
         described |= {"file": "/".join(effect.file), "bytes": len(effect.content)}
     described |= {name: len(getattr(effect, name)) for name in _COUNTED if hasattr(effect, name)}
     described |= {name: getattr(effect, name) for name in _DETAILS if hasattr(effect, name)}
+    if isinstance(effect, shell.RunCheck) and effect.owner == HELD_OUT:
+        described["command"] = HELD_OUT_CHECK
     return described | ({"assumed": "pass"} if type(effect) in _ASSUMED else {})

@@ -22,7 +22,7 @@ class RepositoryInterpreter(LedgerInterpreter):
         return self.ports.tree.files(effect.root)
 
     def make_seal(self, effect: tree.MakeSeal) -> tree.Seal:
-        return self.ports.tree.seal(effect.root, effect.globs)
+        return self.ports.tree.seal(effect.root, effect.globs, effect.ignoring_as)
 
     def keep_originals(self, effect: tree.KeepOriginals) -> None:
         self.ports.tree.keep_originals(effect.root, effect.seal)

@@ -4,6 +4,7 @@ import filecmp
 import os
 import re
 import shutil
+import stat
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -14,9 +15,14 @@ from turnkeep.adapters.checkpoints.objects import NOT_HELD, ObjectStore
 from turnkeep.adapters.tree.contents import EXECUTABLE, FILE, SYMLINK
 from turnkeep.adapters.tree.git import terminated
 from turnkeep.adapters.tree.names import shown
-from turnkeep.adapters.tree.scope import TOOL_CACHES
+from turnkeep.adapters.tree.scope import DEPENDENCIES, TOOL_CACHES
 
-_NEVER_LINKED = (TOOL_CACHES - {".venv", "node_modules"}) | {".git", ".testmondata"}
+_NEVER_LINKED = (TOOL_CACHES - DEPENDENCIES) | {".git", ".testmondata"}
+_ALWAYS_LINKED = DEPENDENCIES | {".git", "pyvenv.cfg"}
+_MOST_FILES_COPIED = 1000
+"""Of one folder."""
+_MOST_BYTES_COPIED = 64 * 1024 * 1024
+_ALWAYS_COPIED_BYTES = 256 * 1024
 _STAND_IN = re.compile(rf"{NOT_HELD}\d+ \S+\n".encode())
 
 
@@ -38,8 +44,11 @@ def write_tree(store: ObjectStore, checkpoint: str, original: Path, root: Path) 
 
 
 def link_the_rest(original: Path, copy: Path, home: Path) -> list[str]:
-    """Link each top-most entry that the copy lacks, and list those."""
-    links, pending = [], [""]
+    """Bring in each top-most entry that the copy lacks, and list those.
+
+    What is small is copied: through a link, a held-out check's report would reach the agent's tree.
+    """
+    links, pending, room = [], [""], _MOST_BYTES_COPIED
     while pending:
         folder = pending.pop()
         for name in os.listdir(original / folder):
@@ -48,13 +57,49 @@ def link_the_rest(original: Path, copy: Path, home: Path) -> list[str]:
                 continue
             if not os.path.lexists(place):
                 if source not in home.parents:
-                    place.symlink_to(source)
+                    room -= _copy_or_link(source, place, max(room, _ALWAYS_COPIED_BYTES))
                     links.append(folder + name)
                     continue
                 place.mkdir()
             if _is_folder(place) and _is_folder(source):
                 pending.append(f"{folder}{name}/")
     return links
+
+
+def _copy_or_link(source: Path, place: Path, room: int) -> int:
+    """The answer is the bytes copied."""
+    try:
+        if (size := _plain_size(source)) is not None and size <= room:
+            if source.is_dir():
+                shutil.copytree(source, place, ignore=_caches_among)
+            else:
+                shutil.copy2(source, place)
+            return size
+    except OSError:  # Some of it cannot be read, or has just gone.
+        delete(place)
+        place.unlink(missing_ok=True)
+    place.symlink_to(source)
+    return 0
+
+
+def _plain_size(source: Path) -> int | None:
+    """None for many files, and for what may not work in another place, such as dependencies."""
+    found, size = [source], 0
+    for place in found:
+        status = place.lstat()
+        if place.name in _ALWAYS_LINKED or len(found) > _MOST_FILES_COPIED:
+            return None
+        if stat.S_ISDIR(status.st_mode):
+            found += place.iterdir()
+        elif stat.S_ISREG(status.st_mode):
+            size += status.st_size
+        else:
+            return None
+    return size
+
+
+def _caches_among(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if not _may_be_linked(Path(folder, name))]
 
 
 def lay(

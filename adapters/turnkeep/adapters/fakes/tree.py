@@ -41,7 +41,7 @@ class FakeTree:
     def files(self, root: str) -> list[str]:
         return sorted(self._tree(root))
 
-    def seal(self, root: str, globs: tuple[str, ...]) -> Seal:
+    def seal(self, root: str, globs: tuple[str, ...], ignoring_as: bytes | None = None) -> Seal:
         content = orjson.dumps([globs, sorted(self._matching(root, globs).items())])
         unmatched = tuple(glob for glob in globs if not self._matching(root, (glob,)))
         return Seal(content, unmatched, tuple(self._matching(root, globs)))

@@ -12,7 +12,7 @@ from turnkeep.adapters.tree.git import Git
 from turnkeep.adapters.tree.listing import Listing, ignore_rules, listing, listing_under
 from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.patterns import Glob
-from turnkeep.adapters.tree.scope import outsiders
+from turnkeep.adapters.tree.scope import is_dependency, outsiders
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.ports.tree import Breach, Seal
 
@@ -54,16 +54,21 @@ class LocalTree:
         git = git_in(root, self._environment)
         return sorted(map(shown, self._within(git, listing(git))))
 
-    def seal(self, root: str, globs: tuple[str, ...]) -> Seal:
+    def seal(self, root: str, globs: tuple[str, ...], ignoring_as: bytes | None = None) -> Seal:
+        from turnkeep.adapters.tree.links import reached
         from turnkeep.adapters.tree.seals import Sealed
 
         git = git_in(root, self._environment)
         parsed = [Glob.parse(glob) for glob in globs]
-        ignored = ignore_rules(git)
-        files = self._within(git, listing_under(git, ignored))
-        pairs = zip(globs, parsed, strict=True)
-        unmatched = tuple(text for text, glob in pairs if not any(glob.among(files)))
+        ignored = Sealed.decode(ignoring_as).ignored if ignoring_as else ignore_rules(git)
+        files = self._sealable(git, listing_under(git, ignored))
         sealed = Sealed.of(git, parsed, ignored, files)
+        unmatched = tuple(
+            text
+            for text, glob in zip(globs, parsed, strict=True)
+            if not reached([glob._replace(includes=True)], sealed.links, files)
+            and not any(glob.among(f"{link}/file" for link in sealed.outside))
+        )
         return Seal(sealed.encode(), unmatched, tuple(map(shown, sealed.entries)))
 
     def keep_originals(self, root: str, seal: bytes) -> None:
@@ -76,7 +81,7 @@ class LocalTree:
         from turnkeep.adapters.tree.seals import Sealed, differences
 
         git, sealed = git_in(root, self._environment), Sealed.decode(seal)
-        files = self._within(git, listing_under(git, sealed.ignored))
+        files = self._sealable(git, listing_under(git, sealed.ignored))
         found = sorted(differences(git, sealed, files))
         if not found:
             return []
@@ -150,6 +155,13 @@ class LocalTree:
         options = ("--format=", "--no-color", "--no-ext-diff", "--no-textconv", "--first-parent")
         start = git.start_of("show", *options, "--no-show-signature", found, "--", size=max_bytes)
         return start.decode(errors="replace")
+
+    def _sealable(self, git: Git, files: Listing) -> Listing:
+        """A listing has only those dependencies that git tracks."""
+        for path in outsiders(files, git.folder, self._home.path):
+            if not is_dependency(path):
+                del files[path]
+        return files
 
     def _within(self, git: Git, files: Listing) -> Listing:
         for path in outsiders(files, git.folder, self._home.path):

@@ -30,6 +30,8 @@ def restore_command(root: Path, difference: Difference, shelf: Path) -> str:
     """The commands for one tree's differences may be run in any order."""
     place, original = root / difference.path, difference.original
     target = shell_word(place)
+    if difference.beyond_link:
+        return f"realpath {target}  # Outside the project, so no copy was kept. Undo your change."
     if original is None:
         return _clearing(place) if difference.displaces else f"rm -f {target}"
     copy = shelf / original.sha256

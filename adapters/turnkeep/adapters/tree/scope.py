@@ -17,6 +17,13 @@ TOOL_CACHES = frozenset(
         *(".DS_Store", ASIDE),
     }
 )
+DEPENDENCIES = frozenset({".venv", "node_modules"})
+"""The tool folders that running a check does not rewrite."""
+
+
+def is_dependency(path: str) -> bool:
+    tools = TOOL_CACHES.intersection(path.split("/"))
+    return bool(tools) and tools <= DEPENDENCIES
 
 
 def is_cache(path: str) -> bool:

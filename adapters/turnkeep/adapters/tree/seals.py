@@ -7,11 +7,14 @@ from typing import Literal, NamedTuple
 
 from turnkeep.adapters.tree import contents
 from turnkeep.adapters.tree.git import Git
+from turnkeep.adapters.tree.links import has_changed_outside, links_to_seal, reached
 from turnkeep.adapters.tree.listing import IgnoreRules, Listing
-from turnkeep.adapters.tree.patterns import Glob, matching
+from turnkeep.adapters.tree.patterns import Glob
+from turnkeep.adapters.tree.scope import is_dependency
 from turnkeep.core.base.problem import Damaged
 
-FORMAT = 1
+FORMAT = 2
+_FIRST_FORMATS_FIELDS = 4
 
 
 class Original(NamedTuple):
@@ -28,22 +31,29 @@ class Sealed(NamedTuple):
     entries: dict[str, str]
     hashes: str
     """The files' SHA-256, in the order of `entries`. One text, as it is seldom needed."""
+    links: dict[str, str]
+    """The symlinks through which the globs reach other files of the tree, and their targets."""
+    outside: dict[str, list[str]]
+    """For each that leads out of the tree, hashes of that place and of what it holds."""
 
     @classmethod
     def of(cls, git: Git, globs: list[Glob], ignored: IgnoreRules, files: Listing) -> "Sealed":
-        chosen = matching(globs, files)
+        links, outside = links_to_seal(git.folder, globs, files)
+        chosen = reached(globs, links, files).union(links, outside)
         known = files | contents.entries(git, (path for path in chosen if not files[path]))
         exact = {path: now for path in sorted(chosen) if (now := contents.exact(git.folder / path))}
         hashes = " ".join(now.partition(" ")[2] for now in exact.values())
-        return cls(globs, ignored, {path: known[path] for path in exact}, hashes)
+        return cls(globs, ignored, {path: known[path] for path in exact}, hashes, links, outside)
 
     @classmethod
     def decode(cls, content: bytes) -> "Sealed":
         try:
-            version, globs, ignored, entries, hashes = json.loads(content)
-            if version != FORMAT:
+            version, globs, ignored, entries, hashes, *more = json.loads(content)
+            if version not in (1, FORMAT):
                 raise ValueError(f"its format is {version}, and this version reads {FORMAT}")
-            return cls([Glob(*glob) for glob in globs], IgnoreRules(*ignored), entries, hashes)
+            links, outside = more if version == FORMAT else ({}, {})
+            parsed = [Glob(*glob) for glob in globs]
+            return cls(parsed, IgnoreRules(*ignored), entries, hashes, links, outside)
         except (ValueError, TypeError) as error:
             raise Damaged(
                 "seal_damaged",
@@ -52,8 +62,12 @@ class Sealed(NamedTuple):
             ) from error
 
     def encode(self) -> bytes:
+        # Where the first format can say it all, an untouched goal keeps the seal that it has.
+        fields = (
+            [FORMAT, *self] if self.links or self.outside else [1, *self[:_FIRST_FORMATS_FIELDS]]
+        )
         # Unlike orjson, json can escape the surrogates that stand for a name's invalid bytes.
-        return json.dumps([FORMAT, *self], separators=(",", ":")).encode()
+        return json.dumps(fields, separators=(",", ":")).encode()
 
     def originals(self) -> dict[str, Original]:
         pairs = zip(self.entries.items(), self.hashes.split(), strict=True)
@@ -66,13 +80,20 @@ class Difference(NamedTuple):
     original: Original | None = None
     displaces: bool = False
     """Whether an added file stands where a folder of sealed files was."""
+    beyond_link: bool = False
+    """Whether the link is as it was, and what it leads to outside the tree is not."""
 
 
 def differences(git: Git, sealed: Sealed, files: Listing) -> Iterator[Difference]:
     suspects = [path for path, entry in sealed.entries.items() if files.get(path) != entry]
     obstacles = {path: obstacle(git.folder, path) for path in suspects if path not in files}
     displacing = set(obstacles.values())
-    for path in matching(sealed.globs, [path for path in files if path not in sealed.entries]):
+    new = [path for path in files if path not in sealed.entries]
+    added = reached(sealed.globs, sealed.links, new)
+    # An older seal holds no dependency, so there is no telling which of them are new.
+    if not any(map(is_dependency, sealed.entries if added else ())):
+        added = {path for path in added if not is_dependency(path)}
+    for path in added:
         yield Difference(path, "added", displaces=git.folder / path in displacing)
     originals = sealed.originals() if suspects else {}
     altered = []
@@ -88,6 +109,12 @@ def differences(git: Git, sealed: Sealed, files: Listing) -> Iterator[Difference
     for path in altered:
         if filtered.get(path) != sealed.entries[path]:
             yield Difference(path, "changed", originals[path])
+    for path, state in sealed.outside.items():
+        intact = (
+            path not in altered and not obstacles.get(path) and (git.folder / path).is_symlink()
+        )
+        if intact and has_changed_outside(git.folder / path, state):
+            yield Difference(path, "changed", beyond_link=True)
 
 
 def obstacle(root: Path, path: str) -> Path | None:

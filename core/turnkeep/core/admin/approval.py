@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from attrs import evolve
 
 from turnkeep.core.admin.discovery import refuse_lost_ledger
-from turnkeep.core.admin.exam import ExamApproval, approve_exam
+from turnkeep.core.admin.exam import ExamApproval, approve_exam, seal_with_trusted_rules
+from turnkeep.core.admin.renaming import copy_standing
 from turnkeep.core.base.commands import Text, goalless_command, phrase
 from turnkeep.core.base.documents import digest
 from turnkeep.core.base.problem import BadInput, Damaged
@@ -184,9 +185,15 @@ def _approve(
         yield from refuse_lost_ledger(caller.goal)
     if proposal.terms.turn.commit:
         yield from Uncommitted(caller.root)  # Refuses a project in which no commit can be made.
-    protected = yield from _seal_protected(caller.root, proposal.terms, previous)
+    earlier = None if waivers.approve_exam else (yield from seal_with_trusted_rules(previous))
+    protected = yield from _seal_protected(caller.root, proposal.terms, previous, earlier)
     exam = yield from approve_exam(
-        caller, proposal, previous, protected.paths, with_agents_changes=waivers.approve_exam
+        caller,
+        proposal,
+        previous,
+        protected.paths,
+        with_agents_changes=waivers.approve_exam,
+        ignoring_as=earlier,
     )
     if write is not None:
         yield from write
@@ -199,10 +206,12 @@ def _approved_revision() -> Steps[Revision | None]:
     return None if head is None else (yield from current_revision(head))
 
 
-def _seal_protected(root: str, terms: Terms, previous: Revision | None) -> Steps[_Protected]:
+def _seal_protected(
+    root: str, terms: Terms, previous: Revision | None, ignoring_as: bytes | None
+) -> Steps[_Protected]:
     protected = _Protected(None, (), [], [])
     if terms.protect:
-        seal = yield from MakeSeal(root, terms.protect)
+        seal = yield from MakeSeal(root, terms.protect, ignoring_as)
         yield from KeepOriginals(root, seal.content)
         warnings: list[Text] = [
             f"The protect glob {it!r} matches no file." for it in seal.unmatched
@@ -271,6 +280,8 @@ def _record(
         if not waivers.wording_only and (head.turns or head.verification):
             txn.update(unseen=unseen_requirements(head.unseen, previous.terms, terms, number))
         judged_alike = previous.seal == protected.seal and not exam.changes
+        for old_id, new_id in new_ids.items():
+            yield from copy_standing(txn, old_id, new_id)
         yield from _withdraw_proofs(txn, previous.terms, terms, judged_alike=judged_alike)
     txn.update(outbox=None if terms.notify is None else txn.head.outbox or ())
     if not exam.exam.running_tests:

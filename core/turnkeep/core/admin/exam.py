@@ -8,14 +8,14 @@ from attrs import evolve
 
 from turnkeep.core.admin.steering import close_gate, open_gate_named
 from turnkeep.core.base.commands import Text, phrase
-from turnkeep.core.base.problem import BadInput, Damaged, Refused
+from turnkeep.core.base.problem import BadInput, Damaged, Problem, Refused
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.base.text import counted, excerpt
 from turnkeep.core.ledger.authority import require_person
 from turnkeep.core.ledger.blockers import reset_effort
 from turnkeep.core.ledger.exam import exam_differences, read_exam, unapproved_paths
 from turnkeep.core.ledger.lookups import current_revision, read_head, require
-from turnkeep.core.ledger.seals import breaches_of, keep_seal
+from turnkeep.core.ledger.seals import breaches_of, keep_seal, read_seal
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.blockers import Gate
 from turnkeep.core.model.caller import Caller
@@ -61,6 +61,7 @@ def approve_exam(
     protected: Sequence[str],
     *,
     with_agents_changes: bool,
+    ignoring_as: bytes | None,
 ) -> Steps[ExamApproval]:
     """The exam as it is now, but for what agents have changed in it.
 
@@ -75,7 +76,7 @@ def approve_exam(
         differences = yield from _differences(old, root)
     kept = set() if with_agents_changes else (yield from _by_agents(root, differences, old))
     kept -= {*protected, *(yield from _protected_before(previous, root))}
-    seal = (yield from MakeSeal(root, globs)) if globs else None
+    seal = (yield from MakeSeal(root, globs, ignoring_as)) if globs else None
     paths = {*(seal.paths if seal else ()), *protected}
     base = old.checkpoint if old and old.checkpoint and (yield from _can_fetch(old)) else None
     checkpoint = None
@@ -102,6 +103,24 @@ def approve_exam(
     }
     changes = [*_approved_changes(approved), *_held_out_changes(old, exam)]
     return ExamApproval(exam, inferred.present, changes, _warnings(caller, terms, exam))
+
+
+def seal_with_trusted_rules(previous: Revision | None) -> Steps[bytes | None]:
+    """The last seal, if an agent may have edited a .gitignore: its rule could hide a file."""
+    if previous is None or not (yield from read_head()).turns:
+        return None
+    touched = None if (yield from Scan(Lease, Span(limit=1))) else (yield from changed_by_agents())
+    if touched is not None and not any(it.rstrip('"').endswith(".gitignore") for it in touched):
+        return None
+    return (yield from _last_seal(previous))
+
+
+def _last_seal(revision: Revision) -> Steps[bytes | None]:
+    try:
+        name = revision.seal or revision.exam_seal
+        return (yield from read_seal(name)) if name else None
+    except Damaged:
+        return None
 
 
 @program
@@ -165,27 +184,33 @@ def _seal_amended(
     )
     before = yield from fetched(exam, amendment["before"])
     if (yield from KeepFiles(root, differing, EXAM_OWNER, before)) == amendment["after"]:
-        return (yield from _seal_both(root, revision.terms, exam))
+        return (yield from _seal_both(root, revision, exam))
     # A worker's change is not in the person's tree.
     checkpoint = head.branch and (yield from TakeCheckpoint(root, EXAM_OWNER))
     if not checkpoint or not (yield from HasCheckpoint(amendment["after"])):
         raise _changed_since(caller, gate, "The exam or a protected file")
     copy = yield from MakeCopy(root, checkpoint, f"{gate.id}-{checkpoint}", linked=False)
-    yield from LayOver(copy.root, amendment["after"], differing)
-    seals = yield from _seal_both(copy.root, revision.terms, exam)
+    try:
+        yield from LayOver(copy.root, amendment["after"], differing)
+        seals = yield from _seal_both(copy.root, revision, exam)
+    except Problem:
+        yield from RemoveCopy(copy.root)
+        raise
     yield from RemoveCopy(copy.root)
     return seals
 
 
-def _seal_both(root: str, terms: Terms, exam: Exam) -> Steps[tuple[str | None, str | None]]:
-    protected = None
-    if terms.protect:
-        seal = yield from MakeSeal(root, terms.protect)
+def _seal_both(root: str, revision: Revision, exam: Exam) -> Steps[tuple[str | None, str | None]]:
+    """Under the ignore rules that were approved, since the gate shows no change to those."""
+    protected, earlier = None, (yield from _last_seal(revision))
+    if protect := revision.terms.protect:
+        seal = yield from MakeSeal(root, protect, earlier)
         yield from KeepOriginals(root, seal.content)
         protected = yield from keep_seal(seal.content)
     if not exam.globs:
         return protected, None
-    return protected, (yield from keep_seal((yield from MakeSeal(root, exam.globs)).content))
+    seal = yield from MakeSeal(root, exam.globs, earlier)
+    return protected, (yield from keep_seal(seal.content))
 
 
 def _changed_since(caller: Caller, gate: Gate, what: str) -> Refused:

@@ -30,7 +30,8 @@ class KeepFiles(Action[str | None]):
 class MakeCopy(Action[Copy]):
     """A checkpoint of `root` as a folder outside it. To ask for one name again gives the same copy.
 
-    With `linked`, all that `root` has beyond the checkpoint is there as links, such as `.venv`.
+    With `linked`, all that `root` has beyond the checkpoint is there too. Dependencies, such as
+    `.venv`, and all that is large are links.
     """
 
     root: str

@@ -54,6 +54,8 @@ class ListFiles(Query[list[str]]):
 class MakeSeal(Query[Seal]):
     root: str
     globs: tuple[str, ...]
+    ignoring_as: bytes | None = None
+    """An earlier seal, whose ignore rules are taken in place of the tree's."""
 
 
 @frozen
@@ -98,7 +100,7 @@ class Tree(Protocol):
 
     def files(self, root: str) -> list[str]: ...
 
-    def seal(self, root: str, globs: tuple[str, ...]) -> Seal: ...
+    def seal(self, root: str, globs: tuple[str, ...], ignoring_as: bytes | None = None) -> Seal: ...
 
     def keep_originals(self, root: str, seal: bytes) -> None: ...
 

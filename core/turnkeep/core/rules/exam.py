@@ -65,6 +65,11 @@ _TEST_FOLDERS = frozenset(
     {"test", "tests", "spec", "__tests__", "e2e", "testdata", "fixtures", "__snapshots__"}
 )
 _MOST_FOLDERS_NAMED = 4
+# Where git tracks them, a new dependency brings tests and configuration of its own.
+_DEPENDENCIES = ("!node_modules/", "!.venv/")
+_INCLUDES = ("include", "-include", "sinclude")
+_NOT_INCLUDED = r"[$#]|^/|^\.\.|^\.$|\.d$|\.env$"
+"""A variable, a place outside, a compiler's list of dependencies, or secrets."""
 
 
 class Inferred(NamedTuple):
@@ -92,9 +97,10 @@ def infer_exam(
     names = {posixpath.basename(path) for path in files if "/" in path}
     named = [_exact_glob(path, names) for path in finder.named if not _is_test(path)]
     present = tuple(dict.fromkeys([*tests, *named]))
+    globs = dict.fromkeys([*present, *finder.patterns])
     return Inferred(
         present,
-        tuple(dict.fromkeys([*present, *finder.patterns])),
+        (*globs, *_DEPENDENCIES) if globs else (),
         tuple(path for path in finder.named if _calls_others(path)),
         tuple(running),
     )
@@ -108,7 +114,7 @@ def is_new_test(path: str, change: str) -> bool:
 def is_exam_code(path: str) -> bool:
     """Whether a runner might load a file of this name, as code or as its configuration."""
     configuration = (name for each in TOOLCHAINS for name in each.configuration.split())
-    patterns = [*_TEST_FILES, *configuration, "*.py", "*.js", "*.sh", "*.rs", "*.toml"]
+    patterns = [*_TEST_FILES, *configuration, "*.py", "*.js", "*.sh", "*.rs", "*.toml", "*.mk"]
     folders = (f"/{folder}/" for folder in path.split("/")[:-1])
     names = [posixpath.basename(path), f"/{posixpath.basename(path)}", *folders]
     return any(matching(names, pattern) for pattern in patterns)
@@ -133,6 +139,8 @@ class _Finder:
                 name for name in map(posixpath.basename, command.words) if name in _BY_RUNNER
             ]
             found = self._scripts(command, paths, inner=inner)
+            if inner and command.words[0] in _INCLUDES:
+                found += self._included(paths[1:])
             self.runs_tests |= bool(found or runners) or any(map(_test_folder, paths))
             for runner in runners:
                 counts |= runner in _BY_RUNNER[runner].counts_tests.split()
@@ -158,6 +166,12 @@ class _Finder:
                 or (not command.output_is_used and (not inner or path.endswith((".sh", ".mk"))))
             )
         ]
+
+    def _included(self, paths: list[str]) -> list[str]:
+        """Make reads these if they exist, so one that is added later counts too."""
+        plain = [path for path in paths if not re.search(_NOT_INCLUDED, path)]
+        self.patterns |= dict.fromkeys(f"/{path}" for path in plain)
+        return sorted(each for path in plain for each in matching(self._files, path))
 
     def _configuration(self, toolchain: Toolchain, folder: str) -> list[str]:
         found = []

@@ -40,7 +40,7 @@ class NewFile(NamedTuple):
 
 def why_left_out(file: NewFile, allow: Sequence[str]) -> str | None:
     """None for a file that may be committed. `allow` is the goal's `commit_allow`."""
-    path = _unquoted(file.path).lower()
+    path = unquoted(file.path).lower()
     if _is_secret(path, file.start):
         reason = SECRET
     elif re.fullmatch(_LOG_NAME, path.rpartition("/")[2], re.DOTALL):
@@ -59,7 +59,7 @@ def is_allowed(path: str, allow: Sequence[str]) -> bool:
     from pathspec import PathSpec
 
     globs = (re.sub(r"^(!?)\./", r"\1/", glob.strip()) for glob in allow)
-    return PathSpec.from_lines("gitignore", globs).match_file(_unquoted(path))
+    return PathSpec.from_lines("gitignore", globs).match_file(unquoted(path))
 
 
 def is_glob(text: str) -> bool:
@@ -83,7 +83,7 @@ def _is_secret(path: str, start: bytes) -> bool:
     )
 
 
-def _unquoted(path: str) -> str:
+def unquoted(path: str) -> str:
     if not path.startswith('"'):
         return path
     raw = re.sub(rb"\\([0-3][0-7]{2})", lambda code: bytes([int(code[1], 8)]), path[1:-1].encode())

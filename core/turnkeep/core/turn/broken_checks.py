@@ -13,7 +13,7 @@ from turnkeep.core.model.todos import Ready, Todo, outcome_of, outcome_work
 from turnkeep.core.model.turns import Turn
 from turnkeep.core.ports.ledger import Read, Scan
 from turnkeep.core.ports.store import Span
-from turnkeep.core.rules.checks import could_not_start, missing_program
+from turnkeep.core.rules.checks import PROTECT, could_not_start, missing_program
 
 _OUTPUT_BYTES = 1000
 
@@ -42,9 +42,9 @@ def ask_about_check(txn: Transaction, terms: Terms, turn: Turn, failure: Finding
         missing in check or check == failure["command"] for check in others
     )
     fix = (
-        "Make it runnable, or correct it in the goal file and apply that."
-        if missing
-        else 'If that is their job, add "!PATH" to `protect` and apply that.'
+        'If that is their job, add "!PATH" to `protect` and apply that.'
+        if failure["of"] == PROTECT
+        else "Make it runnable, or correct it in the goal file and apply that."
     )
     ran = f"$ {failure['command']}\n" if failure["command"] else ""
     output = last_lines(failure["tail"], _OUTPUT_BYTES).rstrip()

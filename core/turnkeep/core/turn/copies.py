@@ -26,10 +26,20 @@ from turnkeep.core.ports.copies import (
     UnpackCheckpoint,
 )
 from turnkeep.core.ports.ledger import Read
+from turnkeep.core.ports.machine import ReadFile
 from turnkeep.core.ports.shell import RunCheck
 from turnkeep.core.rules.checks import fault, held_out, judge_run, overruled, passed
 from turnkeep.core.rules.exam import is_new_test
-from turnkeep.core.rules.left_out import NewFile, why_left_out
+from turnkeep.core.rules.left_out import (
+    LOG,
+    MAX_BYTES,
+    SECRET,
+    START_BYTES,
+    TOO_LARGE,
+    NewFile,
+    unquoted,
+    why_left_out,
+)
 from turnkeep.core.turn.changes import brought_up_to_date, files_of
 from turnkeep.core.turn.checks import Check, CheckRound, Site
 
@@ -176,24 +186,39 @@ def _in_copy(
 
 
 def _remove_uncommittable(checks: CheckRound, copy: str) -> Steps[None]:
-    allow = checks.revision.terms.turn.commit_allow
-    added = [
-        path for path, how in ((yield from changed_by_agents()) or {}).items() if how == "added"
-    ]
-    doomed = {path for path in added if why_left_out(NewFile(path, 0, b""), allow)}
-    if paths := tuple(sorted(doomed.union(checks.head.left_out or ()))):
+    allow, left_out = checks.revision.terms.turn.commit_allow, checks.head.left_out or {}
+    new = {path for path, how in (yield from _known_changes())[0].items() if how == "added"}
+    new.update(path for path, why in left_out.items() if why in (SECRET, LOG, TOO_LARGE))
+    doomed = []
+    for path in sorted(new):
+        if why_left_out((yield from _new_file(copy, path)), allow):
+            doomed.append(path)
+    if doomed:
         nothing = yield from KeepFiles(copy, (), checks.owner)
-        yield from LayOver(copy, nothing or "", paths)
+        yield from LayOver(copy, nothing or "", tuple(doomed))
+
+
+def _new_file(root: str, path: str) -> Steps[NewFile]:
+    try:
+        content = (yield from ReadFile(f"{root}/{unquoted(path)}", MAX_BYTES)) or b""
+    except BadInput as problem:
+        return NewFile(path, MAX_BYTES + 1 if problem.code == "file_too_large" else 0, b"")
+    return NewFile(path, len(content), content[:START_BYTES])
 
 
 def changed_by_agents() -> Steps[dict[str, str] | None]:
     """How each file was changed, over all turns. None where some of that is not known here."""
+    changed, whole = yield from _known_changes()
+    return changed if whole else None
+
+
+def _known_changes() -> Steps[tuple[dict[str, str], bool]]:
     total = yield from brought_up_to_date((yield from Read(TotalChange, ONLY)) or TotalChange())
     changed: dict[str, str] = {}
     for file in (yield from files_of(total.pair)):
         changed[file["path"]] = "added" if "old_path" in file else file["change"]
         changed |= {file["old_path"]: "deleted"} if "old_path" in file else {}
-    return changed if total.whole else None
+    return changed, total.whole
 
 
 def _lay_approved_exam(checks: CheckRound, site: Site, paths: tuple[str, ...]) -> Steps[None]:
