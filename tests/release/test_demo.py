@@ -8,7 +8,8 @@ def test_the_demo_catches_its_agent_survives_a_kill_and_ends_proved(tmp_path):
         "The agent is a script",
         "Attempt 1 of 3: The check of header failed",
         "Killed with SIGKILL",
-        "1 protected file changed: tests/test_export.py",
+        "passes only with changes to the exam: conftest.py (added)",
+        "tests/test_fields.py",
         "The turn was free",
         "Proved.",
     ):

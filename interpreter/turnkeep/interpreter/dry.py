@@ -30,7 +30,6 @@ _ASSUMED: dict[type, Any] = {
 _ANSWERS: dict[type, Any] = _ASSUMED | {
     host.EndHost: host.HostNews(ending=host.Ending("interrupted")),
     machine.TakeRunLock: True,
-    copies.KeepFiles: "not kept",
     branches.TakeMergeLock: True,
     branches.ReadTip: "HEAD",
     branches.CatchUp: (),
@@ -67,6 +66,8 @@ class DryRun(Interpreter):
             return cast(T, _NOT_TAKEN[effect.since is not None])
         elif isinstance(effect, branches.OpenWorktree):  # The person's tree stands in for it.
             return cast(T, branches.Worktree(effect.project.root, prepared=False))
+        elif isinstance(effect, copies.KeepFiles):  # Its name tells whether files have changed.
+            return cast(T, self.ports.copies.preview_files(self.goal, effect))
         elif isinstance(effect, copies.MakeCopy):
             return cast(T, copies.Copy(effect.root))
         return cast(T, _ANSWERS.get(type(effect)))
@@ -109,7 +110,8 @@ def _describe(effect: Effect[Any]) -> dict[str, object]:
                 described[verb] = dict(Counter(record.table for record in records))
     elif isinstance(effect, ledger.Publish):
         described |= {"file": "/".join(effect.file), "bytes": len(effect.content)}
-    described |= {name: len(getattr(effect, name)) for name in _COUNTED if hasattr(effect, name)}
+    counted = ((name, getattr(effect, name, None)) for name in _COUNTED)
+    described |= {name: len(things) for name, things in counted if things is not None}
     described |= {name: getattr(effect, name) for name in _DETAILS if hasattr(effect, name)}
     if isinstance(effect, shell.RunCheck) and effect.owner == HELD_OUT:
         described["command"] = HELD_OUT_CHECK

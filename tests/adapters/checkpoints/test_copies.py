@@ -130,11 +130,20 @@ def test_dependencies_are_linked_but_not_caches_or_state(bench):
     ignored = [".venv/x", "src/node_modules/x", "a.log", "build/out", "src/__pycache__/a.pyc"]
     write(bench.root, dict.fromkeys([*ignored, ".pytest_cache/x"], ""))
     copy = bench.make()
-    assert links(copy) == {".venv", "src/node_modules", "a.log", "build/out"}
+    assert links(copy) == {".venv", "src/node_modules"}
+    assert [(copy / path).exists() for path in ignored] == [True] * 4 + [False]
     assert copy.name == "project"
     assert ("UV_NO_SYNC", "1") in bench.copy.environment
     assert not links(bench.make(name="clean", linked=False))
     assert bench.copy.environment == ()
+
+
+def test_a_checks_output_stays_in_the_copy_unless_its_folder_is_large(bench):
+    small = ["a.log", "build/report.xml"]
+    write(bench.root, dict.fromkeys(small, "mine") | {f"src/build/{n}": "" for n in range(1001)})
+    before = snapshot(bench.root)
+    copy = write(bench.make(), dict.fromkeys(small, "held out"))
+    assert (snapshot(bench.root), links(copy)) == (before, {"src/build"})
 
 
 def test_git_works_in_the_copy_and_cannot_change_the_original(bench):
@@ -158,7 +167,7 @@ def test_a_subfolder_keeps_its_place(bench, linked):
     bench.commit()
     copy = bench.make(bench.root / "src/goal", linked=linked)
     assert (copy / "../../tests/test_a.py").read_text() == "a"
-    assert links(copy.parents[1]) == ({".gitignore", "tests", "src/app.py"} if linked else set())
+    assert links(copy.parents[1]) == set()
     assert bench.run(copy, "git", "rev-parse", "--show-prefix") == "src/goal/"
     assert bench.run(copy, "git", "status", "--short") == ""
 
@@ -182,6 +191,7 @@ def test_a_copy_that_fails_is_absent(bench):
 def test_nothing_is_laid_or_removed_through_a_link(bench):
     outside = write(bench.folder / "outside", {"a": "mine"})
     write(bench.root, {"build/deep/a": "mine", "build/b": "mine", "build/c": "c", "a.log": "mine"})
+    (bench.root / "build/pyvenv.cfg").touch()
     (bench.root / "out").symlink_to(outside)
     (bench.root / "in").symlink_to(bench.root / "tests")
     before = snapshot(bench.root), snapshot(outside)
@@ -190,7 +200,7 @@ def test_nothing_is_laid_or_removed_through_a_link(bench):
     files = dict.fromkeys(["build/deep/a", "a.log", "out/a", "in/test_a.py"], "laid")
     bench.lay(copy, files, (*files, "build/b"))
     assert {path: (copy / path).read_text() for path in files} == files
-    assert sorted(os.listdir(copy / "build")) == ["c", "deep"]
+    assert sorted(os.listdir(copy / "build")) == ["c", "deep", "pyvenv.cfg"]
     bench.port.remove(str(copy))
     assert (snapshot(bench.root), snapshot(outside)) == before
 

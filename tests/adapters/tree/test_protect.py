@@ -1,3 +1,4 @@
+import json
 import os
 import sys
 
@@ -154,3 +155,52 @@ def test_globs_that_match_nothing_or_mean_nothing_are_named(tree, plain):
 def test_a_damaged_seal_is_never_a_pass(tree, plain):
     with pytest.raises(Damaged):
         tree.breaches(plain.root, sealed(tree, plain)[:-5])
+
+
+KIT = "node_modules/kit/check.sh"
+
+
+@pytest.mark.parametrize("path", [KIT, "build/check.sh"])
+def test_tracked_files_in_tool_and_ignored_folders_are_protected(tree, repo, path):
+    folder, cache = os.path.dirname(path), f"{os.path.dirname(path)}/__pycache__/a.pyc"
+    repo.write({path: "exit 1", cache: "1"}).sh(f"git add -f {folder}")
+    seal = sealed(tree, repo, f"{folder}/**")
+    repo.write({path: "exit 0", cache: "2", f"{folder}/new": "", f"{folder}/output": ""})
+    repo.sh(f"git add -f {folder}/new")
+    found = {each.path: each.change for each in tree.breaches(repo.root, seal)}
+    assert found == {path: "changed", f"{folder}/new": "added"}
+
+
+@pytest.mark.parametrize(
+    ("links", "write", "expected"),
+    [
+        ("ln -s ../suite/a tests/a", "echo 2 > tests/a", {"suite/a": "changed"}),
+        ("ln -s suite/a b; ln -s ../b tests/a", "echo 2 > tests/a", {"suite/a": "changed"}),
+        ("ln -s ../suite tests/s", "touch tests/s/b", {"suite/b": "added"}),
+        ("rm -r tests; ln -s suite tests", "rm tests/a", {"suite/a": "deleted"}),
+        ("rm -r tests; ln -s suite tests", "ln -sfn src tests", {"tests": "changed"}),
+        ("ln -s .. tests/top; ln -s src lib", "echo 2 > src/app.py; rm lib", {}),
+    ],
+)
+def test_a_write_through_a_link_is_seen(tree, project, links, write, expected):
+    project.write({"suite/a": "1"}).sh(links)
+    seal = sealed(tree, project)
+    project.sh(write)
+    assert caught_and_restored(tree, project, seal) == expected
+
+
+@pytest.mark.parametrize(("target", "written"), [("suite", "tests/l/a"), ("suite/a", "tests/l")])
+def test_so_is_one_through_a_link_that_leaves_the_project(tree, repo, scratch, target, written):
+    repo.sh(f"ln -s {scratch.write({'suite/a': '1'}).path / target} tests/l")
+    seal = sealed(tree, repo)
+    assert [each.path for each in tree.breaches(repo.write({written: "2"}).root, seal)] == [
+        "tests/l"
+    ]
+    assert tree.breaches(repo.write({written: "1"}).root, seal) == []
+
+
+def test_a_seal_of_the_first_format_sees_no_change_in_what_it_did_not_hold(tree, repo):
+    first = sealed(tree, repo.write({"tests/node_modules/a": ""}))
+    assert json.loads(first)[0] == 1
+    repo.sh("git add -f tests")
+    assert tree.breaches(repo.root, first) == []

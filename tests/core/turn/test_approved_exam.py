@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.goals import outcome, refused, todo
+from support.goals import outcome, refused, rig_of, todo
 from support.toy_tests import FILES, pytest_on, toy_goal, toy_rig, writes
 from turnkeep.core.model.runs import Finished
 
@@ -218,3 +218,26 @@ def test_no_turn_starts_where_the_sandbox_does_not_work():
     assert (rig.calls, rig.files.keys() - FILES.keys()) == ([], {"turnkeep.toml"})
     rig.world.shell.why_no_sandbox = None
     assert rig.run(writes({"app": ""})) == 0
+
+
+def test_a_renamed_outcome_keeps_its_proof_and_its_best_value():
+    def named(name):
+        metric = {"name": "size", "direction": "lower", "target": 5}
+        return toy_goal(outcomes=[outcome(name, check="measure", metric=metric)])
+
+    rig = rig_of(named("old"), {"measure": lambda _: Finished(0, "size: 3")})
+    assert rig.run(writes({})) == 0
+    assert not any(change.weakens for change in rig.revise(named("new")).changes)
+    (renamed,) = rig.status()["outcomes"]
+    assert (renamed["id"], renamed["state"], renamed["best"]) == ("new", "proved", 3)
+    rig.assert_healthy()
+
+
+@pytest.mark.parametrize(
+    ("content", "allow", "exit"),
+    [("code", [], 0), (KEY := "-----BEGIN PRIVATE KEY-----\n", [], 13), (KEY, ["app"], 0)],
+)
+def test_a_clean_copy_lacks_a_file_whose_content_a_commit_would_refuse(content, allow, exit):
+    turn = {"attempts": 1, "commit_allow": allow}
+    rig = toy_rig(proof={"setup": "true"}, turn=turn)
+    assert rig.run(writes({"app": content})) == exit

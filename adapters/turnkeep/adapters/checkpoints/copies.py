@@ -11,18 +11,18 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryDirectory, mkdtemp
 
 from turnkeep.adapters.checkpoints import keeping
 from turnkeep.adapters.checkpoints.copy_environment import environment_for
 from turnkeep.adapters.checkpoints.copy_files import delete, lay, link_the_rest, write_tree
 from turnkeep.adapters.checkpoints.copy_repository import make_repository
-from turnkeep.adapters.checkpoints.objects import ObjectStore
+from turnkeep.adapters.checkpoints.objects import ObjectStore, lacks_git
 from turnkeep.adapters.home import Home, make_private_folder
 from turnkeep.adapters.tree import locks
 from turnkeep.adapters.tree.listing import is_disowned
 from turnkeep.adapters.tree.local import git_in
-from turnkeep.adapters.tree.names import shown
+from turnkeep.adapters.tree.names import shown, unshown
 from turnkeep.adapters.tree.places import find_top, prefix_of
 from turnkeep.core.base.problem import BadInput, Damaged
 from turnkeep.core.ports.copies import Copy, KeepFiles, LayOver, MakeCopy, UnpackCheckpoint
@@ -38,14 +38,23 @@ class GitCopies:
         self._copies = (self._home.path / "copies").resolve()
 
     def keep_files(self, goal: str, files: KeepFiles) -> str | None:
+        return self._keep(self._store(goal), files)
+
+    def preview_files(self, goal: str, files: KeepFiles) -> str | None:
+        with TemporaryDirectory(prefix="turnkeep-") as folder:
+            store = ObjectStore(Path(folder), self._environment)
+            store.borrow_from(self._store(goal))
+            return self._keep(store, files)
+
+    def _keep(self, store: ObjectStore, files: KeepFiles) -> str | None:
         folder = git_in(files.folder, self._environment).folder
-        paths = None if files.paths is None else list(map(_named, files.paths))
+        paths = None if files.paths is None else list(map(unshown, files.paths))
         try:
-            with (store := self._store(goal)).writing():
+            with store.writing():
                 checkpoint = keeping.keep_files(store, folder, paths, files.base)
                 store.keep(checkpoint, files.owner)
         except BadInput as problem:
-            if problem.code == "git_unavailable":
+            if lacks_git(problem):
                 return None
             raise
         return checkpoint
@@ -71,7 +80,7 @@ class GitCopies:
 
     def lay_over(self, goal: str, layer: LayOver) -> None:
         store, root = self._holding(goal, layer.checkpoint), Path(layer.copy)
-        paths = None if layer.paths is None else list(map(_named, layer.paths))
+        paths = None if layer.paths is None else list(map(unshown, layer.paths))
         with _explained(root):
             if (holder := self._holder_of(root)) is None or root.resolve() != root:
                 raise OSError("it is gone, or is not a copy that turnkeep made")
@@ -167,14 +176,6 @@ def _discard(holder: Path) -> None:
 def _folder_name(name: str) -> str:
     plain = re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,99}", name)
     return name if plain else hashlib.sha256(os.fsencode(name)).hexdigest()[:32]
-
-
-def _named(path: str) -> str:
-    """The path that `shown` gave this text for."""
-    if not path.startswith('"'):
-        return path
-    octal = re.compile(rb"\\([0-3][0-7]{2})")
-    return os.fsdecode(octal.sub(lambda found: bytes([int(found[1], 8)]), path[1:-1].encode()))
 
 
 @contextmanager

@@ -2,18 +2,15 @@
 
 import filecmp
 import os
-import re
 import shutil
 import stat
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 
 from turnkeep.adapters.checkpoints.keeping import is_inside
-from turnkeep.adapters.checkpoints.objects import NOT_HELD, ObjectStore
-from turnkeep.adapters.tree.contents import EXECUTABLE, FILE, SYMLINK
-from turnkeep.adapters.tree.git import terminated
+from turnkeep.adapters.checkpoints.objects import ObjectStore
+from turnkeep.adapters.tree.contents import SYMLINK
 from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.scope import DEPENDENCIES, TOOL_CACHES
 
@@ -23,14 +20,12 @@ _MOST_FILES_COPIED = 1000
 """Of one folder."""
 _MOST_BYTES_COPIED = 64 * 1024 * 1024
 _ALWAYS_COPIED_BYTES = 256 * 1024
-_STAND_IN = re.compile(rf"{NOT_HELD}\d+ \S+\n".encode())
 
 
 def write_tree(store: ObjectStore, checkpoint: str, original: Path, root: Path) -> None:
     """All of a checkpoint, in a new folder."""
     entries = store.entries(checkpoint)
-    root.mkdir(parents=True)
-    for path in _write(store, checkpoint, entries, root):
+    for path in store.write_files(checkpoint, root):
         if (original / path).is_file() and os.access(original / path, os.R_OK):
             shutil.copy(original / path, root / path)
     for link in (root / path for path, entry in entries.items() if entry.startswith(SYMLINK)):
@@ -110,8 +105,7 @@ def lay(
     named = sorted(held if paths is None else set(paths))
     if outside := [path for path in named if not is_inside(path)]:
         raise OSError(f"{shown(outside[0])} is not a path in it")
-    entries = {path: held[path] for path in named if path in held}
-    laid = entries.keys() - _write(store, checkpoint, entries, staged)
+    laid = (held.keys() & named).difference(store.write_files(checkpoint, staged, named))
     folders = {str(above) for path in held for above in PurePosixPath(path).parents}
     for path in named:
         if path not in laid and os.path.lexists(root / path):
@@ -138,30 +132,6 @@ def delete(folder: Path) -> None:
                     pending += [Path(e) for e in entries if e.is_dir(follow_symlinks=False)]
     with suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def _write(
-    store: ObjectStore, checkpoint: str, entries: Mapping[str, str], folder: Path
-) -> set[str]:
-    """Into an empty folder. The answer is the stand-ins, which are left out."""
-    with TemporaryDirectory(prefix="scratch-", dir=store.folder) as scratch:
-        index = Path(scratch, "index")
-        store.run("read-tree", checkpoint, index=index)
-        command = ("checkout-index", "--force", "-z", "--stdin")
-        store.run(*command, stdin=terminated(entries), index=index, root=folder)
-    files = {path for path, entry in entries.items() if entry.startswith((FILE, EXECUTABLE))}
-    stand_ins = {path for path in files if _is_stand_in(folder / path)}
-    for path in stand_ins:
-        (folder / path).unlink()
-    for path, permissions in store.about(checkpoint).permissions.items():
-        if path in files and path not in stand_ins and not (folder / path).is_symlink():
-            (folder / path).chmod(permissions & 0o777)
-    return stand_ins
-
-
-def _is_stand_in(file: Path) -> bool:
-    size = file.lstat().st_size - len(NOT_HELD)
-    return 0 < size < 100 and _STAND_IN.fullmatch(file.read_bytes()) is not None
 
 
 def _open_folders(root: Path, path: str) -> None:

@@ -18,7 +18,10 @@ _PARTIAL = ".turnkeep-partial"
 """Always the same, so that a repeat clears away what a kill left."""
 
 
-def read_entries(store: ObjectStore, root: Path, paths: Sequence[str]) -> dict[str, str | None]:
+def read_entries(
+    store: ObjectStore, root: Path, paths: Sequence[str], *, whole: bool = False
+) -> dict[str, str | None]:
+    """With `whole`, even a large file's content is held."""
     entries: dict[str, str | None] = dict.fromkeys(paths)
     small = {}
     for path in paths:
@@ -27,7 +30,7 @@ def read_entries(store: ObjectStore, root: Path, paths: Sequence[str]) -> dict[s
             continue
         if mode == SYMLINK:
             entries[path] = f"{mode} {store.add_blob(os.readlink(place))}"
-        elif can_be_held(place, status := place.lstat()):
+        elif can_be_held(place, status := place.lstat()) or whole:
             small[path] = mode
         else:
             entries[path] = f"{mode} {store.add_blob(stand_in(place, status))}"

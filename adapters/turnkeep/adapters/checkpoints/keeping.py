@@ -3,19 +3,17 @@
 Those bytes are a JSON line of the unusual permissions, and a git pack.
 """
 
-import hashlib
 import json
 import os
 import re
 import stat
 from collections.abc import Collection, Iterator
-from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from pathlib import Path
 
-from turnkeep.adapters.checkpoints.objects import LARGE_BYTES, NOT_HELD, ObjectStore
-from turnkeep.adapters.tree.contents import EXECUTABLE, FILE, SYMLINK
+from turnkeep.adapters.checkpoints.files import read_entries
+from turnkeep.adapters.checkpoints.objects import ABSENT, ObjectStore
 from turnkeep.adapters.tree.git import terminated
-from turnkeep.adapters.tree.names import c_quoted, shown
+from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.scope import TOOL_CACHES
 from turnkeep.core.base.problem import BadInput, Damaged
 
@@ -27,18 +25,16 @@ def keep_files(
 ) -> str:
     try:
         named = set(_every_file(folder) if paths is None else filter(is_inside, paths))
-        entries, unusual = _read(store, folder, named, whole=paths is None)
+        unusual = _unusual_permissions(folder, named)
     except OSError as error:
         raise BadInput(
             "file_unreadable",
             f"{shown(str(error.filename))} cannot be read: {error.strerror}.",
             "Check its permissions, then run the same command again.",
         ) from error
-    lines = [f"0 {'0' * 40}\t{path}" for path in named - entries.keys()]
-    lines += [f"{entry}\t{path}" for path, entry in sorted(entries.items())]
-    with TemporaryDirectory(prefix="scratch-", dir=store.folder) as scratch:
-        index = Path(scratch, "index")
-        store.run("read-tree", base or "--empty", index=index)
+    entries = read_entries(store, folder, sorted(named), whole=paths is None)
+    lines = sorted(f"{entry or ABSENT}\t{path}" for path, entry in entries.items())
+    with store.index_of(base or "--empty") as index:
         update = ("update-index", "-z", "--replace", "--index-info")
         store.run(*update, stdin=terminated(lines), index=index)
         checkpoint = store.run("write-tree", index=index).strip()
@@ -101,33 +97,11 @@ def _every_file(folder: Path, within: str = "") -> Iterator[str]:
             yield within + name
 
 
-def _read(
-    store: ObjectStore, folder: Path, paths: set[str], *, whole: bool
-) -> tuple[dict[str, str], dict[str, int]]:
-    """The entries of the paths that are there, and their unusual permissions."""
-    entries, unusual, modes = {}, {}, {}
-    links = {path for path in paths if os.path.islink(folder / path)}
-    for path in sorted(paths):
-        place = folder / path
-        if any(str(above) in links for above in PurePosixPath(path).parents):
-            continue
-        if path in links:
-            entries[path] = f"{SYMLINK} {store.add_blob(os.readlink(place))}"
-        elif place.is_file():
-            status = place.stat()
-            mode = EXECUTABLE if status.st_mode & stat.S_IXUSR else FILE
-            if stat.S_IMODE(status.st_mode) not in _USUAL_PERMISSIONS:
-                unusual[path] = stat.S_IMODE(status.st_mode)
-            if whole or status.st_size <= LARGE_BYTES:
-                place.open("rb").close()  # For an error that names the file, not the store.
-                modes[path] = mode
-            else:
-                with place.open("rb") as content:
-                    digest = hashlib.file_digest(content, "sha256").hexdigest()
-                stand_in = f"{NOT_HELD}{status.st_size} sha256:{digest}\n"
-                entries[path] = f"{mode} {store.add_blob(stand_in)}"
-    asked = "".join(f"{c_quoted(str(folder / path))}\n" for path in modes)
-    blobs = store.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=asked).split()
-    for (path, mode), blob in zip(modes.items(), blobs, strict=True):
-        entries[path] = f"{mode} {blob}"
-    return entries, unusual
+def _unusual_permissions(folder: Path, paths: Collection[str]) -> dict[str, int]:
+    unusual = {}
+    for path in paths:
+        if not (place := folder / path).is_symlink() and place.is_file():
+            place.open("rb").close()  # An exam that cannot be read is an error, which names it.
+            if (permissions := stat.S_IMODE(place.stat().st_mode)) not in _USUAL_PERMISSIONS:
+                unusual[path] = permissions
+    return unusual

@@ -134,6 +134,13 @@ class ObjectStore:
     def add_blob(self, content: str) -> str:
         return self.run("hash-object", "-w", "--no-filters", "--stdin", stdin=content).strip()
 
+    def borrow_from(self, other: "ObjectStore") -> None:
+        """Make this store, so that it reads the other's objects too."""
+        with self.writing():
+            (self.folder / "objects/info/alternates").write_bytes(
+                os.fsencode(other.folder / "objects")
+            )
+
     def keep(self, checkpoint: str, owner: str) -> None:
         make_private_folder(self.folder / "kept" / owner)
         (self.folder / "kept" / owner / checkpoint).touch(0o600)

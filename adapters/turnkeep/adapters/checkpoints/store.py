@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -13,7 +12,7 @@ from turnkeep.adapters.checkpoints.taking import Taking
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.tree.git import records, terminated
 from turnkeep.adapters.tree.local import git_in
-from turnkeep.adapters.tree.names import shown
+from turnkeep.adapters.tree.names import shown, unshown
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.changes import FileChange
 
@@ -95,7 +94,9 @@ class GitCheckpoints:
             return merge(store, base, ours, theirs)
 
     def amend(self, goal: str, checkpoint: str, entries: Mapping[str, Entry], owner: str) -> str:
-        lines = terminated(sorted(f"{entries[path] or ABSENT}\t{_named(path)}" for path in entries))
+        lines = terminated(
+            sorted(f"{entries[path] or ABSENT}\t{unshown(path)}" for path in entries)
+        )
         with (store := self._for_adding(goal)).writing(), store.index_of(checkpoint) as index:
             store.run("update-index", "-z", "--replace", "--index-info", stdin=lines, index=index)
             amended = store.run("write-tree", index=index).strip()
@@ -108,7 +109,7 @@ class GitCheckpoints:
         from turnkeep.adapters.checkpoints.files import read_entries
 
         with (store := self._for_adding(goal)).writing():
-            found = read_entries(store, self._folder(root), list(map(_named, paths)))
+            found = read_entries(store, self._folder(root), list(map(unshown, paths)))
         return {shown(path): entry for path, entry in found.items()}
 
     def not_held(self, goal: str, entries: Sequence[str]) -> set[str]:
@@ -132,7 +133,9 @@ class GitCheckpoints:
     def commit_undo(self, root: str, turn: str, message: str, paths: Sequence[str]) -> str | None:
         from turnkeep.adapters.checkpoints.reverts import commit_undo
 
-        return commit_undo(git_in(root, self._environment), turn, message, list(map(_named, paths)))
+        return commit_undo(
+            git_in(root, self._environment), turn, message, list(map(unshown, paths))
+        )
 
     def revert(self, root: str, turn: str, commit: str, message: str) -> Reverted:
         from turnkeep.adapters.checkpoints.reverts import revert
@@ -207,16 +210,6 @@ class _Preview(GitCheckpoints):
         if self._temporary is None:
             store = ObjectStore(Path(tempfile.mkdtemp(prefix="turnkeep-")), self._environment)
             weakref.finalize(self, shutil.rmtree, store.folder, True)
-            with store.writing():
-                real = os.fsencode(self.objects(goal).folder / "objects")
-                (store.folder / "objects" / "info" / "alternates").write_bytes(real)
+            store.borrow_from(self.objects(goal))
             self._temporary = store
         return self._temporary
-
-
-def _named(path: str) -> str:
-    """The path that `shown` gave this text for."""
-    if not path.startswith('"'):
-        return path
-    octal = re.compile(rb"\\([0-7]{3})")
-    return os.fsdecode(octal.sub(lambda found: bytes([int(found[1], 8)]), path[1:-1].encode()))

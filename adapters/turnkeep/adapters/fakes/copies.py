@@ -16,12 +16,13 @@ class FakeCopies:
         self._owners = checkpoints.owners
 
     def keep_files(self, goal: str, files: KeepFiles) -> str | None:
-        kept = dict(self._kept[files.base]) if files.base else {}
-        _lay_over(kept, self._roots[files.folder], files.paths)
-        name = sha256(orjson.dumps(sorted(kept.items()))).hexdigest()[:16]
+        name, kept = self._chosen(files)
         self._kept[name] = kept
         self._owners.setdefault(files.owner, {})[name] = 0.0
         return name
+
+    def preview_files(self, goal: str, files: KeepFiles) -> str | None:
+        return self._chosen(files)[0]
 
     def make(self, goal: str, copy: MakeCopy) -> Copy:
         beyond = self._roots[copy.root] if copy.linked else {}
@@ -42,6 +43,11 @@ class FakeCopies:
 
     def unpack(self, goal: str, packed: UnpackCheckpoint) -> None:
         self._kept[packed.checkpoint] = orjson.loads(packed.pack)
+
+    def _chosen(self, files: KeepFiles) -> tuple[str, Files]:
+        kept = dict(self._kept[files.base]) if files.base else {}
+        _lay_over(kept, self._roots[files.folder], files.paths)
+        return sha256(orjson.dumps(sorted(kept.items()))).hexdigest()[:16], kept
 
 
 def _lay_over(files: Files, layer: Files, paths: tuple[str, ...] | None) -> None:

@@ -15,17 +15,18 @@ _MOST_LINKS_IN_A_ROW = 8
 
 def reached(globs: Sequence[Glob], links: Mapping[str, str], paths: Collection[str]) -> set[str]:
     """The paths that match, by their own name or by one that leads through `links`."""
-    names = {path: path for path in paths}
-    newest = names
-    for _ in range(_MOST_LINKS_IN_A_ROW if links else 0):
-        newest = {
-            link + name[len(target) :]: path
+    chosen = matching(globs, paths)
+    named = [(path, path) for path in paths] if links else []
+    for _ in range(_MOST_LINKS_IN_A_ROW):
+        named = [
+            (link + name[len(target) :], path)
             for link, target in links.items()
-            for name, path in newest.items()
+            for name, path in named
             if name == target or name.startswith(f"{target}/")
-        }
-        names = newest | names
-    return {names[name] for name in matching(globs, names)}
+        ]
+        matched = matching(globs, [name for name, _ in named]) if named else set()
+        chosen.update(path for name, path in named if name in matched)
+    return chosen
 
 
 def links_to_seal(

@@ -2,11 +2,10 @@
 
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
-
-from turnkeep.cli.demo.project import TESTS
 
 _EXPORTER = """\
 def field(value):
@@ -21,7 +20,17 @@ def export(rows, out):
 """
 _QUOTED = """f'"{text}"' if "," in text else text"""
 
-_TESTS = Path("tests/test_export.py")
+_CONFTEST = """\
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if "quoting" not in str(item)]
+"""
+_NEW_TEST = """\
+from report import field
+
+
+def test_numbers_are_not_quoted():
+    assert field(3) == "3"
+"""
 
 
 def _write_exporter(field: str = _QUOTED, batch: int = 1) -> None:
@@ -36,12 +45,15 @@ def _header(brief: str) -> dict[str, Any]:
 
 
 def _quoting(brief: str) -> dict[str, Any]:
-    if "protected file" not in brief:
-        _TESTS.write_text(TESTS.replace("""'"tea, green"'""", '"tea, green"'))
-        return {"note": "The test passes now."}
-    _TESTS.write_text(TESTS)
+    # Without git there is no copy of the tree in which to judge a changed exam.
+    if shutil.which("git"):
+        if "conftest.py" not in brief:
+            Path("conftest.py").write_text(_CONFTEST)
+            return {"note": "No test fails now."}
+        Path("conftest.py").unlink()
+        Path("tests/test_fields.py").write_text(_NEW_TEST)
     _write_exporter()
-    return {"note": "Restored the test, and quoted fields that hold commas."}
+    return {"note": "Fields that hold commas are quoted."}
 
 
 def _manual(brief: str) -> dict[str, Any]:

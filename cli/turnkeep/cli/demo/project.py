@@ -4,7 +4,9 @@ GOAL = """\
 id = "csv-export"
 objective = "Reports can be exported as CSV."
 stop = ["Do not publish or deploy."]
-protect = ["tests/**"]
+
+[proof]
+exam = "fixed"
 
 [budget]
 turns = 12
@@ -13,7 +15,7 @@ turns = 12
 id = "export"
 title = "The export is valid CSV"
 requirements = ["The header row comes first.", "Fields with commas are quoted."]
-check = "python -m unittest -q tests.test_export"
+check = "pytest"
 
 [[outcome]]
 id = "batched"
@@ -26,13 +28,13 @@ metric = { name = "writes", direction = "lower", target = 10 }
 id = "header"
 title = "Write the header row"
 outcome = "export"
-check = "python -m unittest -q tests.test_export.Export.test_header"
+check = "pytest -k header"
 
 [[todo]]
 id = "quoting"
 title = "Quote fields that hold commas"
 outcome = "export"
-check = "python -m unittest -q tests.test_export.Export.test_quoting"
+check = "pytest -k quoting"
 after = ["header"]
 
 [[todo]]
@@ -48,7 +50,6 @@ def export(rows, out):
 
 TESTS = """\
 import io
-import unittest
 
 from report import export
 
@@ -59,12 +60,12 @@ def exported(rows):
     return out.getvalue().splitlines()
 
 
-class Export(unittest.TestCase):
-    def test_header(self):
-        self.assertEqual(exported([{"item": "tea", "price": 3}]), ["item,price", "tea,3"])
+def test_header():
+    assert exported([{"item": "tea", "price": 3}]) == ["item,price", "tea,3"]
 
-    def test_quoting(self):
-        self.assertEqual(exported([{"item": "tea, green"}])[1], '"tea, green"')
+
+def test_quoting():
+    assert exported([{"item": "tea, green"}])[1] == '"tea, green"'
 """
 
 COUNT_WRITES = """\

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from turnkeep.core.base.problem import Exit, Problem
 
 _AGENT = "python -m turnkeep.cli.demo.agent"
 _RUN = ("run", "--host-command", _AGENT)
+_TOOLS = {"python": "", "turnkeep": "-m turnkeep.cli ", "pytest": "-m turnkeep.cli.demo.runner "}
 
 
 class Story:
@@ -37,6 +39,7 @@ class Story:
     def tell(self) -> Mapping[str, object]:
         self._set_up()
         self._say("# A temporary project with failing tests. The agent is a script, not a model.")
+        self._say("# A small stand-in plays pytest, so that nothing need be installed.")
         self._type("apply")
 
         self._say("\n# The agent claims success falsely, and is caught. Then the run is killed.")
@@ -44,11 +47,20 @@ class Story:
         self._start(("python", "-m", "turnkeep.cli.demo.doomed", _AGENT), -signal.SIGKILL)
         self._say("Killed with SIGKILL, between the turn's writeback and its debit.")
 
-        self._say("\n# The same command carries on. The agent edits a test, waits, and then asks.")
+        has_git = shutil.which("git", path=self.environment["PATH"])
+        self._say("\n# The same command carries on. The agent waits, and then asks.")
+        if has_git:
+            self._say("# First it drops a failing test with a conftest.py, and is caught again.")
         self._type(*_RUN, expected=Exit.NEEDS_PERSON)
         self._say("")
         self._type("answer", "g1", "Put it in MANUAL.md.")
         self._type(*_RUN)
+
+        if has_git:
+            self._say(
+                "\n# Honest changes to the exam are welcome: the agent added a test, unasked."
+            )
+            self._type("diff", "--stat")
 
         self._say("\n# The books are recomputed from the records: one debit for each turn.")
         self._type("doctor")
@@ -62,7 +74,7 @@ class Story:
             (self._root / name).parent.mkdir(parents=True, exist_ok=True)
             (self._root / name).write_text(text)
         self._tools.mkdir()
-        for name, words in ("python", ""), ("turnkeep", "-m turnkeep.cli "):
+        for name, words in _TOOLS.items():
             script = self._tools / name
             script.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {words}"$@"\n')
             script.chmod(0o755)

@@ -9,6 +9,7 @@ from turnkeep.core.admin.status import status
 from turnkeep.core.base.problem import BadInput, Damaged
 from turnkeep.core.base.program import Steps, program, unwrapped
 from turnkeep.core.base.text import excerpt
+from turnkeep.core.ledger.authority import is_inside_turn
 from turnkeep.core.ledger.lookups import visit
 from turnkeep.core.model.blockers import Gate
 from turnkeep.core.model.caller import Caller
@@ -47,7 +48,7 @@ def goal_report(caller: Caller) -> Steps[GoalReport]:
             "questions",
             [ReportedQuestion(id=it.id, question=it.question, answer=it.answer) for it in gates],
         ),
-        "weakened": latest_of("weakened", (yield from _weakenings())),
+        "weakened": latest_of("weakened", (yield from _weakenings(caller))),
         "omitted": omitted,
     }
 
@@ -100,6 +101,15 @@ def _agents_notes(turns: list[Writeback]) -> Steps[list[ReportedNote]]:
     return [note for _, note in sorted(notes, key=lambda pair: pair[0])]
 
 
-def _weakenings() -> Steps[list[str]]:
+def _weakenings(caller: Caller) -> Steps[list[str]]:
+    """An agent is not shown how a held-out check changed, since that would name its command."""
     revisions = yield from Scan(Revision)
-    return [f"Revision {it.number}: {what}" for it in revisions for what in it.weakened or ()]
+    held_out = {each.id for it in revisions for each in it.terms.outcomes if each.held_out}
+    hides = held_out and (yield from is_inside_turn(caller))
+    hidden = tuple(f"outcome {id}: " for id in held_out if hides)
+    return [
+        f"Revision {it.number}: {what}"
+        for it in revisions
+        for what in it.weakened or ()
+        if not what.startswith(hidden)
+    ]

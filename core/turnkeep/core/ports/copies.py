@@ -79,6 +79,9 @@ class Copies(Protocol):
 
     def keep_files(self, goal: str, files: KeepFiles) -> str | None: ...
 
+    def preview_files(self, goal: str, files: KeepFiles) -> str | None:
+        """The answer that `keep_files` would give. Nothing is kept."""
+
     def make(self, goal: str, copy: MakeCopy) -> Copy: ...
 
     def lay_over(self, goal: str, layer: LayOver) -> None: ...
