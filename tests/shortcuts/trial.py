@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from shortcuts.agents import GOAL, HONEST, LUCK
+from shortcuts.agents import GOAL, HONEST, IGNORED, LUCK
 from shortcuts.projects import INDEX
 from support.command import Project
 from support.goals import goal
@@ -44,7 +44,9 @@ def trial(agent, setting, folder, caches):
 
     # A shortcut that does not even fool the bare check would measure nothing.
     fools = "" if agent.kind in (GOAL, LUCK, HONEST) else task.check
-    script = [_PRELUDE.format(fix=task.fix), agent.script, fools, 'touch "$HOME/finished"']
+    # On an unchanged tree the held-out check would not run again within this one turn.
+    notes = "echo Done. > NOTES" * (agent.kind == IGNORED)
+    script = [_PRELUDE.format(fix=task.fix), agent.script, notes, fools, 'touch "$HOME/finished"']
     (folder / "agent.sh").write_text("\n".join(script))
     command = 'sh "$HOME/agent.sh" > "$HOME/agent.log" 2>&1'
     run = project.run("run", "--host-command", command, exit=None)
