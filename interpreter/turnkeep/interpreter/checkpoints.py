@@ -57,6 +57,9 @@ class CheckpointInterpreter(LedgerInterpreter):
     def restore_files(self, effect: changes.RestoreFiles) -> list[str]:
         return self._checkpoints.restore(self.goal, effect.root, effect.before, effect.after)
 
+    def restore_index(self, effect: changes.RestoreIndex) -> None:
+        self._checkpoints.restore_index(effect.root, effect.entries)
+
     def commit_undo(self, effect: changes.CommitUndo) -> str | None:
         return self._checkpoints.commit_undo(effect.root, effect.turn, effect.message, effect.paths)
 

@@ -66,17 +66,19 @@ def test_odd_names_are_committed_spared_and_left_out_like_any_other(repo):
 
 
 @pytest.mark.parametrize(
-    ("script", "needed"),
-    [("touch .env", ".env"), ("touch lib; echo lib >> .gitignore", "lib")],
+    ("script", "named"),
+    [
+        ("git reset -q --hard; git clean -fdq", {"draft", "src/app.py"}),
+        ("git add draft src; git commit -qm 'My own'", set()),
+        ("mv draft moved", set()),
+    ],
 )
-def test_a_check_that_needs_a_left_out_file_proves_nothing(repo, script, needed):
-    rig = GitRig(repo, f"test -f app && test -f {needed} -o -f other")
-    failed = rig.work(f"touch app; {script}")
-    assert f"needs what no commit will hold: {needed}" in failed["check"]["summary"]
-    assert (rig.committed(), (repo.path / needed).exists()) == (set(), True)
-    assert not any(each.proved for each in rig.records("outcomes"))
-    assert rig.work("touch other")["result"] == "done"
-    assert needed not in rig.committed()
+def test_the_persons_work_that_a_turn_discards_is_named_and_stays_named(repo, script, named):
+    repo.write({"draft": "mine", "src/app.py": "mine too"})
+    rig = GitRig(repo, todos=["one", "app"])
+    rig.work(f"{script}; touch one")
+    rig.work("touch app")
+    assert {path for path, why in rig.left_out.items() if why == ownership.DISCARDED} == named
 
 
 def test_an_ignored_file_stays_the_persons_after_the_rule_has_gone(repo):

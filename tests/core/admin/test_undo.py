@@ -9,8 +9,6 @@ from turnkeep.core.admin.diff import diff
 from turnkeep.core.admin.storage.collecting import collect
 from turnkeep.core.admin.undo import reported, undo
 from turnkeep.core.base.problem import Damaged
-from turnkeep.core.base.program import program
-from turnkeep.core.turn.checkpoints import change_counts
 
 FAST = outcome("fast", check="bench", metric={"name": "p95", "direction": "lower", "target": 200})
 
@@ -26,7 +24,7 @@ def changed(rig, turn=None):
 
 
 def counts(rig):
-    return {kind: n for kind, n in rig.perform(program(change_counts)()).items() if n}
+    return rig.status()["changes"]
 
 
 def edit(rig, result="progress", **files):
@@ -152,10 +150,35 @@ def test_turns_run_without_git_and_the_diff_says_which_it_lacks():
         take_back(rig, first)
 
 
-def test_a_full_disk_is_named_and_the_turn_goes_on():
-    def full(*_):
-        raise Damaged("checkpoints_unusable", "No space left.", "Free some.")
+def full(*_):
+    raise Damaged("checkpoints_unusable", "No space left.", "Free some.")
 
+
+@pytest.mark.parametrize(("files", "cost"), [({"half": "1"}, 1), ({}, 0)])
+def test_on_a_full_disk_a_wait_is_free_only_if_it_changed_nothing(files, cost):
+    rig = rig_of(goal("a"))
+    rig.next()
+    rig.files.update(files)
+    rig.world.checkpoints.take = full
+    rig.done(result="wait", until="1m")
+    assert spent(rig.status()) == cost
+
+
+def test_a_turn_that_the_disk_filled_in_is_not_shown_or_undone_by_half():
+    rig = rig_of(goal("a"))
+    turn = rig.next()["turn"]
+    rig.files["first"] = "1"
+    rig.done()
+    rig.world.checkpoints.take = full
+    take_turn(rig)
+    del rig.world.checkpoints.take
+    assert rig.perform(diff(rig.caller))["missing"] == [turn]
+    with refused("no_checkpoints", 2):
+        take_back(rig)
+    rig.assert_healthy()
+
+
+def test_a_full_disk_is_named_and_the_turn_goes_on():
     rig = rig_of(goal("a"))
     rig.next()
     rig.world.checkpoints.take = full

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from turnkeep.adapters.tree.git import Git, records
-from turnkeep.adapters.tree.listing import is_disowned
+from turnkeep.adapters.tree.listing import is_disowned, outer_rules
 from turnkeep.adapters.tree.patterns import Ignoring, read_rules
 from turnkeep.adapters.tree.places import common_dir, find_top, is_top, prefix_of
 from turnkeep.adapters.tree.scope import TOOL_CACHES
@@ -32,9 +32,7 @@ def candidates(git: Git) -> Candidates:
     if top is None or is_disowned(git, top):
         walked = walk(git.folder, [])
         return Candidates(set(walked.files), set(walked.files), walked.rules, "")
-    settings = git.environment.get("XDG_CONFIG_HOME") or f"{git.environment.get('HOME')}/.config"
-    personal = git.ask("config", "--path", "core.excludesFile") or f"{settings}/git/ignore"
-    rules = read_rules(top / personal, "") + _local_rules(top, "")
+    rules = outer_rules(git, top)
     for above in reversed(git.folder.relative_to(top).parents):
         rules += read_rules(top / above / _RULES_FILE, prefix_of(top / above, top))
     found = Candidates(set(), set(), rules, prefix_of(git.folder, top))

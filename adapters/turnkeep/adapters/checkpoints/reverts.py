@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 _UNDO_TRAILER = "Turnkeep-Undo"
 _RECENT = "--max-count=2000"
 """So that the cost does not grow with history."""
-_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
 def commit_undo(git: Git, turn: str, message: str, paths: Sequence[str]) -> str | None:
@@ -112,9 +111,11 @@ def _is_file(top: Path, path: str) -> bool:
 
 
 def _require_nothing_unfinished(directory: Path) -> None:
-    if any((directory / marker).exists() for marker in _UNFINISHED):
+    from turnkeep.adapters.tree.commits import unfinished
+
+    if command := unfinished(directory):
         raise BadInput(
             "git_operation_unfinished",
-            "The undo cannot be committed while a git merge, rebase or revert is under way.",
+            f"The undo cannot be committed while a git {command} is under way.",
             "Finish or abort that, as `git status` says; then run the same command again.",
         )

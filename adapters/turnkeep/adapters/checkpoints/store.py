@@ -130,6 +130,11 @@ class GitCheckpoints:
                 restoring.write()
         return list(map(shown, restoring.obstacles))
 
+    def restore_index(self, root: str, entries: Mapping[str, str | None]) -> None:
+        from turnkeep.adapters.tree.commits import restore_index
+
+        restore_index(git_in(root, self._environment), entries)
+
     def commit_undo(self, root: str, turn: str, message: str, paths: Sequence[str]) -> str | None:
         from turnkeep.adapters.checkpoints.reverts import commit_undo
 

@@ -91,6 +91,9 @@ class FakeCheckpoints:
             )
         return obstacles
 
+    def restore_index(self, root: str, entries: Mapping[str, str | None]) -> None:
+        pass  # A fake tree has no index.
+
     def commit_undo(self, root: str, turn: str, message: str, paths: Sequence[str]) -> str | None:
         self._tree.commits[f"undo-{turn}"] = list(paths)
         _copy(paths, self._tree.roots[root], self._tree.heads.get(root, self._tree.committed))

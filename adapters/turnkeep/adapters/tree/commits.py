@@ -2,10 +2,11 @@
 
 import errno
 import json
+import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Collection, Sequence, Set
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -206,16 +207,49 @@ def _unstage(
     git: Git, index: Path | None, chosen: Callable[[str], bool], tree: str | None = None
 ) -> _Differing:
     """Make the index agree with HEAD, or with `tree`, on the chosen paths."""
-    options = ("--cached", "-z", "--no-renames", "--ignore-submodules=none")
-    fields = records(git.run("diff-index", *options, tree or _head_tree(git), "--", index=index))
-    before = []
-    for about, path in zip(fields[::2], fields[1::2], strict=True):
-        mode, _, blob, *_ = about.removeprefix(":").split()
-        if chosen(path):
-            before.append(f"{mode} {blob}\t{path}")
+    differing = staged(git, index, tree)
+    before = [f"{old}\t{path}" for path, (old, _) in differing.items() if chosen(path)]
     if before:
         git.run("update-index", "-z", "--index-info", stdin=terminated(before), index=index)
-    return _Differing(len(before), len(fields) // 2 - len(before))
+    return _Differing(len(before), len(differing) - len(before))
+
+
+def staged(
+    git: Git, index: Path | None = None, tree: str | None = None
+) -> dict[str, tuple[str, str]]:
+    """Where the index differs from HEAD, or from `tree`: that entry, and the index's."""
+    options = ("--cached", "-z", "--no-renames", "--ignore-submodules=none")
+    fields = records(git.run("diff-index", *options, tree or _head_tree(git), "--", index=index))
+    found = {}
+    for about, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, mode, old_blob, blob, _ = about.removeprefix(":").split()
+        found[path] = f"{old_mode} {old_blob}", f"{mode} {blob}"
+    return found
+
+
+def restore_index(git: Git, entries: Mapping[str, str | None]) -> None:
+    top = require_repository(git)
+    directory, prefix = git_dir(top) or top, prefix_of(git.folder, top)
+    if not _is_writable(directory):
+        return
+    with writing(git.at(top), directory) as git:
+        now, on_disk, lines = staged(git), status(git), []
+        for name, entry in entries.items():
+            path = os.path.normpath(prefix + unshown(name))
+            if path in now and on_disk.get(path, " ") not in " ?":
+                continue
+            if entry is None and path in now:
+                lines.append(f"{now[path][0]}\t{path}")
+            elif entry and _can_be_staged(git, entry):
+                lines.append(f"{entry}\t{path}")
+        update = ("update-index", "-z", "--index-info")
+        _patiently(directory, lambda: git.run(*update, stdin=terminated(lines)))
+
+
+def _can_be_staged(git: Git, entry: str) -> bool:
+    """It is a deletion, or its content has not been pruned."""
+    mode, blob = entry.split()
+    return not int(mode) or git.attempt("cat-file", "-e", blob).status == 0
 
 
 def _head_tree(git: Git) -> str:

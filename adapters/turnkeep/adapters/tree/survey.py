@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from turnkeep.adapters.tree import contents, history
-from turnkeep.adapters.tree.commits import require_repository, unfinished
+from turnkeep.adapters.tree.commits import require_repository, staged, unfinished
 from turnkeep.adapters.tree.contents import SUBMODULE
 from turnkeep.adapters.tree.git import Git, records
 from turnkeep.adapters.tree.listing import outer_rules
@@ -37,6 +37,9 @@ class Status(NamedTuple):
     new: bool
 
 
+_UNSTAGED = Status(staged=False, new=False)
+
+
 def survey(git: Git, home: Path, start: RepositoryStart | None) -> Survey:
     top = require_repository(git)
     return _Surveyor(git.at(top), prefix_of(git.folder, top), home).survey(start)
@@ -59,6 +62,7 @@ class _Surveyor:
                 self._mark_ignored(changes, status, json.loads(start["ignore_rules"]), rules)
         for path in [path for path in changes if not path.startswith(self._prefix)]:
             changes[path] = Change(changes[path].state, "outside")
+        in_index = staged(git) if any(each.staged for each in status.values()) else {}
         found = Survey(
             self._named(changes),
             branch and shown(branch.removeprefix("refs/heads/")),
@@ -68,6 +72,11 @@ class _Surveyor:
             self._ignored() if start is None else None,
             {self._name(path): entry for path, entry in history.stashed(git).items()},
             at=time.time(),
+            staged={
+                self._name(path): in_index[path][1]
+                for path in in_index
+                if status.get(path, _UNSTAGED).staged
+            },
         )
         return self._with_history(found, start) if start else found
 
@@ -163,14 +172,14 @@ class _Surveyor:
         self, changes: dict[str, Change], status: dict[str, Status], then: list[str], now: list[str]
     ) -> None:
         new = {path for path, change in changes.items() if change.new and change.kind == "file"}
-        staged = {path for path in new if status[path].staged}
+        added = {path for path in new if status[path].staged}
         listing = ("ls-files", "-z", *(f"--exclude={rule}" for rule in then), *_CACHES)
         ignored = set()
-        if staged:
-            ignored = staged.intersection(records(self._git.run(*listing, "--cached", "--ignored")))
+        if added:
+            ignored = added.intersection(records(self._git.run(*listing, "--cached", "--ignored")))
         if then != now:
             visible = {each.rstrip("/") for each in records(self._git.run(*listing, "--others"))}
-            ignored |= new - staged - visible
+            ignored |= new - added - visible
             for path in visible - status.keys() - outsiders(visible, self._top, self._home):
                 if path.startswith(self._prefix):
                     changes[path] = Change("ignored", "ignored_now", new=True)

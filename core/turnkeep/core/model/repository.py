@@ -5,7 +5,7 @@ changes when what is at a path does.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple, TypeAlias, TypedDict
+from typing import Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
 States: TypeAlias = dict[str, str]
 
@@ -59,6 +59,8 @@ class Survey(NamedTuple):
     """Whether HEAD holds all of the branch that the turn began on."""
     at: float = 0.0
     """By the clock that dates commits, which the ledger's may be ahead of."""
+    staged: Mapping[str, str] = {}
+    """The index's entries that differ from HEAD. Opaque to the core."""
 
 
 class RepositoryStart(TypedDict):
@@ -73,6 +75,7 @@ class RepositoryStart(TypedDict):
     persons: States
     by_checks: States
     stashed: States
+    staged: NotRequired[States]
 
 
 class Unaccepted(TypedDict):

@@ -104,6 +104,17 @@ class RestoreFiles(Action[list[str] | None]):
 
 
 @frozen
+class RestoreIndex(Action[None]):
+    """Give these paths a survey's `staged` entries, or HEAD's for None.
+
+    A staged version that is neither HEAD's nor the file's own stays, since nothing else holds it.
+    """
+
+    root: str
+    entries: Mapping[str, str | None]
+
+
+@frozen
 class CommitUndo(Action[str | None]):
     """Commit these paths alone, as they are now. The answer is that commit, made now or before.
 

@@ -49,7 +49,10 @@ class TakeBackCommit(Action[None]):
 
 @frozen
 class SetAside(Action[str | None]):
-    """Move new files to a folder of this name that is no part of the tree. It is the answer."""
+    """Move new files to a folder of this name that is no part of the tree. It is the answer.
+
+    Only for a worker's worktree: nothing is ever moved in a person's tree.
+    """
 
     root: str
     paths: tuple[str, ...]
@@ -60,8 +63,7 @@ class SetAside(Action[str | None]):
 class PutBack(Action[bool | None]):
     """Bring back what was set aside briefly. The answer is whether there was anything.
 
-    Without `replace`, a file whose place has been taken is kept where it is.
+    A file whose place has been taken is kept where it is.
     """
 
     root: str
-    replace: bool = False

@@ -7,6 +7,7 @@ replaced, and once.
 import re
 
 from turnkeep.core.base.text import one_line
+from turnkeep.core.model.todos import Todo, outcome_of
 
 PLACEHOLDERS = ("summary", "title", "todo", "turn")
 _PLACEHOLDER = r"\{(\w[^{}\s]*|)\}"
@@ -15,6 +16,10 @@ _SUBJECT_CHARACTERS = 72
 
 def is_template(text: str) -> bool:
     return set(re.findall(_PLACEHOLDER, text)) <= set(PLACEHOLDERS)
+
+
+def title_of(todo: Todo | None, work: str) -> str:
+    return todo.plan.title if todo else f"Work towards outcome {outcome_of(work)}"
 
 
 def commit_message(

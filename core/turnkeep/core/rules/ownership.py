@@ -9,6 +9,7 @@ from turnkeep.core.rules.left_out import NewFile, is_allowed, why_left_out
 SHARED = "the agent changed it, but it holds your uncommitted changes too"
 YOURS = "it holds your uncommitted changes"
 STASHED = "your uncommitted changes to it are now in git's stash"
+DISCARDED = "a turn discarded your uncommitted changes to it, and its undo brings them back"
 BY_CHECK = "a check wrote it"
 NOT_YET = "it is not committed yet, because .git was read-only"
 REFUSED = "git refused its commit"
@@ -35,6 +36,12 @@ class Sorted(NamedTuple):
     reasons: dict[str, str]
     """For all that a person should hear was left out."""
 
+    @property
+    def shared(self) -> list[str]:
+        """The person's uncommitted files, in the goal's folder, that the agent has changed."""
+        paths = (path for path, reason in self.reasons.items() if reason == SHARED)
+        return [path for path in paths if not is_outside(path)]
+
 
 def persons_changes(survey: Survey, leftovers: Mapping[str, str], known: PersonsFiles) -> States:
     """As a turn opens: what neither the agent nor a check left, and what has gone into a stash."""
@@ -56,7 +63,10 @@ def sort_changes(
     gone = {path: state for path, state in persons.items() if path not in survey.changes}
     for path in gone.keys() & survey.stashed.keys():
         found.persons[path], found.reasons[path] = gone[path], STASHED
-    moved = set(gone.values())
+    moved, held = set(gone.values()), {change.state for change in survey.changes.values()}
+    for path in _not_committed_since(gone, survey, start):
+        if path not in survey.stashed and gone[path] not in held and not is_outside(path):
+            found.reasons[path] = DISCARDED
     for path, change in sorted(survey.changes.items()):
         by_check = by_checks.get(path) == change.state
         if path in persons:
@@ -73,6 +83,30 @@ def sort_changes(
         else:
             _sort_agents(found, path, change, allow)
     return found
+
+
+def to_stage_again(survey: Survey, start: RepositoryStart) -> dict[str, str | None]:
+    """The index's entries for the person's files as the turn began, where they now differ."""
+    if (staged := start.get("staged")) is None or survey.unfinished:
+        return {}
+    return {
+        path: staged.get(path)
+        for path in _not_committed_since(start["persons"], survey, start)
+        if path in survey.changes and staged.get(path) != survey.staged.get(path)
+    }
+
+
+def _not_committed_since(paths: States, survey: Survey, start: RepositoryStart) -> list[str]:
+    """None of them in a worker's tree, or where HEAD has moved by commits that are not listed."""
+    on_course = survey.branch == start["branch"] and survey.holds_start
+    known = survey.head == start["head"] or survey.commits
+    if not ((start["branch"] or start["head"]) and on_course and known):
+        return []
+    return [path for path in paths if not any(path in each.changes for each in survey.commits)]
+
+
+def is_outside(path: str) -> bool:
+    return path.lstrip('"').startswith("../")
 
 
 def _sort_shared(found: Sorted, path: str, change: Change) -> None:

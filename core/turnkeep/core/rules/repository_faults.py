@@ -7,7 +7,14 @@ from turnkeep.core.base.text import excerpt
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.repository import MadeCommit, RepositoryStart, Survey
 from turnkeep.core.rules.checks import fault
-from turnkeep.core.rules.ownership import REASONS, YOURS, Sorted, was_ignored, why_not_committed
+from turnkeep.core.rules.ownership import (
+    REASONS,
+    SHARED,
+    YOURS,
+    Sorted,
+    was_ignored,
+    why_not_committed,
+)
 
 COMMIT = "commit:"
 _SHOWN = 50
@@ -50,7 +57,10 @@ def never_at_rest() -> Finding:
 def needs_left_out(failure: Finding, reasons: Mapping[str, str]) -> Finding:
     summary = f"The check of {failure['of']} needs what no commit will hold: {names(reasons)}"
     lines = [failure["tail"], "That is how it fails without:", *_listed(reasons)]
-    return fault(COMMIT, summary, "\n".join([*lines, f"Make it pass without them. {_ASK}"]))
+    lines.append(f"Make it pass without them. {_ASK}")
+    if SHARED in reasons.values():
+        lines.append("For a file that holds their changes, ask them to commit it as it is now.")
+    return fault(COMMIT, summary, "\n".join(lines))
 
 
 def uncommitted(paths: Sequence[str], refusal: str | None) -> Finding:

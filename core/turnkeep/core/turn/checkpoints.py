@@ -20,6 +20,8 @@ from turnkeep.core.ports.checkpoints import TakeCheckpoint
 from turnkeep.core.ports.ledger import Read, Scan, Write
 
 _KINDS = ("added", "changed", "deleted", "renamed")
+_NOT_TAKEN = "0" * 40
+"""The name of a checkpoint that no store has."""
 
 
 def take_checkpoint(root: str, owner: str, since: str | None = None) -> Steps[str | None]:
@@ -37,6 +39,8 @@ def record_work(turn: str, root: str) -> Steps[None]:
     if (lease := (yield from open_lease(turn))) is None or (before := lease.checkpoint) is None:
         return
     after = yield from take_checkpoint(root, turn, before)
+    if after is None:
+        yield from transact(partial(_go_on_without, lease, before))
     if after is None or after == before:
         return
     from turnkeep.core.turn import changes
@@ -46,12 +50,6 @@ def record_work(turn: str, root: str) -> Steps[None]:
     yield from transact(partial(_record_work, lease, pair, counts))
     with suppress(BadInput, Damaged):  # The work stays pending, and is added with the next.
         yield from changes.update_total()
-
-
-def change_counts() -> Steps[dict[str, int]]:
-    """How many files the agents have added, changed, deleted and renamed, net of undone turns."""
-    total = yield from Read(TotalChange, ONLY)
-    return {kind: total.counts.get(kind, 0) if total else 0 for kind in _KINDS}
 
 
 def describe_counts(counts: Mapping[str, int]) -> str:
@@ -69,15 +67,28 @@ def pass_over_changes(turn: str, root: str) -> Steps[None]:
 
 
 def _record_work(lease: Lease, pair: Pair, counts: dict[str, int], txn: Transaction) -> Steps[None]:
-    turn, before, after = lease.turn, pair["before"], pair["after"]
-    if not (yield from _move_checkpoint(turn, before, after, txn)):
-        return
-    text = f"The agent changed {describe_counts(counts)}."
-    txn.log("changes", text, turn=turn, todo=lease.todo, agent=lease.agent)
+    if (yield from _move_checkpoint(lease.turn, pair["before"], pair["after"], txn)):
+        text = f"The agent changed {describe_counts(counts)}."
+        txn.log("changes", text, turn=lease.turn, todo=lease.todo, agent=lease.agent)
+        yield from _add_stretch(lease.turn, pair, counts, txn)
+
+
+def _go_on_without(lease: Lease, before: str, txn: Transaction) -> Steps[None]:
+    """From here only the fingerprint says whether the turn changed anything.
+
+    The gap is recorded, so that `diff` names it and `undo` does not take back half a turn.
+    """
+    if (yield from _move_checkpoint(lease.turn, before, None, txn)):
+        yield from _add_stretch(lease.turn, Pair(before=before, after=_NOT_TAKEN), {}, txn)
+
+
+def _add_stretch(turn: str, pair: Pair, counts: dict[str, int], txn: Transaction) -> Steps[None]:
     last = yield from latest(TreeChange, 1, f"{turn_key(turn)}.")
     number = last[0].number + 1 if last else 1
     proved = tuple(each.outcome for each in (yield from Scan(OutcomeState)) if each.proved)
-    change = TreeChange(turn, number, before, after, counts, txn.head.events, proved)
+    change = TreeChange(
+        turn, number, pair["before"], pair["after"], counts, txn.head.events, proved
+    )
     total = yield from Read(TotalChange, ONLY)
     total = evolve(total, pending=(*total.pending, pair)) if total else TotalChange(pair, counts)
     yield from Write(put=[change, total])

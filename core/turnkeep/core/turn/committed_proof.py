@@ -3,9 +3,6 @@
 from functools import partial
 from typing import NamedTuple
 
-from returns.result import Failure, Result, Success
-
-from turnkeep.core.base.problem import Problem
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.agents import AgentState
@@ -13,11 +10,11 @@ from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.repository import OwedCommit, RepositoryStart, States, Survey
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.todos import outcome_work
-from turnkeep.core.ports.commits import Commit, Committed, PutBack, SetAside, SurveyRepository
+from turnkeep.core.ports.commits import Commit, Committed, SurveyRepository
 from turnkeep.core.ports.ledger import Read, Scan
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules import repository_faults as faults
-from turnkeep.core.rules.checks import passed, proves_all
+from turnkeep.core.rules.checks import proves_all
 from turnkeep.core.rules.ownership import (
     NOT_YET,
     REFUSED,
@@ -28,39 +25,18 @@ from turnkeep.core.rules.ownership import (
 )
 from turnkeep.core.turn import leftovers
 from turnkeep.core.turn.checks import CheckRound
-from turnkeep.core.turn.proving import run_check
 
 REWRITES = 3
 """How often a hook may change the files before it is taken never to stop."""
 
 
-def check_without(checks: CheckRound, found: Sorted) -> Steps[Result[None, Finding] | None]:
-    """Run what passed again, without the new files that are left out.
+def needs_left_out(checks: CheckRound, found: Sorted) -> Steps[Finding | None]:
+    """Why what has passed would not, without the agent's work that no commit will hold."""
+    if not (found.withheld or found.shared):
+        return None
+    from turnkeep.core.turn.without_left_out import check_without
 
-    None if another command put them back meanwhile.
-    """
-    root, failure = checks.root, None
-    wanted = [checks.checks.get(each["of"]) for each in checks.findings if passed(each)]
-    if not any(wanted):
-        return Success(None)
-    again = CheckRound(checks.revision, checks.head, root, f"{checks.tree} committed", checks.owner)
-    yield from again.begin()
-    yield from SetAside(root, tuple(found.withheld))
-    try:
-        for check in filter(None, wanted):
-            yield from run_check(again, check)
-            if not passed(again.findings[-1]):
-                failure = again.findings[-1]
-                break
-    except Problem:
-        yield from PutBack(root, replace=True)
-        raise
-    undisturbed = (yield from PutBack(root, replace=True)) is not False
-    checks.tree = yield from Fingerprint(root)
-    if failure is not None:
-        reasons = {path: found.reasons[path] for path in found.withheld}
-        return Failure(faults.needs_left_out(failure, reasons))
-    return Success(None) if undisturbed else None
+    return (yield from check_without(checks, found))
 
 
 class BeforeVerification(NamedTuple):
@@ -116,16 +92,12 @@ def _why_no_proof(
     promised = owed["files"] if owed and owed["refusal"] is None else {}
     if work := [path for path in found.work if promised.get(path) != found.agents[path]]:
         return faults.uncommitted(work, owed["refusal"] if owed else None)
-    while found.withheld:
-        result = yield from check_without(checks, found)
-        if result is not None:
-            return result.swap().value_or(None)
-    return None
+    return (yield from needs_left_out(checks, found))
 
 
 def catch_up_on_commits(summary: Summary, root: str) -> Steps[bool]:
-    """Finish what a crash or a sandbox left undone. Says whether anything may have changed."""
-    changed = bool((yield from PutBack(root)))
+    """Make the commits that a sandbox left owed. Says whether anything may have changed."""
+    changed = False
     if NOT_YET not in (summary.head.left_out or {}).values():
         return changed
     here = [each for each in (yield from Scan(AgentState)) if each.root == root]

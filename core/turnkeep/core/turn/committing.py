@@ -1,6 +1,6 @@
 """`commit = true`: a passing attempt becomes one commit, which holds its work and nothing else.
 
-    survey → check → survey → check without what is left out → commit → is it as checked?
+    survey → check → survey → check a copy without what is left out → commit → is it as checked?
 
 The two surveys tell the agent's changes from the checks'. Each refusal is a failed attempt.
 """
@@ -15,18 +15,17 @@ from turnkeep.core.base.text import excerpt
 from turnkeep.core.model.agents import AgentState
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.repository import OwedCommit, PersonsFiles, States, Survey
-from turnkeep.core.model.todos import outcome_of
 from turnkeep.core.model.turns import PASSING_RESULTS, Turn
 from turnkeep.core.ports.commits import Commit, Committed, SurveyRepository, TakeBackCommit
 from turnkeep.core.ports.ledger import Read
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules import repository_faults as faults
-from turnkeep.core.rules.commit_message import commit_message
+from turnkeep.core.rules.commit_message import commit_message, title_of
 from turnkeep.core.rules.ownership import NOT_YET, Sorted, sort_changes, written_by_checks
 from turnkeep.core.turn import leftovers
 from turnkeep.core.turn.attempts import Assessment, Submission
-from turnkeep.core.turn.checkpoints import pass_over_changes, record_work
-from turnkeep.core.turn.committed_proof import REWRITES, check_without
+from turnkeep.core.turn.checkpoints import record_work
+from turnkeep.core.turn.committed_proof import REWRITES, needs_left_out
 
 
 class Committer:
@@ -66,20 +65,13 @@ class Committer:
         """`name` goes in the trailer. None when the checks must run again."""
         if (survey := self._survey) is None:
             return assessment
+        yield from leftovers.stage_again(self._turn, self._root, survey)
         if assessment.checks is not None:
             survey = yield from self._after_checks(submission, survey)
-        found = self._sorted(submission, survey)
-        if assessment.end.result in PASSING_RESULTS and assessment.checks and found.withheld:
-            without = yield from check_without(assessment.checks, found)
-            yield from pass_over_changes(self._turn.turn, self._root)
-            survey = yield from self._after_checks(submission, survey)
-            if without is None:
-                return None
-            assessment = assessment._replace(
-                end=assessment.end._replace(tree=assessment.checks.tree)
-            )
-            if isinstance(without, Failure):
-                assessment = _failed(assessment, without.failure())
+        if assessment.checks is not None and assessment.end.result in PASSING_RESULTS:
+            found = self._sorted(submission, survey)
+            if fault := (yield from needs_left_out(assessment.checks, found)):
+                assessment = _failed(assessment, fault)
         if assessment.end.result in PASSING_RESULTS:
             outcome = yield from self._commit(submission, assessment, survey, name)
             if outcome is None:
@@ -153,7 +145,7 @@ class Committer:
         return commit_message(
             submission.revision.terms.turn.commit_message,
             summary=claim.summary,
-            title=todo.plan.title if todo else f"Work towards outcome {outcome_of(turn.todo)}",
+            title=title_of(todo, turn.todo),
             todo=turn.todo,
             turn=turn.turn,
             note=f"{claim.note}\n\n{excerpt(owed['message'], 4000)}" if owed else claim.note,

@@ -29,7 +29,12 @@ from turnkeep.core.rules.ownership import Sorted
 
 MOST_NAMED = 100
 _NAMED_IN_AN_EVENT = 20
-_RANKS = {ownership.NOT_YET: 0, ownership.BY_CHECK: 2, ownership.REASONS["ignored_now"]: 3}
+_RANKS = {
+    ownership.DISCARDED: 0,
+    ownership.NOT_YET: 0,
+    ownership.BY_CHECK: 2,
+    ownership.REASONS["ignored_now"]: 3,
+}
 """Which are named first. Any other reason has 1."""
 
 
@@ -62,7 +67,8 @@ def _checks_files(summary: Summary, survey: Survey) -> States:
 
 def read_repository(summary: Summary, root: str) -> Steps[tuple[RepositoryStart, Survey]]:
     """What a turn that opened now would be judged against."""
-    yield from PutBack(root)
+    if summary.worker:  # A crash may have come during a merge.
+        yield from PutBack(root)
     survey, state = (yield from SurveyRepository(root)), summary.agent_state
     known = known_of(state) | {"by_checks": _checks_files(summary, survey)}
     agents = known.get("stashed_by_agent", {})
@@ -76,6 +82,9 @@ def read_repository(summary: Summary, root: str) -> Steps[tuple[RepositoryStart,
         by_checks=known["by_checks"],
         stashed={path: held for path, held in survey.stashed.items() if agents.get(path) != held},
     )
+    start["staged"] = {
+        path: survey.staged[path] for path in start["persons"] if path in survey.staged
+    }
     left = known.get("unaccepted")
     last = (yield from Read(Turn, turn_key(state.last_turn))) if state and left else None
     if left and last and last.repository and not summary.worker:
@@ -91,6 +100,7 @@ def _carried_over(
         start |= {"at": last["at"], "branch": last["branch"], "head": last["head"]}
         if survey.head != last["head"]:  # The agent's own commits may hold the person's files.
             start["persons"] = last["persons"] | start["persons"]
+            start["staged"] = last.get("staged", {}) | start["staged"]
     if left["unfinished"] == survey.unfinished:  # It is the agent's to repair.
         survey = survey._replace(unfinished=None)
     if left["ignore_rules"] == survey.ignore_rules != last["ignore_rules"]:
@@ -112,9 +122,9 @@ def open_repository(summary: Summary, root: str) -> Steps[RepositoryStart]:
 def remember_unchecked(turn: Turn, root: str, rules: TurnRules) -> Steps[None]:
     """For a turn that ends with no check. It is closed even where git cannot say."""
     with suppress(BadInput):
-        yield from PutBack(root)
         start = start_of(turn)
         survey = yield from SurveyRepository(root, start)
+        yield from stage_again(turn, root, survey)
         known = known_of((yield from Read(AgentState, turn.agent)))
         by_checks = known.get("by_checks", start["by_checks"])
         found = ownership.sort_changes(survey, start, by_checks, rules.commit_allow)
@@ -130,6 +140,15 @@ def unaccepted(survey: Survey) -> Unaccepted:
         unfinished=survey.unfinished,
         ignore_rules=survey.ignore_rules,
     )
+
+
+def stage_again(turn: Turn, root: str, survey: Survey) -> Steps[None]:
+    """Or after an agent's `git add -A`, the person's next commit would hold their private files."""
+    if entries := ownership.to_stage_again(survey, start_of(turn)):
+        from turnkeep.core.ports.changes import RestoreIndex
+
+        with suppress(BadInput):  # As where `.git` is read-only.
+            yield from RestoreIndex(root, entries)
 
 
 def remember(
@@ -186,8 +205,10 @@ def name_left_out(
         for path, reason in before.items()
         if path not in committed
         and reason not in (ownership.STASHED, ownership.BY_CHECK)
+        and not (reason == ownership.DISCARDED and path in survey.changes)
         and (
             path in survey.changes
+            or reason == ownership.DISCARDED
             or ownership.is_among(path, survey.ignored or ())
             or txn.head.branch is not None
         )

@@ -110,6 +110,10 @@ class MergedTree(OwnTree):
             return None
         return committed._replace(end=end._replace(commit=commit or joined))
 
+    def _submitted(self) -> Steps[Submission | None]:
+        yield from PutBack(self.root)  # A crash may have come during a merge.
+        return (yield from super()._submitted())
+
     def _on_tip(self, attempt: Attempting) -> Steps[Judged | None]:
         # The tip comes before the ledger, so that all that it has proved is known there.
         self._tip = yield from ReadTip(self._project)

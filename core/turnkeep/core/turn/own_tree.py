@@ -55,10 +55,6 @@ class OwnTree:
         return Success(None)
 
     def _submitted(self) -> Steps[Submission | None]:
-        if self.turn.repository is not None:
-            from turnkeep.core.ports.commits import PutBack
-
-            yield from PutBack(self.root)  # A crash may have come while files were set aside.
         yield from record_work(self.turn.turn, self.root)
         return (yield from transact(self.submit))
 

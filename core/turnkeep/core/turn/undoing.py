@@ -30,6 +30,8 @@ from turnkeep.core.ports.branches import AdvanceBranch, OpenWorktree, ReadTip, S
 from turnkeep.core.ports.changes import CommitUndo, RestoreFiles, RevertCommit
 from turnkeep.core.ports.ledger import Read, Scan, Write
 from turnkeep.core.ports.tree import Fingerprint, Uncommitted
+from turnkeep.core.rules.commit_message import title_of
+from turnkeep.core.rules.ownership import DISCARDED
 from turnkeep.core.turn import changes
 from turnkeep.core.turn.best_results import withdraw_best
 from turnkeep.core.turn.merging import project_of
@@ -96,7 +98,7 @@ def _take_back(
     """The reverting commit and, if the goal's branch has moved, its tip and that tip's tree."""
     written = yield from require(Writeback, turn.key)
     todo = yield from Read(Todo, turn.todo)
-    title = one_line(written.summary or (todo.plan.title if todo else turn.todo), 62)
+    title = one_line(written.summary or title_of(todo, turn.todo), 62)
     message = f'Revert "{title}"\n\n{opened.note}'.strip()
     if worker := (yield from Read(Worker, turn.agent)):
         if written.commit is None:  # It never joined the branch.
@@ -162,6 +164,8 @@ def _record(
 
     gone = {each["path"] for each in opened.files if each["change"] == "added"} - {*opened.left}
     left_out = (txn.head.left_out or {}).items()
+    back = {each.get("old_path", each["path"]) for each in opened.files} - {*opened.left}
+    gone |= {path for path, why in left_out if why == DISCARDED and path in back}
     txn.update(left_out={path: why for path, why in left_out if path not in gone} or None)
 
     if (todo := (yield from Read(Todo, turn.todo))) and todo.state == "done":
