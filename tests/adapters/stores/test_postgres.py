@@ -95,7 +95,7 @@ def test_a_commit_is_durable_even_where_the_default_is_not(place):
         opened("postgres", f"{place}&options=-csynchronous_commit%3Doff") as store,
         store.database.writing("any") as transaction,
     ):
-        assert transaction.glance("SHOW synchronous_commit") == "on"
+        assert transaction.current_value("SHOW synchronous_commit") == "on"
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from turnkeep.adapters import hosts
 from turnkeep.adapters.fakes.branches import FakeBranches
-from turnkeep.adapters.fakes.care import FakeStreams, NoLogs
 from turnkeep.adapters.fakes.checkpoints import FakeCheckpoints
 from turnkeep.adapters.fakes.clock import FakeClock
 from turnkeep.adapters.fakes.copies import FakeCopies
@@ -13,6 +12,7 @@ from turnkeep.adapters.fakes.host_setup import FakeHostSetup
 from turnkeep.adapters.fakes.machine import FakeMachine
 from turnkeep.adapters.fakes.shell import Check, FakeShell
 from turnkeep.adapters.fakes.shipping import FakeShipping
+from turnkeep.adapters.fakes.storage import FakeStreams, NoLogs
 from turnkeep.adapters.fakes.tree import FakeTree, Files
 from turnkeep.adapters.plans.local import LocalPlans
 from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore

@@ -16,8 +16,8 @@ from turnkeep.core.delivery.envelope import verify_file
 from turnkeep.core.ports.machine import WritePrivateCopy
 from turnkeep.core.rules.budget import reported
 from turnkeep.core.rules.guard import EXITS
-from turnkeep.core.turn import done as finishing
-from turnkeep.core.turn import next as opening
+from turnkeep.core.turn.done import NamedTurn, spend_slot
+from turnkeep.core.turn.next import should_run
 
 
 @command("should-run", "turnkeep quota should-run --admit --json", writes=True)
@@ -27,11 +27,11 @@ from turnkeep.core.turn import next as opening
 )
 @click.option("--expand", is_flag=True, help="Write the acceptance out in every section.")
 @click.option("--envelope", "signed", is_flag=True, help="Add a signature of the values.")
-def should_run(
+def should_run_(
     session: Session, admit: bool, capture_dir: str | None, expand: bool, signed: bool
 ) -> int:
     """The guard alone: print the complete decision, and exit as next would."""
-    admitted, decided = session.perform(opening.should_run(session.caller, admitting=admit))
+    admitted, decided = session.perform(should_run(session.caller, admitting=admit))
     decision: dict[str, object] = {**decided}
     if capture_dir is not None:
         copy = WritePrivateCopy(capture_dir, decided["turn"] or "decision", encode(decided))
@@ -48,12 +48,12 @@ def should_run(
 
 @command("spend-slot", "turnkeep quota spend-slot --tokens 48000", writes=True)
 @turn_options
-def spend_slot(
+def spend_slot_(
     session: Session, turn: str | None, todo: str | None, tokens: int | None, usd: float | None
 ) -> None:
     """The second half of done: debit a turn that is written back."""
-    named, usage = finishing.NamedTurn(turn, todo), reported(tokens, usd)
-    settled = session.perform(finishing.spend_slot(session.caller, named, usage))
+    named, usage = NamedTurn(turn, todo), reported(tokens, usd)
+    settled = session.perform(spend_slot(session.caller, named, usage))
     emit_settlement(session, settled, session.caller.agent_command("next"), {})
 
 
@@ -84,7 +84,7 @@ def _outlook_text(session: Session, goal: Outlook) -> str:
 
 
 quota = click.Group(
-    "quota", [should_run, spend_slot, plan], help="Ask the guard, debit a turn, or look ahead."
+    "quota", [should_run_, spend_slot_, plan], help="Ask the guard, debit a turn, or look ahead."
 )
 
 

@@ -8,17 +8,16 @@ from returns.result import Success
 
 from turnkeep.adapters.hosts.logs import latest_output
 from turnkeep.cli.session import Session
-from turnkeep.cli.text import status as screen
+from turnkeep.cli.text.status import amended_lines, caution_lines
 from turnkeep.cli.web import charts
 from turnkeep.core.admin.settings import show_settings
 from turnkeep.core.admin.status import status
-from turnkeep.core.admin.views import history
-from turnkeep.core.admin.views import todos as todo_views
 from turnkeep.core.admin.views.activity import activity, change_marks
 from turnkeep.core.admin.views.goals import GoalOverview
 from turnkeep.core.admin.views.goals import overview as every_goal
-from turnkeep.core.admin.views.history import turn_history
+from turnkeep.core.admin.views.history import MAX_DIFF_BYTES, commit_diff, turn_history
 from turnkeep.core.admin.views.timeline import timeline as read_timeline
+from turnkeep.core.admin.views.todos import todos_after
 from turnkeep.core.base.documents import encode
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import expect
@@ -34,19 +33,19 @@ Page = Callable[[Session, Asked], PageValues]
 
 _OUTPUT_BYTES = 4096
 _ENTRIES_IN_A_PAGE = 60
-_LONGEST_STILLNESS = 5
+_LONGEST_UNCHANGED = 5
 """Seconds. Waits end, leases expire and files change without any write to the ledger."""
 
 
 def tag(session: Session, goal: str | None) -> str:
     """It changes whenever the pages of this goal, or of all goals, may have."""
     perform = session.interpreter.perform
-    signs: list[object] = [session.wiring.clock.now().wall // _LONGEST_STILLNESS]
+    signs: list[object] = [session.wiring.clock.now().wall // _LONGEST_UNCHANGED]
     for each in [goal] if goal else perform(ListGoals()):
-        beat = perform(ForGoal(each, change_marks()))
-        signs.append(beat)
+        marks = perform(ForGoal(each, change_marks()))
+        signs.append(marks)
         if goal:
-            signs += [_output(session, goal, lease.turn) for lease in expect(beat).leases]
+            signs += [_output(session, goal, lease.turn) for lease in expect(marks).leases]
     return f'"{sha256(repr(signs).encode()).hexdigest()[:20]}"'
 
 
@@ -56,28 +55,28 @@ def overview(session: Session, _: Asked) -> PageValues:
 
 
 def goal(session: Session, _: Asked) -> PageValues:
-    standing = session.perform(status(session.caller))
+    shown = session.perform(status(session.caller))
     workers, plan, recent, (spend, metrics) = session.perform(activity())
     return {
-        "status": standing,
-        "then": session.wording(standing["then"]),
-        "now": standing["now"],
+        "status": shown,
+        "then": session.wording(shown["then"]),
+        "now": shown["now"],
         "inside_turn": session.interpreter.run(is_inside_turn(session.caller)),
-        "amended": screen.amended_lines(standing),
-        "approvals": {it["id"]: session.wording(it.get("approve")) for it in standing["gates"]},
-        "cautions": list(screen.caution_lines(standing)),
+        "amended": amended_lines(shown),
+        "approvals": {it["id"]: session.wording(it.get("approve")) for it in shown["gates"]},
+        "cautions": list(caution_lines(shown)),
         "workers": [
-            {**each, "output": _output(session, standing["goal"], each["turn"])} for each in workers
+            {**each, "output": _output(session, shown["goal"], each["turn"])} for each in workers
         ],
         "todos": plan,
         "timeline": recent,
-        "charts": charts.of_goal(standing, spend, metrics),
+        "charts": charts.of_goal(shown, spend, metrics),
     }
 
 
 def todos(session: Session, asked: Asked) -> PageValues:
     after = asked.get("after", "").replace("\0", "") or None
-    return {"todos": session.on_goal(todo_views.todos_after(after)), "after": after}
+    return {"todos": session.on_goal(todos_after(after)), "after": after}
 
 
 def timeline(session: Session, asked: Asked) -> PageValues:
@@ -89,16 +88,14 @@ def timeline(session: Session, asked: Asked) -> PageValues:
 
 
 def turn(session: Session, asked: Asked) -> PageValues:
-    story = session.on_goal(turn_history(asked["turn"]))
-    commit = story["writeback"] and story["writeback"]["commit"]
-    changes = commit and session.perform(
-        history.commit_diff(commit, story["root"], session.caller.root)
-    )
+    history = session.on_goal(turn_history(asked["turn"]))
+    commit = history["writeback"] and history["writeback"]["commit"]
+    changes = commit and session.perform(commit_diff(commit, history["root"], session.caller.root))
     return {
-        "story": story,
-        "output": _output(session, asked["goal"], story["turn"]),
+        "history": history,
+        "output": _output(session, asked["goal"], history["turn"]),
         "diff": changes,
-        "diff_is_cut": len((changes or "").encode()) >= history.MAX_DIFF_BYTES,
+        "diff_is_cut": len((changes or "").encode()) >= MAX_DIFF_BYTES,
     }
 
 

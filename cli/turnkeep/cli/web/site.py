@@ -57,7 +57,7 @@ class _WiringThread:
 
 
 class Site:
-    """Reads and writes have a desk each, so an action that waits for the lock stops no page."""
+    """Reads and writes have a thread each, so an action that waits for the lock stops no page."""
 
     def __init__(self, environment: Mapping[str, str], store: str | None) -> None:
         self._reader, self._writer = (

@@ -1,4 +1,4 @@
-"""Looking at a working tree costs as much as the tree is large, so an open page looks seldom."""
+"""A cache of queries on working trees: an open page polls, and a large tree is slow to read."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
@@ -11,7 +11,7 @@ from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.ports import Ports
 
 T = TypeVar("T")
-Look = TypeVar("Look", Fingerprint, CompareHead)
+TreeQuery = TypeVar("TreeQuery", Fingerprint, CompareHead)
 
 _SHORTEST_REST = 4.0
 _RESTS_PER_COST = 100
@@ -24,11 +24,11 @@ class Remembered(NamedTuple):
 
 
 Memory = dict[tuple[str, type], Remembered]
-"""The last look of each kind at each goal's tree."""
+"""The last answer of each kind about each goal's tree."""
 
 
 class CachingInterpreter(Interpreter):
-    """Takes no fingerprint while a turn is live, and otherwise rests between looks."""
+    """Takes no fingerprint while a turn is live, and otherwise rests between reads."""
 
     def __init__(self, ports: Ports, memory: Memory, *, afresh: bool) -> None:
         super().__init__(ports, "")
@@ -42,12 +42,12 @@ class CachingInterpreter(Interpreter):
     def compare_head(self, effect: CompareHead) -> Position:
         return self._recall(super().compare_head, effect)
 
-    def _recall(self, look: Callable[[Look], T], effect: Look, events: int = 0) -> T:
+    def _recall(self, ask: Callable[[TreeQuery], T], effect: TreeQuery, events: int = 0) -> T:
         """A new event ends the rest: it may be a proof of a newer tree than the remembered one."""
         place, asked = (self.goal, type(effect)), (effect, events)
         known, began = self._memory.get(place), self.ports.clock.now().awake
         if self._afresh or known is None or known.asked != asked or known.until <= began:
-            seen, ended = look(effect), self.ports.clock.now().awake
+            seen, ended = ask(effect), self.ports.clock.now().awake
             rest = max(_SHORTEST_REST, (ended - began) * _RESTS_PER_COST)
             known = self._memory[place] = Remembered(asked, seen, ended + rest)
         answer: T = known.answer

@@ -7,11 +7,10 @@ from attrs import evolve
 
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps, program
-from turnkeep.core.ledger import todos as board
 from turnkeep.core.ledger.authority import is_inside_turn, require_person
 from turnkeep.core.ledger.blockers import forget_work, reset_effort, unblock
 from turnkeep.core.ledger.lookups import current_revision, read_head, require
-from turnkeep.core.ledger.todos import add_within, known_todo
+from turnkeep.core.ledger.todos import add_within, change_todo, known_todo
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.blockers import WHOLE_GOAL, Blocker
 from turnkeep.core.model.caller import Caller
@@ -19,7 +18,7 @@ from turnkeep.core.model.status import TodoEntry
 from turnkeep.core.model.todos import NewTodo, Ready, Todo, outcome_of
 from turnkeep.core.ports.ledger import Consistently, Scan
 from turnkeep.core.ports.store import Span
-from turnkeep.core.rules import todos as index
+from turnkeep.core.rules.todos import total
 
 LISTED = 50
 _SORTED_WHOLE = 1000
@@ -67,7 +66,7 @@ def close_todo(caller: Caller, name: str) -> Steps[TodoEntry]:
 
 def _close(txn: Transaction, todo: Todo, closed: Todo, text: str) -> Steps[Todo]:
     if closed != todo:
-        yield from board.change_todo(txn, todo, closed)
+        yield from change_todo(txn, todo, closed)
         yield from forget_work(txn, todo.id)
         txn.log("todo", text, todo=todo.id)
     return closed
@@ -85,7 +84,7 @@ def retry_todo(caller: Caller, name: str) -> Steps[TodoEntry]:
         else:
             todo = yield from known_todo(name)
             reopened = evolve(todo, state="open", proved=False, set_aside=None)
-            yield from board.change_todo(txn, todo, reopened)
+            yield from change_todo(txn, todo, reopened)
             shown = entry(reopened)
         for work in (name, WHOLE_GOAL):
             yield from unblock(txn, work)
@@ -101,24 +100,24 @@ def list_todos(*, everything: bool = False) -> Steps[Listing]:
     """In the plan's order. Where there are too many to show, those that are open come first."""
 
     def read() -> Steps[Listing]:
-        total = index.total((yield from read_head()).todos)
+        count = total((yield from read_head()).todos)
         todos = yield from Scan(Todo, Span(limit=None if everything else _SORTED_WHOLE))
-        if len(todos) < total:
+        if len(todos) < count:
             for ready in (yield from Scan(Ready, Span(limit=LISTED))):
                 todos.append((yield from require(Todo, ready.todo)))
         chosen = sorted(set(todos), key=lambda todo: (todo.state != "open", todo.position, todo.id))
         chosen = sorted(chosen if everything else chosen[:LISTED], key=lambda todo: todo.position)
-        held = {hold.work: hold for hold in (yield from Scan(Blocker))}
-        return Listing([entry(todo, held.get(todo.id)) for todo in chosen], total)
+        blockers = {blocker.work: blocker for blocker in (yield from Scan(Blocker))}
+        return Listing([entry(todo, blockers.get(todo.id)) for todo in chosen], count)
 
     return (yield from Consistently(read()))
 
 
-def entry(todo: Todo, hold: Blocker | None = None) -> TodoEntry:
+def entry(todo: Todo, blocker: Blocker | None = None) -> TodoEntry:
     plan = todo.plan
     held: str | None = None
     if todo.state == "open":
-        waits = (hold.gate or "wait") if hold else "dependencies" if todo.waiting_on else None
+        waits = (blocker.gate or "wait") if blocker else "dependencies" if todo.waiting_on else None
         held = todo.set_aside or waits
     return {
         "id": todo.id,

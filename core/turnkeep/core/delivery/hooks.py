@@ -158,5 +158,5 @@ def _brief_again(
     report = how_to_report(structured=True) if baseline["form"] == "prompt" else None
     answer = Answer(caller, options, lease.turn, lease.todo, "", lease.failure, report)
     # With no reader it makes no baseline: no hook reports that a hook's own words arrived.
-    address = Destination("text", resolve(AskedSwitches(*recipient.mode.split("/")), {}))
-    return (yield from deliver(opened, address, txn.now, answer.compose)).decode()
+    destination = Destination("text", resolve(AskedSwitches(*recipient.mode.split("/")), {}))
+    return (yield from deliver(opened, destination, txn.now, answer.compose)).decode()

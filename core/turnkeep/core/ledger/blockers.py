@@ -33,13 +33,13 @@ def open_gate(
 
 def unblock(txn: Transaction, work: str, answer: str | None = None) -> Steps[None]:
     """End the wait or close the gate that holds this work, if there is one."""
-    if (hold := (yield from Read(Blocker, work))) is None:
+    if (blocker := (yield from Read(Blocker, work))) is None:
         return
     closed = []
-    if hold.gate is not None:
-        gate = yield from require(Gate, hold.gate)
+    if blocker.gate is not None:
+        gate = yield from require(Gate, blocker.gate)
         closed.append(evolve(gate, closed_at=txn.now, answer=answer))
-    yield from Write(put=closed, delete=[hold])
+    yield from Write(put=closed, delete=[blocker])
 
 
 def reset_effort(txn: Transaction, work: str, answered: Gate | None = None) -> Steps[None]:
@@ -66,9 +66,11 @@ def begin_wait(
 ) -> Steps[None]:
     """With both a time and a probe, the probe first runs at that time."""
     wakes = txn.now + backoff(1) if until is None else txn.ledger_time(until)
-    hold = Blocker(work, txn.now, until=wakes, deadline=txn.now + rules.wait_deadline, probe=probe)
-    yield from Write(put=[hold])
-    txn.log("wait", f"Waiting {(yield from describe_wait(hold))}.", todo=work)
+    blocker = Blocker(
+        work, txn.now, until=wakes, deadline=txn.now + rules.wait_deadline, probe=probe
+    )
+    yield from Write(put=[blocker])
+    txn.log("wait", f"Waiting {(yield from describe_wait(blocker))}.", todo=work)
 
 
 def describe_wait(wait: Blocker) -> Steps[str]:

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from attrs import evolve
 
 from turnkeep.core.base.program import Steps
-from turnkeep.core.ledger import todos as board
 from turnkeep.core.ledger.blockers import forget_work
+from turnkeep.core.ledger.todos import store_todos
 from turnkeep.core.ledger.transaction import Transaction
 from turnkeep.core.model.goal import PlannedTodo
 from turnkeep.core.model.todos import Todo
 from turnkeep.core.ports.ledger import Scan
-from turnkeep.core.rules import todos as index
 from turnkeep.core.rules.goal_file.changes import Change, compare_todos
+from turnkeep.core.rules.todos import require_room, with_waiting_counts
 
 
 def follow_plan(
@@ -25,9 +25,9 @@ def follow_plan(
     todos = stored | {todo.id: _removed(todo) for todo in from_file}
     for position, plan in enumerate(planned):
         todos[plan.id] = _as_planned(stored.get(plan.id), plan, position)
-    index.require_room(len(todos))
-    changed = [todo for todo in index.with_waiting_counts(todos) if todo != stored.get(todo.id)]
-    yield from board.store_todos(txn, [stored[t.id] for t in changed if t.id in stored], changed)
+    require_room(len(todos))
+    changed = [todo for todo in with_waiting_counts(todos) if todo != stored.get(todo.id)]
+    yield from store_todos(txn, [stored[t.id] for t in changed if t.id in stored], changed)
     for todo in changed:
         if todo.state != "open" and todo.id in stored and stored[todo.id].state == "open":
             yield from forget_work(txn, todo.id)

@@ -22,16 +22,16 @@ from turnkeep.core.ports.tree import Fingerprint
 def summarise(head: Head, agent: str, now: float, tree: str | None) -> Steps[Summary]:
     revision = yield from current_revision(head)
     leases = yield from Scan(Lease)
-    holds = yield from Scan(Blocker)
-    ready = yield from Scan(Ready, Span(limit=len(leases) + len(holds) + HORIZON + 1))
+    blockers = yield from Scan(Blocker)
+    ready = yield from Scan(Ready, Span(limit=len(leases) + len(blockers) + HORIZON + 1))
     return Summary(
         agent,
         now,
         head,
         revision,
-        {standing.outcome: standing for standing in (yield from Scan(OutcomeState))},
+        {state.outcome: state for state in (yield from Scan(OutcomeState))},
         leases,
-        {hold.work: hold for hold in holds},
+        {blocker.work: blocker for blocker in blockers},
         [entry.todo for entry in ready],
         (yield from charges_within(revision.terms.budget.window, now)),
         (yield from Read(AgentState, agent)),
@@ -52,13 +52,11 @@ def read_summary(caller: Caller, tree: str | None = None) -> Steps[Summary]:
 def read_summary_and_tree(caller: Caller, tree: str | None = None) -> Steps[Summary]:
     """The summary, with the tree's fingerprint where the guard will ask for it."""
     summary = yield from read_summary(caller, tree)
-    if (branch := summary.head.branch) and not summary.worker:
-        from turnkeep.core.ledger.summary import is_unmerged
-
-        if not (yield from IsFolder(caller.root)) or (yield from is_unmerged(caller, branch)):
-            return summary._replace(
-                tree=None if summary.open_todos else branch["tree"], unmerged=True
-            )
+    branch = None if summary.worker else summary.head.branch
+    if branch and (
+        not (yield from IsFolder(caller.root)) or (yield from is_unmerged(caller, branch))
+    ):
+        return summary._replace(tree=None if summary.open_todos else branch["tree"], unmerged=True)
     if tree is None and not summary.open_todos and (yield from IsFolder(caller.root)):
         return summary._replace(tree=(yield from Fingerprint(caller.root)))
     return summary

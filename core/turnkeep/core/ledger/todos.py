@@ -10,7 +10,6 @@ from turnkeep.core.base.commands import command, phrase
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import excerpt, require_text
-from turnkeep.core.ledger import todos as board
 from turnkeep.core.ledger.lookups import current_revision, require
 from turnkeep.core.ledger.transaction import Transaction
 from turnkeep.core.model.goal import MAX_TODOS, PlannedTodo, Terms
@@ -20,8 +19,7 @@ from turnkeep.core.model.todos import Dependency, NewTodo, Todo, outcome_of
 from turnkeep.core.model.turns import Lease, Turn
 from turnkeep.core.ports.ledger import Read, Scan, Write
 from turnkeep.core.ports.store import Span
-from turnkeep.core.rules import todos
-from turnkeep.core.rules import todos as index
+from turnkeep.core.rules.todos import dependencies, ready, require_room, tally, total
 
 _NAMESAKES = 100
 _PRIORITIES = range(-(10**9), 10**9 + 1)
@@ -29,10 +27,10 @@ _PRIORITIES = range(-(10**9), 10**9 + 1)
 
 def store_todos(txn: Transaction, old: Sequence[Todo], new: Sequence[Todo]) -> Steps[None]:
     """Store `new`, of which `old` are the stored versions. Waiting counts must be right already."""
-    counts = Counter(txn.head.todos) + todos.tally(new) - todos.tally(old)
+    counts = Counter(txn.head.todos) + tally(new) - tally(old)
     txn.update(todos=dict(counts))
-    before: set[Record] = {*todos.ready(old), *todos.dependencies(old)}
-    after: set[Record] = {*todos.ready(new), *todos.dependencies(new)}
+    before: set[Record] = {*ready(old), *dependencies(old)}
+    after: set[Record] = {*ready(new), *dependencies(new)}
     yield from Write(put=[*new, *_in_order(after - before)], delete=_in_order(before - after))
 
 
@@ -65,7 +63,7 @@ def add_within(agent: str, by_agent: bool, new: NewTodo, txn: Transaction) -> St
     if lease is not None and (yield from require(Turn, lease.key)).replan:
         plan = yield from _ahead_of(lease.todo, plan)
 
-    count, stem = index.total(txn.head.todos), plan.id
+    count, stem = total(txn.head.todos), plan.id
     # Past a few namesakes, skip ahead, so that an add does not read them all.
     suffixes = itertools.chain(range(2, _NAMESAKES), itertools.count(max(count, _NAMESAKES)))
     while (existing := (yield from Read(Todo, plan.id))) is not None:
@@ -77,7 +75,7 @@ def add_within(agent: str, by_agent: bool, new: NewTodo, txn: Transaction) -> St
             )
         plan = evolve(plan, id=f"{stem}-{next(suffixes)}")
 
-    index.require_room(count + 1)
+    require_room(count + 1)
     todo = Todo(
         plan.id,
         plan,
@@ -85,7 +83,7 @@ def add_within(agent: str, by_agent: bool, new: NewTodo, txn: Transaction) -> St
         "agent" if by_agent else "person",
         waiting_on=sum(first.state == "open" for first in firsts),
     )
-    yield from board.store_todos(txn, [], [todo])
+    yield from store_todos(txn, [], [todo])
     if lease is not None:
         yield from Write(put=[evolve(lease, planned=True)])
     txn.log("todo", f"Added: {excerpt(plan.title, 200)}", todo=todo.id, agent=agent)

@@ -30,7 +30,7 @@ class Installation(NamedTuple):
     """What the agent must add to `next` and `done` to reach the pinned ledger."""
 
 
-class FileChange(NamedTuple):
+class SetupChange(NamedTuple):
     path: str
     before: bytes | None
     after: bytes | None
@@ -41,9 +41,12 @@ class FileChange(NamedTuple):
         return "create" if self.before is None else "delete" if self.after is None else "update"
 
 
+FileChange = SetupChange
+
+
 class SetupPlan(NamedTuple):
     root: str
-    changes: tuple[FileChange, ...]
+    changes: tuple[SetupChange, ...]
     """Empty when all is as it should be."""
     notes: tuple[str, ...]
     """What the person must know or do."""

@@ -35,7 +35,7 @@ class Request(NamedTuple):
 
 class Reply(NamedTuple):
     output: bytes
-    """All that is to be printed, within the options's budget."""
+    """All that is to be printed, within the options' budget."""
     exit: Exit
     admission: Admission
 
@@ -47,9 +47,11 @@ def deliver_next(caller: Caller, request: Request) -> Steps[Reply]:
     def send(summary: Summary, verdict: Verdict, opened: OpenTurn) -> Steps[bytes]:
         turn, failure = opened.turn, opened.lease.failure
         switches = resolve(request.switches, summary.head.settings)
-        address = Destination("json" if options.as_json else "text", switches, request.reader, have)
+        destination = Destination(
+            "json" if options.as_json else "text", switches, request.reader, have
+        )
         answer = Answer(caller, options, turn.turn, turn.todo, verdict.reason, failure)
-        return (yield from deliver(opened, address, summary.now, answer.compose))
+        return (yield from deliver(opened, destination, summary.now, answer.compose))
 
     admission = yield from open_turn(caller, send)
     if admission.opened is None or admission.output is None:

@@ -124,13 +124,13 @@ def without_failure(
 def _write_debit(txn: Transaction, found: Precheck, usage: Mapping[str, int]) -> Steps[int]:
     about = found[Turn.table]
     turn, turns = about["turn"], 0 if found[Writeback.table]["free"] else 1
-    tab, growth = with_source_at((yield from read_usage(turn)), "spend", usage)
-    used = added(tab.sources.values())
+    turn_usage, growth = with_source_at((yield from read_usage(turn)), "spend", usage)
+    used = added(turn_usage.sources.values())
     unmetered = {meter.unit: 1 for meter in (TOKENS, USD) if turns and meter.unit not in used}
     txn.update(unmetered=added([txn.head.unmetered, unmetered]))
     minute = yield from count_spend(txn, growth | {"turns": turns})
     reservation = Lease(turn, about["todo"], about["agent"], 0, 0, None)
-    charges = [minute, tab] if growth else [minute]
+    charges = [minute, turn_usage] if growth else [minute]
     yield from Debit(put=[TurnDebit(turn, turns, txn.now), *charges], delete=[reservation])
     spent = txn.head.spent["turns"]
     text = f"One turn debited, {spent:,} so far." if turns else "The turn was free."

@@ -18,8 +18,8 @@ from turnkeep.core.rules.stalls import backoff
 _PROBE_TIMEOUT = 30.0
 
 
-def due_waits(holds: Iterable[Blocker], now: float) -> list[Blocker]:
-    return [hold for hold in holds if hold.wakes_at is not None and hold.wakes_at <= now]
+def due_waits(blockers: Iterable[Blocker], now: float) -> list[Blocker]:
+    return [each for each in blockers if each.wakes_at is not None and each.wakes_at <= now]
 
 
 def check_wait(wait: Blocker, terms: Terms, root: str) -> Steps[None]:
@@ -39,7 +39,7 @@ def check_wait(wait: Blocker, terms: Terms, root: str) -> Steps[None]:
 
 def _record(wait: Blocker, fault: str | None, txn: Transaction) -> Steps[None]:
     if (yield from Read(Blocker, wait.work)) != wait:
-        return  # Another process has tended it.
+        return  # Another process has dealt with it.
     if wait.is_over(txn.now) or (wait.probe is not None and fault is None):
         yield from Write(delete=[wait])
         txn.log("wait_over", "The wait is over.", todo=wait.work)

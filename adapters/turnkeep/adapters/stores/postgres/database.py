@@ -49,9 +49,9 @@ class Database:
         """Borrows this thread's transaction, which would else wait for a new connection."""
         query = "SELECT date_part('epoch', clock_timestamp())"
         if (borrowed := self._outermost.get(get_ident())) and borrowed.failure is None:
-            return float(borrowed.glance(query))
+            return float(borrowed.current_value(query))
         with closing(Transaction(self.server, lambda _: None)) as alone:
-            return float(alone.glance(query))
+            return float(alone.current_value(query))
 
     @contextmanager
     def _transaction(self, begin: Callable[[Connection], object]) -> Iterator[Transaction]:

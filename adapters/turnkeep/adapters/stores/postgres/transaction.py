@@ -72,7 +72,7 @@ class Transaction:
         self._changed = True
         self._run(_Statement(statement, batch, query=False))
 
-    def glance(self, query: str) -> Any:
+    def current_value(self, query: str) -> Any:
         """One value that may differ from one moment to the next."""
         return self._attempt(lambda connection: connection.execute(query).fetchall()[0][0])
 
