@@ -31,6 +31,12 @@ def test_an_error_from_before_the_goal_is_found_prints_a_command_that_works_anyw
     assert project.json("status")["goal"] == name
 
 
+def test_settings_that_were_not_previewed_are_refused_with_their_preview(project):
+    project.apply(goal("app"))
+    fix = project.json("settings", "--progressive", "off", "--apply", exit=2)["fix"]
+    assert "Would change: progressive from on to off" in project.shell(fix.rpartition(": ")[2])
+
+
 def test_a_persons_todo_is_listed_with_the_command_that_closes_it(project):
     project.apply(goal(todo("sign", owner="person")))
     project.shell(project.run("todo", "list").stderr.splitlines()[0].partition("done: ")[2])

@@ -116,3 +116,14 @@ def test_a_refusals_fix_names_the_goal(project):
             return await call("todo_drop", refused=True, id="missing")
 
     assert "theirs" in project.shell(asyncio.run(refusal())["fix"].split("`")[1])
+
+
+def test_every_todo_can_be_listed_as_a_refusals_fix_says(project):
+    project.apply(GOAL + "".join(f'[[todo]]\ntitle = "Part {n}"\n' for n in range(60)))
+
+    async def listed():
+        async with connected(project) as (client, _):
+            results = [await client.call_tool("todo_list", asked) for asked in ({}, {"all": True})]
+            return [len(result.content[0].text.splitlines()) for result in results]
+
+    assert asyncio.run(listed()) == [50, 61]

@@ -1,6 +1,8 @@
 """What the server lets in and refuses, over plain HTTP."""
 
+import html
 import json
+import re
 import socket
 from contextlib import closing
 from http.client import HTTPConnection
@@ -171,6 +173,16 @@ def test_the_options_choose_the_store_the_goal_and_a_source_of_settings(tmp_path
         assert served.link.startswith(f"{served.origin}/goals/second?")
         assert ask(served, "/").headers["Location"] == "/goals"
         assert ask(served, "/goals/first/settings").text.count("TURNKEEP_CONTEXT") == 2
+
+
+def test_the_pages_commands_name_its_store(tmp_path):
+    project = Project(tmp_path, "file", git=False)
+    del project.env["TURNKEEP_STORE"]
+    with serving(project, "--store", "file") as served:
+        assert "turnkeep apply --store file" in ask(served, "/goals/other").text
+        init = re.search("turnkeep init .*", ask(served, "/goals").text)[0]
+        project.shell(html.unescape(init), cwd=project.root)
+        assert "No goals yet" not in ask(served, "/goals").text
 
 
 def test_a_goal_that_waits_or_is_out_of_budget_says_why(site):

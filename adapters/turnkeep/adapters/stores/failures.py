@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from turnkeep.core.base.commands import goalless_command, phrase
 from turnkeep.core.base.problem import Damaged
 
 
@@ -11,8 +12,11 @@ def damaged(where: object, cause: object) -> Damaged:
     return Damaged(
         "ledger_damaged",
         f"The ledger at {where} is damaged: {cause}.",
-        "It was left as it is. Restore it from a backup, or move it aside and run "
-        "`turnkeep store import` on an export.",
+        phrase(
+            "It was left as it is. Restore it from a backup, or move it aside and run "
+            "`{}` on an export.",
+            goalless_command("store import", "FILE"),
+        ),
     )
 
 

@@ -37,6 +37,7 @@ def import_(
     """Turn another tool's plan into a goal, or add what is new in it."""
     gc.disable()  # Nearly all that is made here is kept, so collecting only costs time.
     caller, path = session.interpreter.run(find_goal_file(session.invocation, None))
+    session.wording.goal = path
     imported = session.perform(import_plan(caller, path, ReadPlan(file, format, tag), checks))
     session.emit(_document(imported), lambda: "\n".join(_lines(session, imported)))
 

@@ -10,7 +10,7 @@ from turnkeep.core.admin.settings import (
     preview_settings,
     show_settings,
 )
-from turnkeep.core.base.commands import Wording
+from turnkeep.core.base.commands import Wording, phrase
 from turnkeep.core.base.problem import BadInput
 
 
@@ -23,11 +23,11 @@ def settings(session: Session, apply: bool, revision: int | None, **switches: st
     change = delivery_options.asked(session.wiring.environment, **switches)
     typed = {name: value for name, value in switches.items() if value}
     if apply != (revision is not None) or (apply and not typed):
+        preview = session.caller.command("settings", **(typed or {"delta": "off"}))
         raise BadInput(
             "bad_usage",
             "Saving takes a change, --apply and --revision, all three.",
-            "Preview the change first, as in `turnkeep settings --delta off`. "
-            "That prints the command which saves it.",
+            phrase("A preview prints the command that saves it. For example: {}", preview),
         )
     if revision is not None:
         shown = session.on_goal(apply_settings(change, revision))

@@ -112,9 +112,9 @@ class Tools:
             call, "todo add", title, id=id, check=check, **links, priority=priority
         )
 
-    async def todo_list(self, call: Context) -> CallToolResult:
-        """List the first todos."""
-        return await self._run(call, "todo list")
+    async def todo_list(self, call: Context, all: bool = False) -> CallToolResult:
+        """List the first todos, or `all` of them."""
+        return await self._run(call, "todo list", all=all)
 
     async def todo_drop(self, call: Context, id: str) -> CallToolResult:
         """Drop a todo that an agent added."""
@@ -132,10 +132,10 @@ class Tools:
         self, call: Context, command: str, argument: str | None = None, /, **options: Any
     ) -> CallToolResult:
         rest = [
-            f"--{name.replace('_', '-')}={each}"
+            f"--{name.replace('_', '-')}" + ("" if each is True else f"={each}")
             for name, value in options.items()
             for each in (value if isinstance(value, tuple) else [value])
-            if each is not None
+            if each is not None and each is not False
         ]
         rest += [] if argument is None else ["--", argument]
         printed = await asyncio.wrap_future(

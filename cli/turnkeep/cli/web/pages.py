@@ -1,6 +1,8 @@
 """What each page shows. A page's template has its name."""
 
+import os
 import re
+import shlex
 from collections.abc import Callable, Mapping
 from hashlib import sha256
 
@@ -18,6 +20,7 @@ from turnkeep.core.admin.views.goals import overview as every_goal
 from turnkeep.core.admin.views.history import MAX_DIFF_BYTES, commit_diff, turn_history
 from turnkeep.core.admin.views.timeline import timeline as read_timeline
 from turnkeep.core.admin.views.todos import todos_after
+from turnkeep.core.base.commands import goalless_command
 from turnkeep.core.base.documents import encode
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import expect
@@ -51,7 +54,9 @@ def tag(session: Session, goal: str | None) -> str:
 
 def overview(session: Session, _: Asked) -> PageValues:
     goals = [_listed(session, each) for each in session.perform(every_goal())]
-    return {"goals": goals, "store": session.wiring.store_name}
+    init = goalless_command("init", "Reports can be exported as CSV", check="pytest -q")
+    start = "\n".join(map(session.wording, (init, goalless_command("run"))))
+    return {"goals": goals, "store": session.wiring.store_name, "start": start}
 
 
 def goal(session: Session, _: Asked) -> PageValues:
@@ -62,6 +67,7 @@ def goal(session: Session, _: Asked) -> PageValues:
         "then": session.wording(shown["then"]),
         "now": shown["now"],
         "inside_turn": session.interpreter.run(is_inside_turn(session.caller)),
+        "own_page": session.wording(session.caller.command("ui")),
         "amended": amended_lines(shown),
         "approvals": {it["id"]: session.wording(it.get("approve")) for it in shown["gates"]},
         "cautions": list(caution_lines(shown)),
@@ -91,11 +97,13 @@ def turn(session: Session, asked: Asked) -> PageValues:
     history = session.on_goal(turn_history(asked["turn"]))
     commit = history["writeback"] and history["writeback"]["commit"]
     changes = commit and session.perform(commit_diff(commit, history["root"], session.caller.root))
+    root = history["root"] if os.path.isdir(history["root"]) else session.caller.root
     return {
         "history": history,
         "output": _output(session, asked["goal"], history["turn"]),
         "diff": changes,
         "diff_is_cut": len((changes or "").encode()) >= MAX_DIFF_BYTES,
+        "whole_diff": commit and shlex.join(["git", "-C", root, "show", commit]),
     }
 
 
@@ -119,4 +127,6 @@ def _listed(session: Session, each: GoalOverview) -> PageValues:
     common = {"goal": each.goal, "state": each.state, "needs_person": each.needs_person}
     if isinstance(each.status, Success):
         return {**each.status.unwrap(), **common}
-    return {"reason": str(each.status.failure().worded(session.wording)), "gates": [], **common}
+    wording = session.wiring.command_line()
+    wording.goal = each.goal
+    return {"reason": str(each.status.failure().worded(wording)), "gates": [], **common}

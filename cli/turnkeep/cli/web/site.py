@@ -107,7 +107,7 @@ class Site:
         goal, held = request.path_params.get("goal"), request.headers.get("if-none-match")
         session = _session(wiring, goal)
         session.interpreter = trees.CachingInterpreter(wiring, self._trees, afresh=held is None)
-        tag = pages.tag(session, goal)
+        tag = session.call(pages.tag, goal)
         if tag == held:
             return Response(status_code=304)
         shown = session.call(page, {**request.query_params, **request.path_params})
@@ -148,7 +148,9 @@ class Site:
 
 def _session(wiring: Wiring, goal: str | None) -> Session:
     """Its caller is whoever started the page: from inside a turn, that is no person."""
-    return Session(wiring, wiring.invocation(goal and require_goal_id(goal), None))
+    session = Session(wiring, wiring.invocation(goal and require_goal_id(goal), None))
+    session.wording.goal = goal
+    return session
 
 
 def _explain(request: Request, error: Exception) -> Response:
