@@ -18,13 +18,12 @@ from turnkeep.core.base.problem import BadInput
 
 if TYPE_CHECKING:
     from turnkeep.adapters.stores.postgres import PostgresStore
-    from turnkeep.core.model.goal import HostChoice
     from turnkeep.core.model.record import Table
     from turnkeep.core.ports.branches import Branches
     from turnkeep.core.ports.checkpoints import Checkpoints
     from turnkeep.core.ports.clock import Clock
     from turnkeep.core.ports.copies import Copies
-    from turnkeep.core.ports.host import Host, Tokens
+    from turnkeep.core.ports.host import Hosts, Tokens
     from turnkeep.core.ports.host_setup import HostSetup
     from turnkeep.core.ports.listener import Listener, RunEntry
     from turnkeep.core.ports.machine import Machine
@@ -67,8 +66,8 @@ class Wiring:
         self.listener: Listener = _NoListener()
         self.joinable_checks = False
         """Whether a check outlives the command that started it, for another to join."""
-        self.host_command: str | None = None
-        self.choose_host: Callable[[], HostChoice] | None = None
+        self.ask_which_host: Callable[[Sequence[str]], str] | None = None
+        """Set where a person can choose among several that are installed."""
         self._open = ExitStack()
 
     def close(self) -> None:
@@ -187,19 +186,13 @@ class Wiring:
         return GitShipping(self.home, self.child_environment)
 
     @cached_property
-    def host(self) -> Host:
+    def host(self) -> Hosts:
+        from turnkeep.adapters.hosts.local import LocalHosts
+
         environment = self.child_environment | {"TURNKEEP_STORE": self.store_name}
         if "TURNKEEP_HOME" in environment:
             environment["TURNKEEP_HOME"] = str(self.home.path)
-        if self.host_command is not None:
-            from turnkeep.adapters.hosts.command import CommandHost
-
-            return self._closing(CommandHost(self.host_command, self.home, environment))
-        assert self.choose_host is not None
-        choice = self.choose_host()
-        assert choice.name is not None
-        driver = hosts.host_named(choice.name).driver()
-        return self._closing(driver(self.home, environment, choice.model, choice.args))
+        return self._closing(LocalHosts(self.home, environment, self._pick_host))
 
     @cached_property
     def host_setup(self) -> HostSetup:
@@ -226,6 +219,13 @@ class Wiring:
         from turnkeep.adapters.stores.postgres import PostgresStore
 
         return self._closing(PostgresStore(self.address, _tables))
+
+    def _pick_host(self, installed: Sequence[str]) -> str:
+        from turnkeep.core.turn.host.choosing import only_host
+
+        if len(installed) > 1 and self.ask_which_host is not None:
+            return self.ask_which_host(installed)
+        return only_host(installed, hosts.NAMES)
 
     def _local_store(self, name: str) -> Store:
         if name == "file":

@@ -146,8 +146,11 @@ class Interpreter(
     def list_hosts(self, _: host_setup.ListHosts) -> Sequence[str]:
         return self.ports.host_names
 
-    def inspect_host(self, _: host.InspectHost) -> host.HostTraits:
-        return self.ports.host.inspect()
+    def find_host(self, effect: host.FindHost) -> str:
+        return self.ports.host.find(effect.besides)
+
+    def inspect_host(self, effect: host.InspectHost) -> host.HostTraits:
+        return self.ports.host.inspect(effect.host, effect.sign_in)
 
     def run_host(self, effect: host.RunHost) -> None:
         self.ports.host.start(self.goal, effect)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from turnkeep.core.ports.checkpoints import Checkpoints
     from turnkeep.core.ports.clock import Clock
     from turnkeep.core.ports.copies import Copies
-    from turnkeep.core.ports.host import Host
+    from turnkeep.core.ports.host import Hosts
     from turnkeep.core.ports.host_hooks import Transcripts
     from turnkeep.core.ports.host_setup import HostSetup
     from turnkeep.core.ports.listener import Listener
@@ -58,7 +58,7 @@ class Ports(Protocol):
     def shipping(self) -> Shipping: ...
 
     @property
-    def host(self) -> Host: ...
+    def host(self) -> Hosts: ...
 
     @property
     def host_names(self) -> Sequence[str]: ...

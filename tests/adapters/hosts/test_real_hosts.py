@@ -257,7 +257,7 @@ def test_claude_may_edit_and_run_the_checks_and_nothing_else(rig_for):
     script = {"file_path": str(rig.project / "mark.sh"), "content": 'touch "$1"'}
     others = ("sh mark.sh a -k more", "sh mark.sh own", "sh mark.sh other")
     rig.provider.add(tool("Write", script), *map(shell, checks + others), structured(DONE))
-    assert rig.run(checks=checks).denied == ("Bash: sh mark.sh other",)
+    assert rig.run(checks=checks).denied == ("sh mark.sh other",)
     made = {path.name for path in rig.project.iterdir()} - {".git", "mark.sh"}
     assert made == {"a", "b", "c", "d", "e", "own"}
 

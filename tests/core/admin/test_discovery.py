@@ -8,7 +8,7 @@ from turnkeep.core.admin.discovery import place_caller
 from turnkeep.core.base.problem import Problem
 from turnkeep.core.ledger.lookups import read_head
 from turnkeep.core.model.goal import HostChoice
-from turnkeep.core.turn.host.choosing import chosen_host, only_host
+from turnkeep.core.turn.host.choosing import AskedHosts, chosen_hosts, only_host
 from turnkeep.interpreter.live import Interpreter
 
 
@@ -22,7 +22,9 @@ from turnkeep.interpreter.live import Interpreter
 )
 def test_the_command_line_outranks_the_files_host_and_takes_nothing_of_another(asked, chosen):
     rig = rig_of(goal(host={"name": "codex", "model": "big", "args": ["-a"]}))
-    assert Interpreter(rig.world, "demo").run(chosen_host(asked)) == HostChoice(*chosen)
+    terms = rig.records("revisions")[-1].terms
+    hosts = Interpreter(rig.world, "demo").run(chosen_hosts(terms, AskedHosts(asked)))
+    assert list(hosts.values()) == [HostChoice(*chosen)]
 
 
 @pytest.mark.parametrize(("installed", "exit"), [([], 6), (["codex", "claude"], 2)])

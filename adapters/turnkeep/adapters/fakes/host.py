@@ -7,6 +7,9 @@ import orjson
 
 from turnkeep.adapters.fakes.clock import FakeClock
 from turnkeep.adapters.fakes.tree import Files
+from turnkeep.adapters.hosts import NAMES
+from turnkeep.core.base.problem import HostUnavailable
+from turnkeep.core.model.goal import HostChoice
 from turnkeep.core.ports.host import CallId, Ending, HostNews, HostTraits, RunHost
 
 
@@ -19,6 +22,8 @@ class Call(NamedTuple):
     files: Files
     """The working tree, for the agent to change."""
     resume: str | None = None
+    host: str = ""
+    """The `name`, `command` or `acp` of the host that was started."""
 
 
 Agent: TypeAlias = Callable[[Call], dict[str, Any] | int | list[HostNews] | None]
@@ -34,17 +39,24 @@ class ScriptedHost:
     def __init__(self, roots: dict[str, Files], clock: FakeClock) -> None:
         self.agent: Agent = lambda _: None
         self.traits = HostTraits("scripted", False, False, structured=False)
+        self.missing: set[str] = set()
         self.calls: list[Call] = []
         self._roots = roots
         self._clock = clock
         self._coming: dict[CallId, list[HostNews]] = {}
         self._latest: dict[CallId, HostNews] = {}
 
-    def inspect(self) -> HostTraits:
+    def find(self, besides: tuple[str, ...]) -> str:
+        return NAMES[0]
+
+    def inspect(self, host: HostChoice, sign_in: bool) -> HostTraits:
+        if (program := _program(host)) in self.missing:
+            raise HostUnavailable("host_missing", f"`{program}` is not installed.", "Install it.")
         return self.traits
 
     def start(self, goal: str, run: RunHost) -> None:
-        call = Call(run.call.turn, run.todo, run.prompt, self._roots[run.root], run.resume)
+        files = self._roots[run.root]
+        call = Call(run.call.turn, run.todo, run.prompt, files, run.resume, _program(run.host))
         self.calls.append(call)
         answer = self.agent(call)
         news = list(answer) if isinstance(answer, list) else [HostNews(ending=_ending(answer))]
@@ -63,6 +75,10 @@ class ScriptedHost:
 
     def close(self) -> None:
         pass
+
+
+def _program(host: HostChoice) -> str:
+    return host.name or host.command or host.acp or ""
 
 
 def _ending(answer: dict[str, Any] | int | None) -> Ending:

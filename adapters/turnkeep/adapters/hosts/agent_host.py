@@ -2,15 +2,17 @@
 
 import os
 import re
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts.lines import Lines, parsed
 from turnkeep.adapters.hosts.process_host import DETAIL_BYTES, INTERRUPTED, ProcessHost, exit_detail
 from turnkeep.adapters.hosts.record import CallRecord
+from turnkeep.adapters.hosts.resets import reset_in
 from turnkeep.adapters.hosts.tokens import highest, if_metered
 from turnkeep.adapters.processes.output import Output
 from turnkeep.adapters.shell import LocalShell
@@ -26,6 +28,23 @@ _MAX_DENIED = 50
 _MAX_ALLOWANCES = 50
 _DENIED_CHARACTERS = 300
 _KILLED = 128
+_REFUSED_MODEL = re.compile(
+    r"\bmodel\b.{0,100}\b(not (supported|found|available|exist)|is invalid)"
+    r"|\b(invalid|unknown|unsupported) model\b|\bmodel_not_found\b",
+    re.IGNORECASE,
+)
+_CHECK_MODEL = "Check the model's name, or choose another."
+
+
+class Grace(NamedTuple):
+    """The seconds that a host is given before we end it."""
+
+    after_result: float = 10.0
+    without_provider: float = 75.0
+    """With the pause before its first retry, that is within two minutes."""
+
+
+_USUAL_GRACE = Grace()
 
 
 class AgentHost(ProcessHost):
@@ -33,6 +52,7 @@ class AgentHost(ProcessHost):
     package: ClassVar[str]
     tested_version: ClassVar[str]
     reports_usd: ClassVar[bool]
+    grace = _USUAL_GRACE
 
     def __init__(
         self,
@@ -69,6 +89,12 @@ class AgentHost(ProcessHost):
             warnings=tuple(warnings),
         )
 
+    def _require_status(self, command: str, fix: str) -> None:
+        """What it prints may describe a credential, so only its exit status is used."""
+        shell = LocalShell(self._home, self._environment)
+        if shell.run(f"{command} >/dev/null 2>&1", os.curdir, _VERSION_SECONDS).status == 1:
+            raise HostUnavailable("host_signed_out", f"`{command}` says it is not signed in.", fix)
+
     def _chosen(self, *options: str) -> bool:
         """Whether the person's own arguments give one of these options."""
         return any(argument.partition("=")[0] in options for argument in self._args)
@@ -82,12 +108,17 @@ class AgentHost(ProcessHost):
 class EventObserver(ABC):
     """Starts from the record's news, so that nothing is forgotten when a new process takes over."""
 
-    def __init__(self, record: CallRecord, output: Output) -> None:
+    def __init__(self, record: CallRecord, output: Output, grace: Grace = _USUAL_GRACE) -> None:
         self._news = record.news
         self._output = output
         self._events = Lines()
         self._began = False
         """Whether the host got as far as a conversation."""
+        self._grace = grace
+        self._result_at: float | None = None
+        """When the stream gave its result, unless the agent has gone on since."""
+        self._cut_off: tuple[float, str] | None = None
+        """Since when, and why, the host has been retrying its provider in vain."""
 
     @abstractmethod
     def _take(self, event: Mapping[str, object]) -> None:
@@ -112,12 +143,24 @@ class EventObserver(ABC):
 
     def look(self) -> HostNews:
         self._read_transcript()
-        return self._news
+        return self._news._replace(ending=self._news.ending or self._overdue())
 
     def conclude(self, status: int | None) -> HostNews:
         self.hear(b"\n")
         news = self.look()
         return news._replace(ending=news.ending or self._stated_ending() or self._exit(status))
+
+    def _overdue(self) -> Ending | None:
+        now = time.monotonic()
+        if self._result_at is not None:
+            hangs = now - self._result_at >= self._grace.after_result
+            return self._stated_ending() if hangs else None
+        if self._cut_off and now - self._cut_off[0] >= self._grace.without_provider:
+            return failure("down", self._cut_off[1])
+        return None
+
+    def _retrying(self, cause: str) -> None:
+        self._cut_off = self._cut_off or (time.monotonic(), cause)
 
     def _exit(self, status: int | None) -> Ending:
         if status is None:
@@ -168,10 +211,21 @@ def api_failure(status: int | None, message: str, sign_in: str) -> Ending:
         case 402:
             return out_of_credit(message)
         case 404:
-            return failure("unavailable", message, "Check the model's name, or choose another.")
-        case int() if status in (408, 429) or status >= 500:
+            return failure("unavailable", message, _CHECK_MODEL)
+        case 400 | 422 if _REFUSED_MODEL.search(message[:DETAIL_BYTES]):
+            return failure("unavailable", message, _CHECK_MODEL)
+        case 429 if resets_at := reset_in(message, time.time()):
+            return failure("usage_limit", message, resets_at=resets_at)
+        case 429 | 503 | 529:
             return failure("no_capacity", message)
+        case int() if status == 408 or status >= 500:
+            return failure("down", message)
     return failure("failed", message)
+
+
+def at_usage_limit(message: str, resets_at: float | None) -> Ending:
+    """Where the host gives no time as data, its message may name one."""
+    return failure("usage_limit", message, resets_at=resets_at or reset_in(message, time.time()))
 
 
 def out_of_credit(message: str) -> Ending:

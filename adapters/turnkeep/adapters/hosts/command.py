@@ -1,6 +1,7 @@
 """Any program as the host: the brief on standard input, and its report in a file."""
 
 import os
+import re
 import stat
 from collections.abc import Mapping, Sequence
 
@@ -16,22 +17,28 @@ class CommandHost(ProcessHost):
     name = "command"
     prints_events = False
 
-    def __init__(self, command: str, home: Home, environment: Mapping[str, str]) -> None:
+    def __init__(
+        self, command: str, home: Home, environment: Mapping[str, str], busy: str | None = None
+    ) -> None:
         super().__init__(home, environment)
         self._command = command
+        self._busy = busy
 
     def inspect(self) -> HostTraits:
-        return HostTraits(self.name, reports_tokens=False, reports_usd=False, structured=False)
+        return HostTraits(
+            self.name, reports_tokens=False, reports_usd=False, structured=False, takes_allow=False
+        )
 
     def _argv(self, run: RunHost, record: CallRecord) -> Sequence[str]:
         return ["/bin/sh", "-c", self._command]
 
     def _observer(self, record: CallRecord, output: Output) -> "_CommandObserver":
-        return _CommandObserver(os.path.join(record.scratch, RESULT_FILE), output)
+        return _CommandObserver(os.path.join(record.scratch, RESULT_FILE), output, self._busy)
 
 
 class _CommandObserver:
-    def __init__(self, result_path: str, output: Output) -> None:
+    def __init__(self, result_path: str, output: Output, busy: str | None) -> None:
+        self._busy = busy
         self._result_path = result_path
         self._output = output
 
@@ -65,6 +72,8 @@ class _CommandObserver:
             case 126 | 127:
                 fix = "Check that the host command is spelt right, installed and executable."
                 return Ending("unavailable", exit_detail(status, self._output), fix=fix)
+            case _ if self._busy and re.search(self._busy, self._output.tail(), re.MULTILINE):
+                return Ending("no_capacity", exit_detail(status, self._output))
             case _:
                 return Ending("failed", exit_detail(status, self._output))
 

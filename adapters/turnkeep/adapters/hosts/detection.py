@@ -4,7 +4,8 @@ import os
 from collections.abc import Mapping
 from typing import TypeAlias
 
-from turnkeep.adapters.hosts import NAMES, every_host
+from turnkeep.adapters.hosts import every_host
+from turnkeep.adapters.hosts.facts import HostFacts
 
 Environment: TypeAlias = Mapping[str, str]
 
@@ -12,7 +13,17 @@ Environment: TypeAlias = Mapping[str, str]
 def installed_hosts(environment: Environment) -> list[str]:
     from shutil import which
 
-    return [name for name in NAMES if which(name, path=environment.get("PATH", os.defpath))]
+    return [it.name for it in every_host() if which(it.name, path=search_path(it, environment))]
+
+
+def search_path(host: HostFacts, environment: Environment) -> str:
+    """The PATH, with the host's own folder added where only that has it."""
+    from shutil import which
+
+    path, home = environment.get("PATH", os.defpath), environment.get("HOME")
+    folders = (os.path.join(home, folder) for folder in host.own_folders) if home else ()
+    paths = (path, *(f"{path}{os.pathsep}{folder}" for folder in folders))
+    return next((each for each in paths if which(host.name, path=each)), path)
 
 
 def conversations_in(environment: Environment) -> list[tuple[str, str | None]]:

@@ -24,6 +24,8 @@ class HostFacts(NamedTuple):
     """An example of it as a command host."""
     output_limit: int | None = None
     """The bytes of a command's output that surely reach its model."""
+    own_folders: tuple[str, ...] = ()
+    """Where its installers put it, under the home folder. Those may be missing from the PATH."""
 
     # What it tells the programs that it starts.
     conversation_variable: str | None = None

@@ -16,7 +16,7 @@ from turnkeep.adapters.hosts.record import CallRecord, note, recall
 from turnkeep.adapters.processes.child import CANNOT_START, Child
 from turnkeep.adapters.processes.family import birth_of, end_family, new_mark
 from turnkeep.adapters.processes.output import Output
-from turnkeep.core.base.problem import Damaged
+from turnkeep.core.base.problem import Damaged, HostUnavailable
 from turnkeep.core.ports.host import CallId, Ending, HostNews, RunHost
 
 RESULT_FILE = "result.json"
@@ -71,6 +71,9 @@ class ProcessHost(ABC):
         """What the observer must know of the time before the call, as JSON values."""
         return {}
 
+    def require_sign_in(self) -> None:  # noqa: B027
+        """For a host that has a command to say so."""
+
     def start(self, goal: str, run: RunHost) -> None:
         mark, path = new_mark(), self._path(goal, run.call, "record")
         scratch = os.path.join(tempfile.gettempdir(), f"turnkeep-{mark}")
@@ -96,6 +99,11 @@ class ProcessHost(ABC):
                 observer.hear,
                 observer.hear_errors if self.prints_events else None,
             )
+        except HostUnavailable as problem:
+            output.close()
+            ending = Ending("unavailable", problem.message, fix=problem.fix)
+            self._file_away(path, record, HostNews(ending=ending))
+            return
         except CANNOT_START as error:
             output.close()
             detail = f"The host could not be started: {error}".encode(errors="replace").decode()
@@ -170,7 +178,11 @@ class ProcessHost(ABC):
         return news
 
     def _path(self, goal: str, call: CallId, suffix: str) -> Path:
-        return self._home.logs(goal, call.turn) / f"host-{call.number}.{suffix}"
+        return call_file(self._home, goal, call, suffix)
+
+
+def call_file(home: Home, goal: str, call: CallId, suffix: str) -> Path:
+    return home.logs(goal, call.turn) / f"host-{call.number}.{suffix}"
 
 
 def _variables(goal: str, run: RunHost, scratch: str) -> dict[str, str]:

@@ -56,7 +56,8 @@ def claim_options(function: F) -> F:
 def done(session: Session, **options: Any) -> int:
     """Finish the turn: run its checks, record the result and debit it.
 
-    It is safe to repeat. If it is cut off during a slow check, run it again to join that check.
+    It is safe to repeat. If it is cut off during a slow check, run it again: it joins that check,
+    or starts it afresh if a host's sandbox has ended that too.
     """
     return finish(session, spend=True, **options)
 

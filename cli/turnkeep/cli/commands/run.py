@@ -1,16 +1,13 @@
 """`run`."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import click
-from attrs import evolve
 
 from turnkeep.adapters.hosts import NAMES, every_host
-from turnkeep.adapters.hosts.detection import installed_hosts
 from turnkeep.cli.commands import delivery_options, pull_request
 from turnkeep.cli.running.interruption import Interrupted, interruptible
 from turnkeep.cli.running.progress import showing_progress
@@ -20,11 +17,10 @@ from turnkeep.cli.text.status import status_screen
 from turnkeep.core.admin.status import status
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import HostChoice
-from turnkeep.core.turn.host.choosing import chosen_host, only_host
+from turnkeep.core.turn.host.choosing import AskedHosts
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.run import RunEnd, end_host, run_goal
 from turnkeep.core.turn.workers import MAX_WORKERS, WorkerOptions
-from turnkeep.interpreter.live import Interpreter
 
 _SHOWN_AT_THE_END = ("state", "reason", "until", "budget", "then")
 _NOT_REPEATED = ("once", "no_wait", "stay", "dry_run", "as_json", "goal", "store")
@@ -36,6 +32,12 @@ _PLAIN_COMMAND = next(host.plain_command for host in every_host() if host.plain_
 @click.option("--model", metavar="NAME", help="The host's model.")
 @click.option("--host-arg", metavar="ARG", multiple=True, help="One more for the host.")
 @click.option("--host-command", metavar="COMMAND", help="Any program, given the brief as input.")
+@click.option(
+    "--fallback",
+    type=click.Choice(NAMES),
+    multiple=True,
+    help="One more host, for when those before it are out.",
+)
 @click.option("--once", is_flag=True, help="Stop after one turn.")
 @click.option("--no-wait", is_flag=True, help="Exit 11 instead of sleeping.")
 @click.option("--stay", is_flag=True, help="Sleep also when a person or more budget is needed.")
@@ -53,6 +55,7 @@ def run(
     model: str | None,
     host_arg: tuple[str, ...],
     host_command: str | None,
+    fallback: tuple[str, ...],
     once: bool,
     no_wait: bool,
     stay: bool,
@@ -67,13 +70,19 @@ def run(
 
     After a crash or an interruption, run the same command again.
     """
-    _wire_host(session, host_command, HostChoice(host, model, host_arg))
+    hosts = AskedHosts(
+        _asked_host(HostChoice(host, model, host_arg, command=host_command)), fallback
+    )
+    if not session.as_json and sys.stdin.isatty() and sys.stdout.isatty():
+        session.wiring.ask_which_host = _ask_which_host
     side_by_side = _worker_options(workers, setup, None if pr and not workers else remote, branch)
     session.wording.run_options = _to_repeat(click.get_current_context().params)
     caller = session.caller
     if pr:
         pull_request.before_run(session, remote)
-    options = RunOptions(once or session.dry_run, not (no_wait or session.dry_run), stay)
+    options = RunOptions(
+        once or session.dry_run, not (no_wait or session.dry_run), stay, hosts=hosts
+    )
     options = options._replace(
         switches=delivery_options.asked(session.wiring.environment, **switches)
     )
@@ -111,27 +120,20 @@ def _worker_options(
     return None if workers is None else WorkerOptions(workers, setup, remote, branch)
 
 
-def _wire_host(session: Session, host_command: str | None, asked: HostChoice) -> None:
-    if host_command is not None and (asked != HostChoice() or not host_command.strip()):
+def _asked_host(asked: HostChoice) -> HostChoice:
+    if asked.command is not None and (
+        asked != HostChoice(command=asked.command) or not asked.command.strip()
+    ):
         raise BadInput(
             "bad_usage",
             "--host-command needs a command, and does not go with --host, --model or --host-arg.",
             "Put the model and the arguments in the command itself.",
         )
-    session.wiring.host_command = host_command
-    session.wiring.choose_host = partial(_choose_host, session, asked)
+    return asked
 
 
-def _choose_host(session: Session, asked: HostChoice) -> HostChoice:
-    choice = Interpreter(session.wiring, session.caller.goal).run(chosen_host(asked))
-    if choice.name is not None:
-        return choice
-    installed = installed_hosts(session.wiring.environment)
-    if len(installed) > 1 and not session.as_json and sys.stdin.isatty() and sys.stdout.isatty():
-        name = click.prompt("Which host?", type=click.Choice(installed))
-    else:
-        name = only_host(installed, NAMES)
-    return evolve(choice, name=name)
+def _ask_which_host(installed: Sequence[str]) -> str:
+    return str(click.prompt("Which host?", type=click.Choice(installed)))
 
 
 def _emit_end(session: Session, end: RunEnd) -> None:

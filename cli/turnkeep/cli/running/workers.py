@@ -16,8 +16,8 @@ from turnkeep.cli.session import Session
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.base.problem import Problem
 from turnkeep.core.base.program import expect
-from turnkeep.core.model.goal import HostChoice
 from turnkeep.core.ports.listener import Listener, RunEntry
+from turnkeep.core.turn.host.choosing import with_host_found
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.run import RunEnd, end_host
 from turnkeep.core.turn.workers import (
@@ -41,8 +41,6 @@ class _Job(NamedTuple):
 
     assignment: Assignment
     store: str
-    host_command: str | None
-    host: HostChoice
 
 
 def run_workers(session: Session, asked: WorkerOptions, options: RunOptions) -> RunEnd:
@@ -50,13 +48,15 @@ def run_workers(session: Session, asked: WorkerOptions, options: RunOptions) -> 
     assignments = session.perform(assign_workers(session.caller, asked, options))
     if session.dry_run:  # The others would do likewise.
         return session.perform(run_worker(assignments[0]))
-    assert wiring.choose_host is not None
-    host = wiring.choose_host() if wiring.host_command is None else HostChoice()
+    hosts = session.interpreter.run(with_host_found(options.hosts))
+    assignments = [
+        each._replace(options=each.options._replace(hosts=hosts)) for each in assignments
+    ]
     processes: list[subprocess.Popen[bytes]] = []
     lines: dict[Connection, Assignment] = {}
     try:
         for assignment in assignments:
-            line, process = _start(_Job(assignment, wiring.address, wiring.host_command, host))
+            line, process = _start(_Job(assignment, wiring.address))
             processes.append(process)
             lines[line] = assignment
         return overall_end(_follow(dict(lines), _WithoutRepeats(wiring.listener)))
@@ -149,8 +149,7 @@ def serve() -> None:
         Thread(target=_die_with_parent, args=[line], daemon=True).start()
         try:
             with closing(Wiring(os.environ, job.store)) as wiring:
-                wiring.listener, wiring.host_command = _Reporter(line), job.host_command
-                wiring.choose_host = lambda: job.host
+                wiring.listener = _Reporter(line)
                 end: RunEnd | Problem = _work(wiring, job.assignment)
         except Problem as problem:
             end = problem

@@ -10,6 +10,7 @@ from turnkeep.core.model.decision import MeterStatement
 from turnkeep.core.model.head import LogEntry
 from turnkeep.core.model.status import OpenWait, OutcomeStatus, Status, TodoCounts
 from turnkeep.core.ports.listener import RunEntry
+from turnkeep.core.rules.budget import usage_words
 
 _ROWS = 10
 
@@ -87,9 +88,16 @@ def spending_lines(status: Status, show_time: Callable[[float], str]) -> Iterato
     yield budget_line(status["budget"])
     if window := status["window"]:
         yield f"in the last {window['length_hours']:g} hours: {budget_line(window['meters'])}"
+    several = len(status["hosts"]) > 1
+    for host in status["hosts"] if several else ():
+        used = usage_words(host["spent"], partial=host["partial"]) or "nothing"
+        until = host["until"]
+        out = f"; it {host['out']}, next try at {show_time(until)}" if until else ""
+        yield f"by {host['host']}: {used}{out}"
     for allowance in status["allowances"]:
+        whose = f"{allowance['host']}'s" if several and "host" in allowance else "the"
         yield (
-            f"{allowance['used_percent']:g}% of the {allowance['window']} allowance, "
+            f"{allowance['used_percent']:g}% of {whose} {allowance['window']} allowance, "
             f"which resets at {show_time(allowance['resets_at'])}"
         )
 
@@ -101,6 +109,10 @@ def stuck_lines(status: Status, show_time: Callable[[float], str]) -> Iterator[s
     for wait in status["waits"]:
         until = f"until {show_time(wait['until'] or 0)}"
         yield f"{wait['todo']} waits {f'for `{_probe(wait)}`' if wait['probe'] else until}"
+    for denied in status["denied"]:
+        yield f"{denied['todo']} was denied: {one_line('; '.join(denied['calls']), 600)}"
+        if denied["fix"]:
+            yield denied["fix"]
 
 
 def caution_lines(status: Status) -> Iterator[str]:
@@ -135,6 +147,8 @@ def _meter(name: str, meter: MeterStatement) -> str:
         return ""
     amount = f"{spent:,}" if name in ("turns", "tokens") else f"{spent:,.2f}"
     text = f"{amount} {name}" if limit is None else f"{amount} of {limit:,.10g} {name}"
+    if meter.get("partial"):
+        text += " (partial)"
     if meter.get("reserved"):
         text += f" and {meter['reserved']} reserved"
     return f"{text} ({counted(unmetered, 'turn')} unmetered)" if unmetered else text

@@ -23,6 +23,7 @@ from turnkeep.core.model.usage import Charge, TurnUsage
 from turnkeep.core.ports.ledger import Consistently, InspectStore, Read, Scan
 from turnkeep.core.ports.store import Span
 from turnkeep.core.rules import todos as index
+from turnkeep.core.rules.budget import with_shares
 from turnkeep.core.rules.settlement import TABLE, settlement_state
 from turnkeep.core.turn.settlement import precheck
 
@@ -98,6 +99,9 @@ def _audit_spend(head: Head, found: Diagnosis) -> Steps[None]:
     for unit in sorted({*head.spent, *by_turn, *by_time}):
         _compare(found, f"total of {unit}", head.spent.get(unit, 0), by_turn[unit])
         _compare(found, f"total of {unit} by time", by_time[unit], by_turn[unit])
+    by_host: dict[str, dict[str, int]] = {}
+    yield from visit(TurnUsage, lambda tab: by_host.update(with_shares(by_host, tab.hosts or {})))
+    _compare(found, "total by host", head.hosts or {}, by_host)
 
 
 def _adding_to(total: Counter[str]) -> Callable[[TurnUsage], None]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from shlex import quote
 from typing import TypedDict
 
+from turnkeep.core.admin.host_readiness import host_faults
 from turnkeep.core.base.commands import Text, phrase
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps, program
@@ -37,6 +38,8 @@ def risks(caller: Caller) -> Steps[list[Risk]]:
         found = list(_of_git(git, f"git -C {quote(caller.root)}", commits))
         if commits and git.in_repository and git.identity:
             found += yield from _of_tree(caller.root, summary)
+        for fault in (yield from host_faults(summary.terms)):
+            found.append(_risk(fault.code, fault.message, fault.fix))
         return found + (yield from _of_checks(caller, summary))
     except BadInput as problem:
         return [_risk(problem.code, problem.message, problem.fix)]

@@ -10,7 +10,7 @@ from turnkeep.core.ledger.authority import is_inside_turn
 from turnkeep.core.ledger.lookups import require
 from turnkeep.core.ledger.summary import read_summary_and_tree
 from turnkeep.core.model.agents import AgentState, AllowanceUse
-from turnkeep.core.model.blockers import Blocker, Gate
+from turnkeep.core.model.blockers import Blocker, Effort, Gate
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.changes import ONLY, TotalChange
 from turnkeep.core.model.decision import HELD_OUT_CHECK
@@ -21,6 +21,8 @@ from turnkeep.core.model.outcomes import Measurement, measurement_key
 from turnkeep.core.model.record import converter
 from turnkeep.core.model.status import (
     BranchStatus,
+    DeniedStatus,
+    HostStatus,
     OpenGate,
     OpenTurnStatus,
     OpenWait,
@@ -33,7 +35,10 @@ from turnkeep.core.model.summary import Summary
 from turnkeep.core.ports.ledger import Read, Scan
 from turnkeep.core.ports.machine import ReadFile
 from turnkeep.core.rules import budget
+from turnkeep.core.rules.denials import allowing_line
+from turnkeep.core.rules.fallback import outages_of
 from turnkeep.core.rules.guard import goal_state, is_stale
+from turnkeep.core.rules.host_failures import TABLE as FAILURES
 from turnkeep.core.rules.next_step import merge_command, next_command, workers_command
 from turnkeep.core.rules.todos import total
 
@@ -53,6 +58,7 @@ def status(caller: Caller) -> Steps[Status]:
     gates = []
     for gate in filter(None, (hold.gate for hold in holds)):
         gates.append(_gate(caller, (yield from require(Gate, gate))))
+    agents = yield from Scan(AgentState)
     proof = (
         head.verification
         if head.verification and head.verification["passed"] and not head.unseen
@@ -78,7 +84,9 @@ def status(caller: Caller) -> Steps[Status]:
         "todos": _todo_counts(head.todos),
         "budget": budget.statement(terms.budget, head, len(summary.leases)),
         "window": _window(summary),
-        "allowances": (yield from _allowances(summary.now)),
+        "allowances": _allowances(agents, summary.now),
+        "hosts": _hosts(summary, agents),
+        "denied": (yield from _denied(summary)),
         "gates": gates,
         "waits": [_wait(hold) for hold in holds if not hold.gate],
         "open_turns": [
@@ -185,13 +193,40 @@ def _window(summary: Summary) -> WindowStatus | None:
     }
 
 
-def _allowances(now: float) -> Steps[list[AllowanceUse]]:
-    agents = yield from Scan(AgentState)
+def _allowances(agents: list[AgentState], now: float) -> list[AllowanceUse]:
     current = [
         each for agent_state in agents for each in agent_state.allowances if each["resets_at"] > now
     ]
     by_use = sorted(current, key=lambda allowance: allowance["used_percent"])
-    return list({allowance["window"]: allowance for allowance in by_use}.values())
+    return list({(each.get("host"), each["window"]): each for each in by_use}.values())
+
+
+def _hosts(summary: Summary, agents: list[AgentState]) -> list[HostStatus]:
+    shares, share = summary.head.hosts or {}, summary.terms.budget.allowance_percent
+    outages = (each for state in agents for each in outages_of(state, share, summary.now))
+    out = {each["host"]: each for each in outages if each["until"] > summary.now}
+    return [
+        HostStatus(
+            host=host,
+            spent=budget.amounts(shares.get(host, {})),
+            partial=budget.PARTIAL in shares.get(host, ()),
+            out=FAILURES[out[host]["kind"]].words if host in out else None,
+            until=out[host]["until"] if host in out else None,
+        )
+        for host in sorted({*shares, *out})
+    ]
+
+
+def _denied(summary: Summary) -> Steps[list[DeniedStatus]]:
+    """On work that is still to do, and but for what a person has allowed since."""
+    allowed = {entry for host in summary.terms.hosts.values() for entry in host.allow}
+    in_hand, shown = {each.todo for each in summary.open_turns}, []
+    for work, denial in (summary.head.denied or {}).items():
+        calls = [call for call in denial["calls"] if call not in allowed]
+        if calls and (work in in_hand or (yield from Read(Effort, work))):
+            fix = allowing_line(denial | {"calls": calls})
+            shown.append(DeniedStatus(todo=work, calls=calls, fix=fix))
+    return shown
 
 
 def _wait(hold: Blocker) -> OpenWait:

@@ -3,6 +3,7 @@
 from functools import partial
 
 from turnkeep.core.base.program import Steps
+from turnkeep.core.base.text import one_line
 from turnkeep.core.delivery.answer import delta_text, document_text
 from turnkeep.core.delivery.prose import WAY_OUT, last_attempt_text
 from turnkeep.core.delivery.sending import Composed, Destination, Held, TurnDocument, deliver
@@ -33,6 +34,10 @@ _STRUCTURED = (
 )
 _FILE = "Finishing claims `done`. To say more, write a JSON object to the file $TURNKEEP_RESULT:"
 _RECALL = "If you no longer have the brief, all of it is in the JSON file at $TURNKEEP_CAPTURE."
+_BEGUN = """\
+## This turn was begun in another conversation
+That was broken off. Its changes are in the working tree, unchecked. Go on from there."""
+_FILES_SHOWN = 30
 
 _UNNAMED = ""
 """The reader of a prompt that starts a conversation, until the host says which."""
@@ -43,11 +48,20 @@ def how_to_report(*, structured: bool) -> str:
 
 
 def write_prompt(
-    opened: OpenTurn, switches: Switches, resume: str | None, now: float, *, structured: bool
+    opened: OpenTurn,
+    switches: Switches,
+    resume: str | None,
+    now: float,
+    *,
+    structured: bool,
+    so_far: list[str] | None = None,
 ) -> Steps[str]:
-    """Within a transaction, which records the prompt as delivered."""
+    """Within a transaction, which records the prompt as delivered.
+
+    `so_far` are the files that this turn had changed when a call was broken off.
+    """
     address = Destination("prompt", switches, resume or _UNNAMED)
-    compose = partial(_compose, opened.lease, structured)
+    compose = partial(_compose, opened.lease, structured, so_far)
     return (yield from deliver(opened, address, now, compose)).decode()
 
 
@@ -69,7 +83,7 @@ def _after(baseline: Baseline, news: HostNews) -> Baseline:
     if baseline["reader"] == _UNNAMED and news.conversation:
         baseline = baseline | {"reader": news.conversation}
     ending = news.ending and news.ending.kind
-    if news.compacted or ending == "conversation_lost":
+    if news.compacted or ending in ("conversation_lost", "context_overflow"):
         return baselines.dropped(baseline)
     if ending is None or baseline["awaited"] is None or baseline["form"] != "prompt":
         return baseline
@@ -77,11 +91,16 @@ def _after(baseline: Baseline, news: HostNews) -> Baseline:
     return baseline | {"held": arrived and news.conversation == baseline["reader"], "awaited": None}
 
 
-def _compose(lease: Lease, structured: bool, new: TurnDocument, held: Held | None) -> Composed:
+def _compose(
+    lease: Lease, structured: bool, so_far: list[str] | None, new: TurnDocument, held: Held | None
+) -> Composed:
     retry = []
     if lease.failure is not None:
         retry = [last_attempt_text(lease.failure), "Put that right, and report again."]
-    whole = _joined(document_text(new, lease.failure), *retry, how_to_report(structured=structured))
+    begun = [] if so_far is None else [_so_far_text(so_far)]
+    whole = _joined(
+        document_text(new, lease.failure), *begun, *retry, how_to_report(structured=structured)
+    )
     if held is None:
         return Composed(whole)
     if held.turn == lease.turn:
@@ -90,6 +109,11 @@ def _compose(lease: Lease, structured: bool, new: TurnDocument, held: Held | Non
         blocks = [delta_text(held.document, new), *retry, "This is a new turn. Report as before."]
     delta = _joined(*blocks, _RECALL)
     return Composed(delta, is_delta=True) if len(delta) < len(whole) else Composed(whole)
+
+
+def _so_far_text(files: list[str]) -> str:
+    more = [f"and {len(files) - _FILES_SHOWN:,} more"] if len(files) > _FILES_SHOWN else []
+    return "\n- ".join([_BEGUN, *(one_line(each) for each in files[:_FILES_SHOWN]), *more])
 
 
 def _joined(*blocks: str) -> bytes:

@@ -1,6 +1,6 @@
 """Agents in the ledger: each one's state, the workers, and conversations inside a host."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from attrs import Factory
 
@@ -13,6 +13,20 @@ class AllowanceUse(TypedDict):
     window: str
     used_percent: float
     resets_at: float
+    host: NotRequired[str]
+
+
+class Outage(TypedDict):
+    """Why a host cannot work, and when it is worth another call."""
+
+    host: str
+    kind: str
+    """How its last call ended."""
+    detail: str
+    fix: str
+    until: float
+    resets: bool
+    """Whether the host itself gave that time."""
 
 
 @frozen
@@ -32,6 +46,14 @@ class AgentState(Record):
     leftovers: dict[str, str] = Factory(dict)
     """The agent's own uncommitted changes, which a later turn may commit."""
     persons_files: PersonsFiles | None = None
+    host: str | None = None
+    """The label of the host that made the latest call, and has the conversation."""
+    prices: dict[str, float] | None = None
+    """That host's, at which a later process charges a call that was left behind."""
+    outages: list[Outage] | None = None
+    """The latest last."""
+    has_fallback: bool | None = None
+    """Whether its latest run had a fallback."""
 
     @property
     def key(self) -> str:

@@ -86,6 +86,12 @@ class Effort(Record):
     failures: tuple[TurnFailure, ...] = ()
     answers: tuple[GateAnswer, ...] = ()
     """What a person answered about this work."""
+    stalled_before: bool | None = None
+    """Whether it had a replan before it last advanced."""
+
+    @property
+    def has_stalled(self) -> bool:
+        return self.replan_due or self.replanned or bool(self.stalled_before)
 
     @property
     def key(self) -> str:

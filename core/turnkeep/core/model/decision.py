@@ -13,6 +13,8 @@ class MeterStatement(TypedDict):
     reserved: NotRequired[int]
     unmetered: NotRequired[int]
     """The paid turns whose host did not report it."""
+    partial: NotRequired[bool]
+    """A host has used more than it reported."""
 
 
 class ShownFailure(TypedDict):

@@ -85,6 +85,24 @@ class HostChoice:
     model: str | None = None
     args: tuple[str, ...] = ()
     prices: Prices | None = None
+    command: str | None = None
+    acp: str | None = None
+    """At most one of `name`, `command` and `acp` says which program it is."""
+    busy: str | None = None
+    """A regular expression. A command that fails with such output has no capacity."""
+    allow: tuple[str, ...] = ()
+
+    @property
+    def names_program(self) -> bool:
+        return (self.name, self.command, self.acp) != (None, None, None)
+
+
+Occasion: TypeAlias = Literal["limit", "down", "stall"]
+
+
+@frozen
+class Fallback(HostChoice):
+    when: tuple[Occasion, ...] = ("limit", "down")
 
 
 @frozen
@@ -138,11 +156,18 @@ class Terms:
     turn: TurnRules = TurnRules()
     host: HostChoice = HostChoice()
     proof: ProofRules = ProofRules()
+    fallbacks: tuple[Fallback, ...] = ()
 
     @property
     def exam_is_fixed(self) -> bool:
         """Whether a check must also pass on the exam as it was approved."""
         return self.proof.exam == "fixed" or (self.proof.exam is None and bool(self.protect))
+
+    @property
+    def hosts(self) -> dict[str, HostChoice]:
+        """Each by its key in the goal file."""
+        fallbacks = {f"fallback[{place}]": each for place, each in enumerate(self.fallbacks, 1)}
+        return {"host": self.host, **fallbacks}
 
     def outcome(self, outcome_id: str | None) -> Outcome | None:
         return next((outcome for outcome in self.outcomes if outcome.id == outcome_id), None)

@@ -44,6 +44,14 @@ class Branch(TypedDict):
     """These two are as the last run was given them."""
 
 
+class Denial(TypedDict):
+    """What a host refused to run for the agent."""
+
+    calls: list[str]
+    table: str | None
+    """Where in the goal file `allow` would let them run. None if that host takes no such key."""
+
+
 class LogEntry(TypedDict):
     """An `Event` as it is printed and sent."""
 
@@ -112,6 +120,10 @@ class Head(Record):
     counted_at_revision: int | None = None
     """The last revision whose tests have been counted."""
     pull_request: dict[str, str] | None = None
+    hosts: dict[str, dict[str, int]] | None = None
+    """The total of every turn's `TurnUsage.hosts`."""
+    denied: dict[str, Denial] | None = None
+    """By work, for the latest few that are not finished."""
 
     @property
     def key(self) -> str:

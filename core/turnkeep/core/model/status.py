@@ -65,6 +65,22 @@ class OpenTurnStatus(TypedDict):
     expired: bool
 
 
+class HostStatus(TypedDict):
+    host: str
+    spent: dict[str, float]
+    """A turn that was handed over counts for each host that worked in it."""
+    partial: bool
+    out: str | None
+    """Why it cannot work now."""
+    until: float | None
+
+
+class DeniedStatus(TypedDict):
+    todo: str
+    calls: list[str]
+    fix: str | None
+
+
 class BranchStatus(TypedDict):
     name: str
     remote: str | None
@@ -96,6 +112,8 @@ class Status(TypedDict):
     budget: dict[str, MeterStatement]
     window: WindowStatus | None
     allowances: list[AllowanceUse]
+    hosts: list[HostStatus]
+    denied: list[DeniedStatus]
     gates: list[OpenGate]
     waits: list[OpenWait]
     open_turns: list[OpenTurnStatus]

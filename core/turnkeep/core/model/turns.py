@@ -114,10 +114,12 @@ class Lease(OfTurn):
     restarts: int = 0
     """Calls in a row that were lost to a crash, or with their conversation."""
     retries: int = 0
-    """Calls in a row that found no capacity."""
+    """Calls in a row that found their host out."""
     retry_at: float | None = None
+    """Set while every host is out."""
     waiting_since: float | None = None
     resets_at: float | None = None
+    """When the first of them is due back, which `retry_at` is unless the deadline comes sooner."""
     merging: Merging | None = None
     checkpoint: str | None = None
     """The tree from which the agent's next change is measured."""

@@ -15,6 +15,8 @@ class TurnUsage(Record):
 
     turn: str
     sources: dict[str, dict[str, int]] = Factory(dict)
+    hosts: dict[str, dict[str, int]] | None = None
+    """Each host's share under `run`, with the turn itself if the host worked in it."""
 
     @property
     def key(self) -> str:

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from turnkeep.core.base.program import Action, Query
 from turnkeep.core.base.value import frozen
+from turnkeep.core.model.goal import HostChoice
 
 
 class CallId(NamedTuple):
@@ -21,6 +22,8 @@ class HostTraits(NamedTuple):
     structured: bool
     """Whether the report is the agent's structured answer, and not a file that it writes."""
     warnings: tuple[str, ...] = ()
+    takes_allow: bool = True
+    """Whether it honours `RunHost.allow`."""
 
 
 class Tokens(NamedTuple):
@@ -43,12 +46,13 @@ class Allowance(NamedTuple):
 EndingKind: TypeAlias = Literal[
     "finished",  # a clean exit
     "failed",  # any exit that is none of the others
+    "failed_at_once",  # the core's word for a failure in which nothing was done
     "interrupted",  # ended by `end`, or gone without a trace of how
     "no_capacity",  # exit 75, overload, or a plain rate limit
     "down",  # the provider cannot be reached, or its stream was dropped
     "usage_limit",  # a subscription's limit, with `resets_at` where the host gave one
     "quota_exhausted",  # no credit left, and no reset
-    "unavailable",  # missing, or not signed in
+    "unavailable",  # missing, not signed in, or its model is refused
     "conversation_lost",  # the conversation to resume does not exist
     "context_overflow",  # the conversation no longer fits the model
     "over_budget",  # the host stopped itself at `usd_left`
@@ -85,8 +89,18 @@ class HostNews(NamedTuple):
 
 
 @frozen
+class FindHost(Query[str]):
+    """The name of the host to use where nobody has named one."""
+
+    besides: tuple[str, ...] = ()
+    """The fallbacks, which lead only where nothing else is installed."""
+
+
+@frozen
 class InspectHost(Query[HostTraits]):
-    pass
+    host: HostChoice
+    sign_in: bool = False
+    """Also ask the host whether it is signed in, which calls no model."""
 
 
 @frozen
@@ -110,6 +124,7 @@ class RunHost(Action[None]):
     """Whether the host inherits the single opt-out of delivery."""
     allow: tuple[str, ...] = ()
     """Further commands that the person lets the agent run. `*` stands for any text."""
+    host: HostChoice = HostChoice()
 
 
 @frozen
@@ -130,10 +145,7 @@ class EndHost(Action[HostNews]):
     call: CallId
 
 
-class Host(Protocol):
-    def inspect(self) -> HostTraits:
-        """Raises `HostUnavailable` when it is plain that the host cannot run."""
-
+class _Calls(Protocol):
     def start(self, goal: str, run: RunHost) -> None: ...
 
     def wait(self, goal: str, call: CallId, seconds: float) -> HostNews: ...
@@ -142,3 +154,21 @@ class Host(Protocol):
 
     def close(self) -> None:
         """End every call that this object started."""
+
+
+class Host(_Calls, Protocol):
+    """One host's driver."""
+
+    def inspect(self) -> HostTraits:
+        """Raises `HostUnavailable` when it is plain that the host cannot run."""
+
+    def require_sign_in(self) -> None:
+        """Raises `HostUnavailable` if the host says that it is signed out."""
+
+
+class Hosts(_Calls, Protocol):
+    """Every host. A call is followed and ended by the one that made it."""
+
+    def find(self, besides: tuple[str, ...]) -> str: ...
+
+    def inspect(self, host: HostChoice, sign_in: bool) -> HostTraits: ...

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 from attrs import evolve
 
 from turnkeep.core.base.problem import BadInput
+from turnkeep.core.base.text import counted
 from turnkeep.core.model.decision import MeterStatement
 from turnkeep.core.model.goal import Budget, Window
 from turnkeep.core.model.head import Head
@@ -44,6 +45,8 @@ HOURS = Meter("hours", "milliseconds", 3_600_000)
 METERS = (TURNS, TOKENS, USD, HOURS)
 USAGE_METERS = (TOKENS, USD, HOURS)
 """Those that cannot be reserved ahead."""
+PARTIAL = "partial"
+"""In a host's share, the count of turns in which it used more than it reported."""
 
 
 def reported(tokens: float | None = None, usd: float | None = None) -> Usage:
@@ -110,6 +113,8 @@ def statement(budget: Budget, head: Head, reserved: int) -> dict[str, MeterState
         )
         if meter.unit in head.unmetered:
             stated["unmetered"] = head.unmetered[meter.unit]
+        if meter in (TOKENS, USD) and any(PARTIAL in each for each in (head.hosts or {}).values()):
+            stated["partial"] = True
     return meters
 
 
@@ -123,3 +128,16 @@ def with_source_at(
         return tab, {}
     growth = {unit: count - before.get(unit, 0) for unit, count in after.items()}
     return evolve(tab, sources=tab.sources | {source: after}), growth
+
+
+def usage_words(used: Mapping[str, float], *, partial: bool = False) -> str:
+    """Of `amounts`, as in "2 turns, 1,100 tokens, 0.25 usd"."""
+    parts = [
+        f"{amount:,.2f} {name}" if name == USD.name else counted(int(amount), name[:-1])
+        for name, amount in used.items()
+    ]
+    return ", ".join(parts) + (" (partial)" if partial else "")
+
+
+def with_shares(totals: Mapping[str, Usage], shares: Mapping[str, Usage]) -> dict[str, Usage]:
+    return {**totals, **{host: added([totals.get(host, {}), shares[host]]) for host in shares}}

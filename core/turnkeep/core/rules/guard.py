@@ -126,9 +126,13 @@ def _window_full(summary: Summary) -> Verdict | None:
 
 def _allowance_used(summary: Summary) -> Verdict | None:
     share = summary.terms.budget.allowance_percent
-    if share is None or summary.agent_state is None:
+    # With a fallback, another host may have allowance left: see `fallback.outages_of`.
+    state = summary.agent_state
+    if share is None or state is None or state.has_fallback or summary.terms.fallbacks:
         return None
-    for allowance in summary.agent_state.allowances:
+    for allowance in state.allowances:
+        if allowance.get("host", state.host) != state.host:
+            continue
         if allowance["used_percent"] >= share and allowance["resets_at"] > summary.now:
             reason = (
                 f"{allowance['used_percent']:g}% of the subscription's {allowance['window']} "

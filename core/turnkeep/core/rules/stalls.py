@@ -41,7 +41,8 @@ class Judgement(NamedTuple):
 
 def judge_work(effort: Effort, evidence: Evidence, patience: int) -> Judgement:
     if evidence.advanced:
-        return Judgement(Effort(effort.work, answers=effort.answers))
+        stalled = effort.has_stalled or None
+        return Judgement(Effort(effort.work, answers=effort.answers, stalled_before=stalled))
     idle = not (evidence.changed or evidence.planned)
     if effort.replan_due:
         return _judge_replan(effort, stuck=idle or evidence.failed, patience=patience)

@@ -57,7 +57,7 @@ def open_turn(
     """The agent's open turn, a new one, or the reason why there is none."""
     while (admission := (yield from decide(caller))).verdict.decision == "run":
         if driver is not None:
-            yield from driver.inspect_host(admission.summary)
+            yield from driver.inspect_hosts(admission.summary.revision)
         admission = yield from admit(caller, admission.summary, deliver)
         if admission.verdict.decision != "ready":
             break

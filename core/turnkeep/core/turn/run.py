@@ -1,5 +1,6 @@
 """`run`: turn after turn, until the goal is proved or cannot go on without a person."""
 
+from functools import partial
 from typing import NamedTuple
 
 from returns.result import Success
@@ -10,6 +11,7 @@ from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.leases import open_lease
 from turnkeep.core.ledger.lookups import read_head
 from turnkeep.core.ledger.summary import read_summary_and_tree
+from turnkeep.core.ledger.transaction import transact
 from turnkeep.core.model.agents import AgentState
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.summary import Summary
@@ -20,6 +22,7 @@ from turnkeep.core.rules.guard import EXITS, Verdict, decide
 from turnkeep.core.rules.settlement import settlement_state
 from turnkeep.core.turn.deciding import announce
 from turnkeep.core.turn.host.calling import end_leftover
+from turnkeep.core.turn.host.handover import expect_fallback
 from turnkeep.core.turn.host.work import Driver, RunOptions, reported_claim
 from turnkeep.core.turn.lifecycle import judge_claim, run_turn, settle
 from turnkeep.core.turn.notifying import send_notices
@@ -38,6 +41,8 @@ def run_goal(caller: Caller, options: RunOptions) -> Steps[RunEnd]:
     announcer = Announcer(caller.agent, (yield from read_head()).events)
     yield from become_only_run(caller)
     recovered = yield from _recover(caller)
+    if options.hosts.fallbacks:
+        yield from transact(partial(expect_fallback, caller.agent))
     if recovered is not None and options.once:
         end = yield from _after_one_turn(caller, recovered)
     else:

@@ -140,6 +140,10 @@ def _decide_on_work(
     """Decide what becomes of the work: go on, wait, replan or ask."""
     if evidence.closed:
         yield from forget_work(txn, writeback.todo)
+        denied = {
+            work: it for work, it in (txn.head.denied or {}).items() if work != writeback.todo
+        }
+        txn.update(denied=denied or None)
     else:
         yield from _decide_on_open_work(txn, terms, writeback, end, evidence)
     if writeback.free and not evidence.planned:
@@ -150,6 +154,7 @@ def _decide_on_work(
     if goal.why and (yield from Read(Blocker, WHOLE_GOAL)) is None:
         txn.log("stall", f"The goal has stalled: {goal.why}.", turn=writeback.turn)
         question = f"The goal has stalled: {goal.why}. What should the agent do differently?"
+        question += _denied(txn, writeback.todo)
         yield from open_gate(txn, WHOLE_GOAL, question, writeback.turn, end.amendment)
 
 
@@ -170,10 +175,18 @@ def _decide_on_open_work(
     if judgement.step != "go_on":
         txn.log("stall", f"{work} has stalled: {judgement.why}.", turn=turn, todo=work)
     if claim.question is not None:
-        yield from open_gate(txn, work, claim.question, turn, end.amendment)
+        yield from open_gate(txn, work, claim.question + _denied(txn, work), turn, end.amendment)
     elif judgement.step == "ask":
         last = f" {writeback.failure['summary']}" if writeback.failure else ""
         question = f"{work} has stalled: {judgement.why}.{last} How should the agent go on?"
-        yield from open_gate(txn, work, question, turn, end.amendment)
+        yield from open_gate(txn, work, question + _denied(txn, work), turn, end.amendment)
     elif writeback.result == "wait":
         yield from begin_wait(txn, terms.turn, work, claim.until, claim.probe)
+
+
+def _denied(txn: Transaction, work: str) -> str:
+    if (denial := (txn.head.denied or {}).get(work)) is None:
+        return ""
+    from turnkeep.core.rules.denials import denial_words
+
+    return denial_words(denial)

@@ -6,7 +6,7 @@ from support.rig import Rig
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import HostChoice
 from turnkeep.core.rules.goal_file.reading import parse_goal
-from turnkeep.core.turn.host.choosing import chosen_host
+from turnkeep.core.turn.host.choosing import AskedHosts, chosen_hosts
 from turnkeep.interpreter.live import Interpreter
 
 GOAL = 'objective = "x"\noutcome = [{{ check = "x" }}]\n[host]\nname = "{}"\n'
@@ -26,7 +26,8 @@ def test_letter_case_is_ignored():
 def test_a_host_that_only_another_version_knows_is_refused_unless_another_is_asked_for():
     rig = Rig(GOAL.format("codex"), {})
     rig.world.host_names = ("claude",)
+    terms = rig.records("revisions")[-1].terms
     run = Interpreter(rig.world, rig.caller.goal).run
     with pytest.raises(BadInput, match='must be "claude"'):
-        run(chosen_host(HostChoice()))
-    assert run(chosen_host(HostChoice("claude"))).name == "claude"
+        run(chosen_hosts(terms, AskedHosts()))
+    assert list(run(chosen_hosts(terms, AskedHosts(HostChoice("claude"))))) == ["claude"]

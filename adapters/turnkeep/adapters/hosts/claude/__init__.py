@@ -35,6 +35,7 @@ HOST = HostFacts(
     _driver,
     _hooks,
     _setup,
+    own_folders=(".local/bin", ".claude/local"),
     output_limit=29_000,  # It shows 30,000 characters.
     conversation_variable="CLAUDE_CODE_SESSION_ID",
     marker_variable="CLAUDECODE",

@@ -5,28 +5,35 @@ output), the transcript (also after a crash), and the final result (complete, bu
 """
 
 import os
+import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import orjson
+from attrs import evolve
 
+from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts.agent_host import (
     SIGNED_OUT_AFTER,
     AgentHost,
     EventObserver,
+    Grace,
     api_failure,
+    at_usage_limit,
     failure,
     finished,
     out_of_credit,
 )
-from turnkeep.adapters.hosts.claude.permissions import allow_checks
+from turnkeep.adapters.hosts.claude import HOST
+from turnkeep.adapters.hosts.claude.permissions import allowing, entry_for
 from turnkeep.adapters.hosts.claude.transcript import (
     ClaudeTranscript,
     message_tokens,
     model_totals,
 )
+from turnkeep.adapters.hosts.detection import search_path
 from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.hosts.report_schema import report_schema
 from turnkeep.adapters.hosts.tokens import beyond, count, highest, is_amount, total
@@ -51,6 +58,23 @@ class ClaudeHost(AgentHost):
     tested_version = "2.1.358"
     reports_usd = True
 
+    def __init__(
+        self,
+        home: Home,
+        environment: Mapping[str, str],
+        model: str | None = None,
+        args: Sequence[str] = (),
+    ) -> None:
+        super().__init__(home, {**environment, "PATH": search_path(HOST, environment)}, model, args)
+
+    def require_sign_in(self) -> None:
+        self._require_status("claude auth status", _SIGN_IN)
+
+    def start(self, goal: str, run: RunHost) -> None:
+        """The agent may not expand a variable, so it is told the path."""
+        where = f"$TURNKEEP_CAPTURE is {run.capture}\n" if run.capture else ""
+        super().start(goal, evolve(run, prompt=run.prompt + where))
+
     def _memo(self, run: RunHost) -> Mapping[str, Any]:
         # We name a new conversation ourselves, so its usage can be found whenever we are killed.
         memo: dict[str, Any] = {
@@ -67,7 +91,7 @@ class ClaudeHost(AgentHost):
         cap = None if run.usd_left is None else f"{max(run.usd_left, _LEAST_USD):.6f}"
         return [
             "claude",
-            *allow_checks(run.checks),
+            *allowing(run.checks, run.allow, run.capture),
             *(() if self._chosen(*_PERMISSION_OPTIONS) else ["--permission-mode", "acceptEdits"]),
             "--print",
             *self._args,
@@ -78,12 +102,12 @@ class ClaudeHost(AgentHost):
         ]
 
     def _observer(self, record: CallRecord, output: Output) -> EventObserver:
-        return _ClaudeObserver(record, output)
+        return _ClaudeObserver(record, output, self.grace)
 
 
 class _ClaudeObserver(EventObserver):
-    def __init__(self, record: CallRecord, output: Output) -> None:
-        super().__init__(record, output)
+    def __init__(self, record: CallRecord, output: Output, grace: Grace) -> None:
+        super().__init__(record, output, grace)
         self._memo = record.memo
         self._transcript: ClaudeTranscript | None = None
         self._messages: dict[str, Tokens] = {}
@@ -97,6 +121,8 @@ class _ClaudeObserver(EventObserver):
         self._limit: Mapping[str, Any] = {}
 
     def _take(self, event: Mapping[str, object]) -> None:
+        if event.get("type") in ("stream_event", "assistant", "user"):
+            self._cut_off = self._result_at = None
         match event:
             case {"type": "system"}:
                 self._take_system(event)
@@ -130,12 +156,14 @@ class _ClaudeObserver(EventObserver):
                 self._deny(self._tool_calls.get(key) or str(event.get("tool_name")))
             case {"subtype": "api_retry", "error": str(error), "attempt": int(attempt)}:
                 self._say(f"Retry {attempt} after an error: {error}")
+                if error in ("unknown", "server_error"):
+                    self._retrying(f"Claude Code gets no answer from its provider ({error}).")
                 if error == "authentication_failed" and attempt >= SIGNED_OUT_AFTER:
                     ending = api_failure(401, "Claude Code's credentials were refused.", _SIGN_IN)
                     self._news = self._news._replace(ending=ending)
 
     def _take_result(self, result: Mapping[str, Any]) -> None:
-        self._result = result
+        self._result, self._result_at = result, time.monotonic()
         if (report := result.get("structured_output")) is not None:
             self._report = orjson.dumps(report)
         match result:
@@ -148,7 +176,7 @@ class _ClaudeObserver(EventObserver):
         denials = result.get("permission_denials")
         for denial in denials if isinstance(denials, list) else ():
             if isinstance(denial, dict):
-                self._deny(_describe(denial.get("tool_name"), denial.get("tool_input")))
+                self._deny(entry_for(denial.get("tool_name"), denial.get("tool_input")))
 
     def _count(self, message: str, usage: object) -> None:
         if isinstance(usage, dict):
@@ -161,8 +189,8 @@ class _ClaudeObserver(EventObserver):
         for block in content if isinstance(content, list) else ():
             match block:
                 case {"type": "tool_use", "id": str(key), "name": name, "input": arguments}:
-                    self._tool_calls[key] = _describe(name, arguments)
-                    self._say(self._tool_calls[key])
+                    self._tool_calls[key] = entry_for(name, arguments)
+                    self._say(_describe(name, arguments))
                 case {"type": "text", "text": str(text)} | {"content": str(text)} if text:
                     self._say(text)
 
@@ -189,8 +217,11 @@ class _ClaudeObserver(EventObserver):
             case {"subtype": "error_max_budget_usd"} if self._memo["capped"]:
                 return failure("over_budget", message)
             case {"api_error": "usage_limit_reached"}:
-                resets_at = count(self._limit, "resetsAt") or None
-                return failure("usage_limit", message, resets_at=resets_at)
+                return at_usage_limit(message, count(self._limit, "resetsAt") or None)
+            case {"api_error": "connection_failed" | "unexpected_response"}:
+                return failure("down", message)
+            case {"terminal_reason": "prompt_too_long" | "blocking_limit"}:
+                return failure("context_overflow", message)
             case {"startup_failure_reason": str()}:
                 return failure("unavailable", message, "Check Claude Code's own configuration.")
         if self._error == "billing_error":

@@ -1,6 +1,8 @@
 """The Codex CLI as the host. Its stream has no usage until the end, so we follow its transcript."""
 
+import os
 import re
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,17 +11,21 @@ from turnkeep.adapters.hosts.agent_host import (
     SIGNED_OUT_AFTER,
     AgentHost,
     EventObserver,
+    Grace,
     api_failure,
+    at_usage_limit,
     failure,
     finished,
     out_of_credit,
 )
+from turnkeep.adapters.hosts.codex.settings import setting
 from turnkeep.adapters.hosts.codex.transcript import CodexTranscript, codex_tokens
 from turnkeep.adapters.hosts.lines import Lines
 from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.hosts.report_schema import report_schema
 from turnkeep.adapters.processes.output import Output
-from turnkeep.core.ports.host import Ending, RunHost
+from turnkeep.core.base.problem import HostUnavailable
+from turnkeep.core.ports.host import Ending, HostTraits, RunHost
 
 _LEAST_PERMISSION = ("--sandbox", "workspace-write", "--config", 'approval_policy="never"')
 _PERMISSION_OPTIONS = (
@@ -38,6 +44,13 @@ _STATUS_OF_ERROR = {"unauthorized": 401, "internal_server_error": 500, "server_o
 _STATUS = re.compile(r"(?:unexpected status|exceeded retry limit, last status:) (\d{3})")
 _RETRY_AFTER_401 = re.compile(r"Reconnecting\.\.\. (\d{1,9})/\d+ \(unexpected status 401")
 _REJECTED = re.compile(r'\S+ ERROR codex_core::tools::router: (?>.*?Rejected\(\\")(.*?)\\"\)')
+_RETRY = re.compile(r"Reconnecting\.\.\. ")
+_DOWN = re.compile(
+    r"stream disconnected|Connection failed|Error while reading the server|request timed out"
+)
+_NO_CREDIT = re.compile(r"Quota exceeded|Your workspace is out of credits|You hit your spend cap")
+_AT_LIMIT = re.compile(r"You.ve hit your usage limit")
+_OVERFLOW = "Codex ran out of room in the model's context window"
 _NO_SUCH_THREAD = "no rollout found for thread id"
 
 
@@ -47,12 +60,42 @@ class CodexHost(AgentHost):
     tested_version = "0.177.3"
     reports_usd = False
 
+    def inspect(self) -> HostTraits:
+        traits = super().inspect()
+        self._require_writing(None)
+        return traits._replace(takes_allow=False)
+
+    def require_sign_in(self) -> None:
+        """Its status command knows only of a login, and not of another provider or a key."""
+        provider = self._setting("model_provider", None)
+        elsewhere = (provider and provider[1] != "openai") or self._chosen(
+            "model_provider", "--oss"
+        )
+        if not elsewhere and "CODEX_API_KEY" not in self._environment:
+            self._require_status("codex login status", _SIGN_IN)
+
+    def _require_writing(self, root: str | None) -> None:
+        """Our own arguments would outrank a person's read-only sandbox."""
+        found = None if self._chosen(*_PERMISSION_OPTIONS) else self._setting("sandbox_mode", root)
+        if found and found[1] == "read-only":
+            raise HostUnavailable(
+                "host_read_only",
+                f'{found[0]} sets sandbox_mode = "read-only", and a turn must write files.',
+                'To let it, for this goal alone, add args = ["--sandbox", "workspace-write"] to '
+                "Codex's table in the goal file, and apply.",
+            )
+
+    def _setting(self, key: str, root: str | None) -> tuple[Path, object] | None:
+        own = Path(self._own_folder("CODEX_HOME", root or os.curdir))
+        return setting(key, own, Path(root) if root else None, self._args)
+
     def _memo(self, run: RunHost) -> Mapping[str, Any]:
         sessions = Path(self._own_folder("CODEX_HOME", run.root), "sessions")
         sizes = CodexTranscript(sessions, run.resume).sizes() if run.resume else {}
         return {"sessions": str(sessions), "resume": run.resume, "sizes": sizes}
 
     def _argv(self, run: RunHost, record: CallRecord) -> Sequence[str]:
+        self._require_writing(run.root)
         schema = Path(record.scratch, "schema.json")
         schema.write_bytes(report_schema(strict=True))
         return [
@@ -67,12 +110,12 @@ class CodexHost(AgentHost):
         ]
 
     def _observer(self, record: CallRecord, output: Output) -> EventObserver:
-        return _CodexObserver(record, output)
+        return _CodexObserver(record, output, self.grace)
 
 
 class _CodexObserver(EventObserver):
-    def __init__(self, record: CallRecord, output: Output) -> None:
-        super().__init__(record, output)
+    def __init__(self, record: CallRecord, output: Output, grace: Grace) -> None:
+        super().__init__(record, output, grace)
         self._memo = record.memo
         self._errors = Lines()
         self._transcript: CodexTranscript | None = None
@@ -87,6 +130,10 @@ class _CodexObserver(EventObserver):
                 self._deny(rejected[1])
 
     def _take(self, event: Mapping[str, object]) -> None:
+        if event.get("type") != "error":
+            self._cut_off = None
+        if event.get("type") in ("turn.completed", "turn.failed"):
+            self._result_at = time.monotonic()
         match event:
             case {"type": "thread.started", "thread_id": str(thread)}:
                 self._begin(thread)
@@ -127,6 +174,8 @@ class _CodexObserver(EventObserver):
 
     def _take_error(self, message: str) -> None:
         self._say(message)
+        if _RETRY.match(message) and _DOWN.search(message):
+            self._retrying(message)
         if (retry := _RETRY_AFTER_401.match(message)) and int(retry[1]) >= SIGNED_OUT_AFTER:
             cause = message.partition("(")[2].removesuffix(")")
             self._news = self._news._replace(ending=api_failure(401, cause, _SIGN_IN))
@@ -137,7 +186,10 @@ class _CodexObserver(EventObserver):
                 return
             sessions = Path(self._memo["sessions"])
             self._transcript = CodexTranscript(sessions, thread, self._memo["sizes"])
+        before = self._transcript.tokens
         self._transcript.refresh()
+        if self._transcript.tokens != before:
+            self._cut_off = None
         self._meter(self._transcript.tokens)
         self._allow(self._transcript.allowances.values())
         if self._transcript.compacted:
@@ -160,15 +212,19 @@ class _CodexObserver(EventObserver):
 
     def _failure(self, message: str, kind: object) -> Ending:
         # Codex gives an empty account the same type as a subscription's limit.
-        if message.startswith("Quota exceeded"):
+        if _NO_CREDIT.match(message):
             return out_of_credit(message)
-        if kind == "usage_limit_exceeded":
+        if kind == "usage_limit_exceeded" or _AT_LIMIT.match(message):
             full = [each for each in self._news.allowances if each.used_percent >= 100]
             resets_at = max((each.resets_at for each in full if each.resets_at), default=None)
-            return failure("usage_limit", message, resets_at=resets_at)
+            return at_usage_limit(message, resets_at)
+        if kind == "context_window_exceeded" or message.startswith(_OVERFLOW):
+            return failure("context_overflow", message)
         if message.startswith("Missing environment variable"):
             return failure("unavailable", message, _SIGN_IN)
-        return api_failure(_http_status(message, kind), message, _SIGN_IN)
+        if (status := _http_status(message, kind)) is None and _DOWN.match(message):
+            return failure("down", message)
+        return api_failure(status, message, _SIGN_IN)
 
 
 def _http_status(message: str, kind: object) -> int | None:
@@ -177,6 +233,8 @@ def _http_status(message: str, kind: object) -> int | None:
             return status
         case str(name) if name in _STATUS_OF_ERROR:
             return _STATUS_OF_ERROR[name]
+    if message.startswith("{"):  # It passes on the body of a bad request, and nothing else.
+        return 400
     return int(found[1]) if (found := _STATUS.match(message)) else None
 
 

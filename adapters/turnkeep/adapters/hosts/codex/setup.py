@@ -1,5 +1,7 @@
 """Codex's files in a project."""
 
+import os
+import subprocess
 from collections.abc import Sequence
 from functools import partial
 
@@ -7,9 +9,10 @@ from turnkeep.adapters.hosts.codex.config import edit_config, writable_roots
 from turnkeep.adapters.hosts.codex.trust import list_hooks
 from turnkeep.adapters.hosts.setup.commands import SERVER, hook_pin
 from turnkeep.adapters.hosts.setup.project import COMMON_EVENTS, RUNS_UNASKED, Edits, ProjectSetup
-from turnkeep.core.ports.host_setup import HookFault, Installation, Pin
+from turnkeep.core.ports.host_setup import HookFault, Installation, Pin, SetupPlan
 
 _CONFIG = ".codex/config.toml"
+_LOGIN_SECONDS = 10
 _EVENTS = {"PostToolUse": (f"^(Bash|mcp__{SERVER}__.*)$", 30), **COMMON_EVENTS}
 
 
@@ -22,6 +25,27 @@ class CodexSetup(ProjectSetup):
         "Start `codex` in the project and trust the folder. "
         "Then type /hooks, review turnkeep's hooks and trust them."
     )
+
+    def plan(self, installation: Installation, remove: bool) -> SetupPlan:
+        on_path = installation.on_path and (remove or self._login_finds(installation.pin.prefix[0]))
+        return super().plan(installation._replace(on_path=on_path), remove)
+
+    def _login_finds(self, program: str) -> bool:
+        """Codex runs commands in a login shell, which need not have the PATH that we have."""
+        kept = ("HOME", "USER", "LOGNAME", "ZDOTDIR")
+        environment = {name: self._environment[name] for name in kept if name in self._environment}
+        try:
+            answer = subprocess.run(
+                [self._environment.get("SHELL") or "/bin/sh", "-lc", "command -v turnkeep"],
+                env=environment | {"PATH": os.defpath},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_LOGIN_SECONDS,
+                check=True,
+            )
+            return os.path.samefile(answer.stdout.strip().rpartition(b"\n")[2], program)
+        except (OSError, ValueError, subprocess.SubprocessError):
+            return False
 
     def _settings_edits(self, earlier: Sequence[Pin], wanted: Installation | None) -> Edits:
         personal = f"{self._own_folder('CODEX_HOME')}/config.toml"

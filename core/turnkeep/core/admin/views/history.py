@@ -60,6 +60,7 @@ class TurnHistory(TypedDict):
     deliveries: list[SentDocument]
     attempts: list[ShownAttempt]
     usage: dict[str, float]
+    hosts: dict[str, dict[str, float]]
     writeback: Row | None
     writeback_receipt: Row | None
     debit: Row | None
@@ -95,12 +96,14 @@ def _turn_history(name: str) -> Steps[TurnHistory]:
         )
     capture = yield from decision_of(turn)
     deliveries = yield from latest(Delivery, _DELIVERIES, f"{key}.")
+    tab = yield from read_usage(name)
     history = to_row(turn) | {
         "state": settlement_state((yield from precheck(name))),
         "capture": capture,
         "deliveries": [_delivered(each, capture) for each in deliveries],
         "attempts": [to_row(each) for each in (yield from Scan(turns.Attempt, Span(f"{key}.")))],
-        "usage": budget.amounts(budget.added((yield from read_usage(name)).sources.values())),
+        "usage": budget.amounts(budget.added(tab.sources.values())),
+        "hosts": {host: budget.amounts(share) for host, share in (tab.hosts or {}).items()},
     }
     later: dict[str, type[turns.OfTurn]] = {
         "writeback": turns.Writeback,

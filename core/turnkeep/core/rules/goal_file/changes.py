@@ -1,11 +1,12 @@
 """What a new revision changes, in words, and which of those changes make the goal easier."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple, TypeVar
 
 from attrs import evolve, fields, has
 
-from turnkeep.core.model.goal import Metric, Outcome, PlannedTodo, Terms
+from turnkeep.core.model.goal import Fallback, HostChoice, Metric, Outcome, PlannedTodo, Terms
 from turnkeep.core.model.head import UnseenRequirements
 from turnkeep.core.rules.checks import is_better
 from turnkeep.core.rules.goal_file.writing import show_value
@@ -23,6 +24,7 @@ class Change(NamedTuple):
 def compare(old: Terms, new: Terms) -> list[Change]:
     """Empty exactly when the two are equal."""
     changes = [*_keys("", old, new), *_entries("outcome", old.outcomes, new.outcomes)]
+    changes += _fallbacks(old.fallbacks, new.fallbacks)
     if old.exam_is_fixed and not new.exam_is_fixed:
         changes.append(Change("the exam is no longer fixed", weakens=True))
     return changes
@@ -105,10 +107,19 @@ def _entries(kind: str, old: Sequence[Entry], new: Sequence[Entry]) -> Iterator[
         yield Change(f"{kind}s reordered", weakens=False)
 
 
+def _fallbacks(old: Sequence[Fallback], new: Sequence[Fallback]) -> Iterator[Change]:
+    for place, (was, now) in enumerate(zip_longest(old, new), 1):
+        if was and now:
+            yield from _keys(f"fallback[{place}].", was, now)
+        else:
+            how = "added" if now else "removed"
+            yield Change(f"fallback[{place}] {how}: {_in_full(now or was)}", weakens=False)
+
+
 def _keys(prefix: str, old: Any, new: Any) -> Iterator[Change]:
     for field in fields(type(old)):
         key, was, now = field.name, getattr(old, field.name), getattr(new, field.name)
-        if was == now or key == "outcomes":
+        if was == now or key in ("outcomes", "fallbacks"):
             continue
         if key in _DEMANDS:
             yield from _demands(prefix, key, was, now)
@@ -117,7 +128,8 @@ def _keys(prefix: str, old: Any, new: Any) -> Iterator[Change]:
         else:
             lifts_a_limit = prefix.startswith("budget.") and now is None
             weakens = _WEAKENS[key](was, now) if key in _WEAKENS else lifts_a_limit
-            shown = f"{_shown(was, field.type)} -> {_shown(now, field.type)}"
+            show = _in_full if isinstance(old, HostChoice) else _shown
+            shown = f"{show(was, field.type)} -> {show(now, field.type)}"
             yield Change(f"{prefix}{key}: {shown}", weakens)
 
 
@@ -136,8 +148,13 @@ def _demands(prefix: str, key: str, old: Sequence[str], new: Sequence[str]) -> I
         yield Change(f"{prefix}{key} reordered", weakens=any(map(exempts, new)))
 
 
+def _in_full(value: Any, kind: object = None) -> str:
+    """A host's keys run programs, so a person must see all that they approve."""
+    return "none" if value is None else show_value(value, kind)
+
+
 def _shown(value: Any, kind: object = None) -> str:
-    text = "none" if value is None else show_value(value, kind)
+    text = _in_full(value, kind)
     return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
 
 

@@ -1,5 +1,6 @@
 """What the goal file's keys accept beyond their types. The parser and the schema share this."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from attrs import field
 from turnkeep.core.base.value import frozen
 from turnkeep.core.model.goal import (
     Budget,
+    Fallback,
     HostChoice,
     Metric,
     Outcome,
@@ -34,6 +36,7 @@ class GoalFile:
     budget: Budget = field(factory=Budget)
     turn: TurnRules = field(factory=TurnRules)
     host: HostChoice = field(factory=HostChoice)
+    fallback: tuple[Fallback, ...] = ()
     proof: ProofRules = field(factory=ProofRules)
     todo: tuple[PlannedTodo, ...] = ()
 
@@ -51,6 +54,15 @@ class Range(NamedTuple):
         return least if self.most is None else f"{least} and at most {self.most:,}"
 
 
+def _is_regular_expression(text: str) -> bool:
+    try:
+        re.compile(text)
+    except (re.error, OverflowError, RecursionError):
+        return False
+    return True
+
+
+_HOSTS = (HostChoice, Fallback)
 NOT_NEGATIVE = Range(zero_allowed=True)
 POSITIVE = Range(zero_allowed=False)
 WINDOW_LIMITS = ("turns", "tokens", "usd", "working_hours")
@@ -70,7 +82,7 @@ RANGES: dict[type, dict[str, Range]] = {
 
 NOT_BLANK: dict[type, tuple[str, ...]] = {
     GoalFile: ("objective", "protect", "notify"),
-    HostChoice: ("model",),
+    **dict.fromkeys(_HOSTS, ("model", "command", "acp", "busy", "allow")),
     Metric: ("name",),
     Outcome: ("check", "held_out"),
     ProofRules: ("exam_files", "junit", "setup"),
@@ -81,7 +93,7 @@ NOT_BLANK: dict[type, tuple[str, ...]] = {
 # These reach the operating system, which cannot carry a NUL.
 NO_NUL: dict[type, tuple[str, ...]] = {
     GoalFile: ("protect", "notify"),
-    HostChoice: ("model", "args"),
+    **dict.fromkeys(_HOSTS, ("model", "args", "command", "acp", "allow")),
     Outcome: ("check", "held_out"),
     ProofRules: ("exam_files", "junit", "setup"),
     PlannedTodo: ("check",),
@@ -96,7 +108,11 @@ FORMS: dict[type, dict[str, tuple[Callable[[str], bool], str]]] = {
             f"text with no other placeholder than {', '.join(f'{{{n}}}' for n in PLACEHOLDERS)}",
         ),
         "commit_allow": (is_glob, 'globs as in .gitignore, such as "fixtures/*.pem"'),
-    }
+    },
+    **{
+        table: {"busy": (_is_regular_expression, 'a regular expression, such as "429|busy"')}
+        for table in _HOSTS
+    },
 }
 
 # The keys that an id comes from when it is left out; the first that is given counts.

@@ -8,6 +8,8 @@ from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import (
     MAX_GOAL_FILE_BYTES,
     MAX_TODOS,
+    Fallback,
+    HostChoice,
     Outcome,
     PlannedTodo,
     Proposal,
@@ -36,10 +38,13 @@ def parse_goal(content: bytes) -> Proposal:
         turn=stated.turn,
         host=stated.host,
         proof=stated.proof,
+        fallbacks=stated.fallback,
     )
     if stated.id is not None:
         require_goal_id(stated.id)
     _require_sound_terms(terms)
+    for key, host in terms.hosts.items():
+        _require_sound_host(key, host)
     _require_sound_todos(stated.todo, outcomes=_distinct_ids("outcomes", terms.outcomes))
     return Proposal(stated.id, terms, stated.todo)
 
@@ -92,6 +97,24 @@ def _require_sound_terms(terms: Terms) -> None:
             "In the goal file, budget.window limits nothing: its hours are only its length.",
             f"Give it one of {', '.join(WINDOW_LIMITS)}, or remove it.",
         )
+
+
+def _require_sound_host(key: str, host: HostChoice) -> None:
+    programs = [name for name in ("name", "command", "acp") if getattr(host, name) is not None]
+    if len(programs) > 1:
+        fault = f"has {' and '.join(programs)}, and each names a program"
+        fix = "Keep one. Another host gets a [[fallback]] table of its own."
+    elif isinstance(host, Fallback) and not programs:
+        fault, fix = "names no program", "Give it a name, a command or acp."
+    elif isinstance(host, Fallback) and not host.when:
+        fault, fix = "would never be used, since its `when` is empty", "Fill that in, or remove it."
+    elif host.command is not None and (host.model or host.args):
+        fault, fix = "has a command, and a model or args", "Put those in the command itself."
+    elif host.busy is not None and programs not in ([], ["command"]):
+        fault, fix = "has busy, which is only for a command", "Remove it."
+    else:
+        return
+    raise BadInput("invalid_value", f"In the goal file, {key} {fault}.", fix)
 
 
 def _require_sound_todos(todos: Sequence[PlannedTodo], outcomes: set[str]) -> None:

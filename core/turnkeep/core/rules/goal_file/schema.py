@@ -31,7 +31,8 @@ _FURTHER: dict[tuple[type, str], Schema] = {
 def goal_schema(hosts: Sequence[str]) -> Schema:
     """Rules that span entries (distinct ids, known dependencies, no cycle) are beyond it."""
     table = _table(GoalFile)
-    table["properties"]["host"]["properties"]["name"] = {"enum": list(hosts)}
+    for host in table["properties"]["host"], table["properties"]["fallback"]["items"]:
+        host["properties"]["name"] = {"enum": list(hosts)}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "turnkeep.toml",

@@ -13,7 +13,16 @@ from cattrs.gen import make_dict_structure_fn, override
 
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.times import parse_duration
-from turnkeep.core.model.goal import Budget, Outcome, PlannedTodo, ProofRules, Seconds, TurnRules
+from turnkeep.core.model.goal import (
+    Budget,
+    Fallback,
+    HostChoice,
+    Outcome,
+    PlannedTodo,
+    ProofRules,
+    Seconds,
+    TurnRules,
+)
 from turnkeep.core.model.ids import derived_id
 from turnkeep.core.rules.goal_file.keys import FORMS, ID_FROM, NO_NUL, NOT_BLANK, RANGES, GoalFile
 
@@ -25,6 +34,8 @@ _TABLES = {
     Budget: "under [budget]",
     TurnRules: "under [turn]",
     ProofRules: "under [proof]",
+    Fallback: "under a [[fallback]]",
+    HostChoice: "under [host]",
     Outcome: "under an [[outcome]]",
     PlannedTodo: "under a [[todo]]",
 }

@@ -41,6 +41,8 @@ def new_goal_file(proposal: Proposal) -> bytes:
     for name, table in (("turn", terms.turn), ("proof", terms.proof), ("host", terms.host)):
         if pairs := list(_pairs(table)):
             head += [f"[{name}]", *pairs, ""]
+    for fallback in terms.fallbacks:
+        head += ["[[fallback]]", *_pairs(fallback), ""]
     head.append("# The goal is proved when every outcome's check exits with 0.")
     outcomes = _tables("outcome", terms.outcomes)
     return _encode("\n".join(head) + outcomes + _tables("todo", proposal.todos))

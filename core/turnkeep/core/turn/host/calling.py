@@ -3,7 +3,7 @@
 from functools import partial
 from typing import NamedTuple
 
-from attrs import evolve
+from attrs import asdict, evolve
 
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.times import show_duration
@@ -12,28 +12,32 @@ from turnkeep.core.ledger.captures import OpenTurn, capture_file
 from turnkeep.core.ledger.leases import open_lease, renew
 from turnkeep.core.ledger.lookups import current_revision, require
 from turnkeep.core.ledger.transaction import Transaction, transact
-from turnkeep.core.ledger.usage import charge
 from turnkeep.core.model.agents import AgentState, AllowanceUse
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.decision import Decision, MeterStatement
-from turnkeep.core.model.goal import Terms
+from turnkeep.core.model.goal import Prices, Terms
+from turnkeep.core.model.head import Denial
 from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.turns import Lease, Writeback
-from turnkeep.core.ports.clock import LocalZone, Now
+from turnkeep.core.ports.clock import Now
 from turnkeep.core.ports.host import (
     AwaitHost,
     CallId,
     EndHost,
     Ending,
     HostNews,
-    HostTraits,
     RunHost,
 )
 from turnkeep.core.ports.ledger import Locate, Read, Write
 from turnkeep.core.ports.listener import Announce
+from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules import budget as meters
+from turnkeep.core.rules.host_failures import TABLE
 from turnkeep.core.rules.switches import AskedSwitches, resolve
 from turnkeep.core.turn.host import endings, metering
+from turnkeep.core.turn.host.handover import note_outage, work_so_far
+from turnkeep.core.turn.host.inspecting import ReadyHost
+from turnkeep.core.turn.host.shares import charge_call, note_denied
 from turnkeep.core.turn.own_tree import root_of
 from turnkeep.core.turn.progress import progress_of
 
@@ -56,29 +60,44 @@ class _Heartbeat(NamedTuple):
 
 
 def call_host(
-    caller: Caller, opened: OpenTurn, host: HostTraits, poll: float, switches: AskedSwitches
+    caller: Caller, opened: OpenTurn, host: ReadyHost, poll: float, switches: AskedSwitches
 ) -> Steps[Ending]:
+    """`opened` has the lease as it is now."""
     turn, capture = opened.turn, opened.capture.document
-    start = yield from transact(partial(_begin, opened, host, switches))
+    root = yield from root_of(caller, turn)
+    so_far = yield from work_so_far(opened.lease, root)
+    tree = (yield from Fingerprint(root)) if opened.lease.calls else turn.tree
+    start = yield from transact(partial(_begin, opened, host, switches, so_far))
     if isinstance(start, Ending):
         return start
-    call = CallId(turn.turn, start.lease.calls)
+    call, began = CallId(turn.turn, start.lease.calls), (yield from Now()).awake
     yield from RunHost(
         call,
         turn.todo,
         turn.agent,
-        (yield from root_of(caller, turn)),
+        root,
         start.prompt,
         (yield from Locate(capture_file(turn.turn))),
         start.resume,
         start.usd_left,
         _checks(capture, start.terms),
         opts_out=bool(switches.context or switches.inherited_context),
+        allow=host.choice.allow,
+        host=host.choice,
     )
-    news = yield from _follow(caller.agent, call, start, host, poll)
-    yield from transact(partial(_conclude, caller.agent, call, news, False))
-    assert news.ending is not None
-    return news.ending
+    news = yield from _follow(caller.agent, call, start, host.label, poll)
+    ending = news.ending
+    assert ending is not None
+    seconds = (yield from Now()).awake - began
+    in_time = seconds < start.terms.turn.timeout
+    if (
+        in_time
+        and endings.may_have_failed_at_once(news, seconds)
+        and (yield from Fingerprint(root)) == tree
+    ):
+        ending = ending._replace(kind="failed_at_once")
+    yield from transact(partial(_conclude, caller.agent, call, news._replace(ending=ending), host))
+    return ending
 
 
 def end_leftover(agent: str) -> Steps[None]:
@@ -87,7 +106,7 @@ def end_leftover(agent: str) -> Steps[None]:
     if state is not None and state.host_call is not None:
         call = CallId(*state.host_call)
         news = yield from EndHost(call)
-        yield from transact(partial(_conclude, agent, call, news, True))
+        yield from transact(partial(_conclude, agent, call, news, None))
 
 
 def _checks(capture: Decision, terms: Terms) -> tuple[str, ...]:
@@ -100,7 +119,11 @@ def _checks(capture: Decision, terms: Terms) -> tuple[str, ...]:
 
 
 def _begin(
-    opened: OpenTurn, host: HostTraits, asked: AskedSwitches, txn: Transaction
+    opened: OpenTurn,
+    host: ReadyHost,
+    asked: AskedSwitches,
+    so_far: list[str] | None,
+    txn: Transaction,
 ) -> Steps[_Start | Ending]:
     turn = opened.turn.turn
     if (lease := (yield from open_lease(turn))) is None:
@@ -111,18 +134,36 @@ def _begin(
     lease = evolve(lease, calls=lease.calls + 1, retry_at=None, resets_at=None)
     lease = yield from renew(txn, lease, terms.turn.timeout)
     state = yield from require(AgentState, lease.agent)
+    state = _with_host(txn, state, host, lease)
     yield from Write(put=[evolve(state, host_call=(turn, lease.calls))])
     continues = terms.turn.conversation == "continue" or state.conversation == lease.conversation
     resume = state.conversation if continues else None
     usd_left = yield from metering.left(txn, terms.budget, meters.USD)
     opened, switches = opened._replace(lease=lease), resolve(asked, txn.head.settings)
-    prompt = yield from write_prompt(opened, switches, resume, txn.now, structured=host.structured)
+    prompt = yield from write_prompt(
+        opened, switches, resume, txn.now, structured=host.traits.structured, so_far=so_far
+    )
     return _Start(lease, terms, resume, usd_left, prompt)
 
 
-def _follow(
-    agent: str, call: CallId, start: _Start, host: HostTraits, poll: float
-) -> Steps[HostNews]:
+def _with_host(txn: Transaction, state: AgentState, host: ReadyHost, lease: Lease) -> AgentState:
+    """No host can resume another's conversation."""
+    changed = state.host not in (None, host.label)
+    if not host.alone and (changed or lease.calls == 1):
+        text = f"{host.label} takes the turn{' over' if lease.calls > 1 else ''}."
+        txn.log("host", text, turn=lease.turn, todo=lease.todo, agent=lease.agent)
+    prices = host.choice.prices
+    return evolve(
+        state,
+        host=host.label,
+        prices=asdict(prices, filter=lambda _, price: price is not None) if prices else None,
+        conversation=None if changed else state.conversation,
+        outages=[each for each in state.outages or () if each["host"] != host.label] or None,
+        has_fallback=not host.alone or None,
+    )
+
+
+def _follow(agent: str, call: CallId, start: _Start, host: str, poll: float) -> Steps[HostNews]:
     """Returns news that has an ending."""
     timeout = start.terms.turn.timeout
     began = last_look = (yield from Now()).awake
@@ -146,7 +187,7 @@ def _follow(
             finished = last.ending is not None and last.ending.kind == "finished"
             return last if finished else last._replace(ending=_keeping_report(stop, last))
         entry = progress_of(start.lease, list(news.lines))
-        yield from Announce(entry | {"host": host.name, "seconds": elapsed, "budget": beat.budget})
+        yield from Announce(entry | {"host": host, "seconds": elapsed, "budget": beat.budget})
 
 
 def _keeping_report(stop: Ending, last: HostNews) -> Ending:
@@ -172,9 +213,12 @@ def _note(
     txn: Transaction, terms: Terms, agent: str, call: CallId, news: HostNews
 ) -> Steps[Lease | None]:
     """Record usage, even for a turn that is closed. Returns the lease, for the caller to store."""
-    usage = metering.usage_of(news, terms.host.prices)
-    yield from charge(txn, call.turn, f"call {call.number}", usage)
     state = yield from require(AgentState, agent)
+    response = news.ending and TABLE[news.ending.kind]
+    worked = endings.has_worked(news) or (response is not None and response.step == "judge")
+    counts = {meters.TURNS.unit: worked, meters.PARTIAL: worked and news.partial}
+    once = [unit for unit in counts if counts[unit]]
+    yield from charge_call(txn, call, state.host, _usage(news, state, terms), once)
     allowances = tuple(
         AllowanceUse(
             window=each.window,
@@ -184,7 +228,10 @@ def _note(
         for each in news.allowances
         if each.resets_at is not None
     )
-    lost = news.ending is not None and news.ending.kind == "conversation_lost"
+    if allowances and (host := state.host):
+        others = (each for each in state.allowances if each.get("host", host) != host)
+        allowances = (*others, *(each | {"host": host} for each in allowances))
+    lost = response is not None and response.fresh
     state = evolve(
         state,
         host_call=state.host_call if news.ending is None else None,
@@ -200,19 +247,35 @@ def _note(
     return evolve(lease, conversation=state.conversation)
 
 
+def _usage(news: HostNews, state: AgentState, terms: Terms) -> meters.Usage:
+    prices = Prices(**state.prices) if state.prices else None
+    return metering.usage_of(news, prices if state.host else terms.host.prices)
+
+
 def _conclude(
-    agent: str, call: CallId, news: HostNews, recovered: bool, txn: Transaction
+    agent: str, call: CallId, news: HostNews, host: ReadyHost | None, txn: Transaction
 ) -> Steps[None]:
+    """There is no `host` for a call that another process left behind."""
     terms = (yield from current_revision(txn.head)).terms
     lease = yield from _note(txn, terms, agent, call, news)
+    state = yield from require(AgentState, agent)
+    about = {"turn": call.turn, "todo": lease.todo if lease else None, "agent": agent}
+    if state.has_fallback and (used := meters.amounts(_usage(news, state, terms))):
+        text = f"{state.host} used {meters.usage_words(used, partial=news.partial)}."
+        txn.log("host_usage", text, **about)
     if news.denied:
         text = f"The host denied these tool calls: {'; '.join(news.denied)[:1000]}"
         txn.log("denied", text, turn=call.turn, agent=agent)
-    if lease is None or news.ending is None:
+    if lease is None or (ending := news.ending) is None:
         return
-    if recovered:  # How long the host ran on after the crash is not known.
+    if host is None:  # How long the host ran on after the crash is not known.
         lease = evolve(lease, awake=None)
-    zone = yield from LocalZone()
-    lease = endings.after(txn, terms.turn, lease, news, zone)
-    pause = max(0.0, (lease.retry_at or 0.0) - txn.now)
-    yield from renew(txn, lease, pause + terms.turn.timeout, working=lease.report is not None)
+    elif news.denied:
+        table = host.table if host.traits.takes_allow else None
+        note_denied(txn, lease.todo, Denial(calls=list(news.denied), table=table))
+    lease = endings.after(lease, news, txn.now)
+    if TABLE[ending.kind].occasion is not None and state.host is not None:
+        yield from note_outage(txn, state, state.host, lease, ending)
+    elif ending.kind == "context_overflow":
+        txn.log("overflow", "The conversation overflowed. The next starts afresh.", **about)
+    yield from renew(txn, lease, terms.turn.timeout, working=lease.report is not None)

@@ -1,37 +1,62 @@
-"""Which host works on a goal: the command line's, else the goal file's, else the one installed."""
+"""Which hosts work on a goal: the command line's, else the goal file's, else the one installed."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
+
+from attrs import evolve
 
 from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import BadInput, HostUnavailable
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.lookups import current_revision, read_head
 from turnkeep.core.model.goal import HostChoice, Terms
+from turnkeep.core.ports.host import FindHost
 from turnkeep.core.ports.host_setup import ListHosts
+from turnkeep.core.rules import fallback
+
+
+class AskedHosts(NamedTuple):
+    """On the command line."""
+
+    first: HostChoice = HostChoice()
+    fallbacks: tuple[str, ...] = ()
+    found: str | None = None
+    """The installed host that was picked, where nobody names one."""
 
 
 def require_known_host(terms: Terms) -> Steps[None]:
-    if terms.host.name is None or terms.host.name in (known := (yield from ListHosts())):
+    for key, host in terms.hosts.items():
+        yield from _require_known(key, host)
+
+
+def _require_known(key: str, host: HostChoice) -> Steps[None]:
+    if host.name is None or host.name in (known := (yield from ListHosts())):
         return
     choices = " or ".join(f'"{name}"' for name in known)
     raise BadInput(
         "invalid_value",
-        f"In the goal file, host.name must be {choices}, not the text {terms.host.name[:60]!r}.",
+        f"In the goal file, {key}.name must be {choices}, not the text {host.name[:60]!r}.",
         "Correct that value.",
     )
 
 
-def chosen_host(asked: HostChoice) -> Steps[HostChoice]:
-    """It has no name where neither the command line nor the goal file gives one."""
+def with_host_found(asked: AskedHosts) -> Steps[AskedHosts]:
+    """So that a person is asked once, whatever the number of workers or revisions."""
     terms = (yield from current_revision((yield from read_head()))).terms
-    if asked.name is None:  # Another version may have approved it.
-        yield from require_known_host(terms)
-    stated = terms.host
-    if stated.name and asked.name and stated.name != asked.name:
-        stated = HostChoice()  # Its model and arguments are for the other host.
-    return HostChoice(
-        asked.name or stated.name, asked.model or stated.model, stated.args + asked.args
-    )
+    if asked.found or asked.first.names_program or terms.host.names_program:
+        return asked
+    named = (each.name for each in terms.fallbacks if each.name and not each.model)
+    return asked._replace(found=(yield from FindHost((*named, *asked.fallbacks))))
+
+
+def chosen_hosts(terms: Terms, asked: AskedHosts) -> Steps[dict[str, HostChoice]]:
+    """By label, in order. `terms` are the approved ones, since a host's keys run programs."""
+    first = asked.first
+    if not (first.names_program or terms.host.names_program):
+        first = evolve(first, name=asked.found)
+    hosts = fallback.lineup(terms.host, terms.fallbacks, first, asked.fallbacks)
+    yield from _require_known("host", hosts[0])  # Another version may have approved it.
+    return fallback.labelled(hosts)
 
 
 def only_host(installed: Sequence[str], known: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.transaction import Transaction
 from turnkeep.core.ledger.usage import charges_within
-from turnkeep.core.model.goal import Budget, Prices, Terms
+from turnkeep.core.model.goal import Budget, Prices
 from turnkeep.core.ports.host import HostNews, HostTraits, Tokens
 from turnkeep.core.rules import budget as meters
 from turnkeep.core.rules.budget import USAGE_METERS, USD, Usage
@@ -21,31 +21,34 @@ def usage_of(news: HostNews, prices: Prices | None) -> Usage:
     return measured if measured or news.ending is None else usage_in(news.ending.report)
 
 
-def require_meterable_limits(terms: Terms, host: HostTraits) -> list[str]:
+def require_meterable_limits(
+    budget: Budget, host: HostTraits, prices: Prices | None, table: str
+) -> list[str]:
     """Refuse a limit that this host cannot meter. Returns warnings of those that it may not."""
-    budget = terms.budget
     limited = [
         meter
         for meter in (meters.TOKENS, USD)
         if any(meters.limit_of(each, meter) is not None for each in (budget, budget.window) if each)
     ]
     if not host.reports_tokens:
+        how = "reports" if host.structured else "writes to $TURNKEEP_RESULT"
         warnings = [
-            f"The limit on {meter.name} counts only what this host writes to $TURNKEEP_RESULT. "
+            f"The limit on {meter.name} counts only what this host {how}. "
             "Turns with no such report are shown as unmetered."
             for meter in limited
         ]
         if budget.allowance_percent is not None:
             warnings.append("This host reports no allowance, so allowance_percent is unmetered.")
         return warnings
-    if USD in limited and not host.reports_usd and terms.host.prices is None:
+    if USD in limited and not host.reports_usd and prices is None:
         raise BadInput(
             "unmeterable_limit",
             f"The goal has a limit in dollars, and {host.name} reports none.",
             phrase(
-                "Add your model's dollars for a million tokens, such as `{}` under [host], or "
+                "Add your model's dollars for a million tokens, such as `{}` under {}, or "
                 "limit tokens instead. Then run `{}`.",
                 "prices = { input = 1.25, cached = 0.125, output = 10 }",
+                table,
                 command("apply"),
             ),
         )

@@ -10,28 +10,35 @@ from turnkeep.core.base.program import Steps
 from turnkeep.core.base.times import show_duration
 from turnkeep.core.ledger.blockers import open_gate
 from turnkeep.core.ledger.captures import OpenTurn, load_capture
-from turnkeep.core.ledger.leases import open_lease, renew
+from turnkeep.core.ledger.leases import open_lease
 from turnkeep.core.ledger.lookups import current_revision, read_head
 from turnkeep.core.ledger.todos import add_within
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.blockers import WHOLE_GOAL
 from turnkeep.core.model.caller import Caller
-from turnkeep.core.model.summary import Summary
+from turnkeep.core.model.head import Revision
 from turnkeep.core.model.todos import NewTodo
 from turnkeep.core.model.turns import Claim, Lease, StoredReport, Turn, TurnResult
 from turnkeep.core.ports.clock import Now
-from turnkeep.core.ports.host import Ending, HostTraits, InspectHost
 from turnkeep.core.ports.ledger import Write
 from turnkeep.core.ports.listener import Announce
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.checks import HOST, fault
+from turnkeep.core.rules.fallback import AllOut
 from turnkeep.core.rules.guard import Verdict
 from turnkeep.core.rules.switches import AskedSwitches
 from turnkeep.core.turn.checkpoints import record_work
 from turnkeep.core.turn.claims import make_claim
 from turnkeep.core.turn.host.calling import call_host
-from turnkeep.core.turn.host.endings import failed
-from turnkeep.core.turn.host.metering import require_meterable_limits
+from turnkeep.core.turn.host.choosing import AskedHosts, with_host_found
+from turnkeep.core.turn.host.endings import failed, reported
+from turnkeep.core.turn.host.handover import (
+    begin_waiting,
+    forget_outages,
+    next_host,
+    why_all_are_out,
+)
+from turnkeep.core.turn.host.inspecting import ReadyHost, inspect_hosts
 from turnkeep.core.turn.own_tree import root_of
 from turnkeep.core.turn.progress import Announcer, progress_of, sleep_until_news
 from turnkeep.core.turn.settlement import finish_settling
@@ -47,59 +54,112 @@ class RunOptions(NamedTuple):
     poll: float = 0.5
     """The seconds between looks at the ledger and at the host."""
     switches: AskedSwitches = AskedSwitches()
+    hosts: AskedHosts = AskedHosts()
 
 
 class Driver:
-    """Drives one agent's host, for as long as its run lasts."""
+    """Drives one agent's hosts, for as long as its run lasts."""
 
     def __init__(self, caller: Caller, options: RunOptions, announcer: Announcer) -> None:
         self.caller = caller
         self.options = options
         self.announcer = announcer
-        self._host: HostTraits | None = None
+        self._asked = options.hosts
+        self._hosts: dict[str, ReadyHost] = {}
         self._inspected_revision = 0
         self._opened: OpenTurn | None = None
-        self._called = False
-
-    def inspect_host(self, summary: Summary) -> Steps[None]:
-        """Before any spend, see that the host can run and can meter the goal's limits."""
-        if self._inspected_revision != summary.head.revision:
-            self._host = host = yield from InspectHost()
-            for warning in (*host.warnings, *require_meterable_limits(summary.terms, host)):
-                yield from self.announcer.say_warning(warning)
-            self._inspected_revision = summary.head.revision
+        self._called: set[str] = set()
+        self._capture_is_new = False
 
     def work(self, opened: OpenTurn) -> Steps[Claim | Verdict | None]:
-        """The host's next claim, why the turn is left open, or None once it is written back."""
-        turn, host = opened.turn, self._host
-        assert host is not None
+        """A host's next claim, why the turn is left open, or None once it is written back."""
+        turn = opened.turn
         if opened is not self._opened:
             yield from self._take_up(opened)
         while lease := (yield from open_lease(turn.turn)):
             yield from self.announcer.catch_up()
             if lease.report is not None:
                 return (yield from reported_claim(lease, lease.report))
-            # A person who starts a run has reason to think that capacity is back.
-            if lease.retry_at is not None and (lease.resets_at is not None or self._called):
-                if verdict := (yield from _await_capacity(self.options, lease, lease.retry_at)):
-                    return verdict
-                if (yield from _gave_up(self.caller, turn, lease)):
-                    continue
-            if self._called:
-                yield from load_capture(self.caller, turn)
-            self._called = True
-            poll, switches = self.options.poll, self.options.switches
-            ending = yield from call_host(self.caller, opened, host, poll, switches)
-            yield from _act_on_ending(self.caller, host, turn, ending)
+            if lease.retry_at is not None:  # A person may have added a fallback meanwhile.
+                yield from self.inspect_hosts(
+                    (yield from current_revision((yield from read_head())))
+                )
+            host = yield from next_host(lease, self._hosts, self._called)
+            if not isinstance(host, AllOut):
+                yield from self._call(opened._replace(lease=lease), host)
+            elif host.step != "wait":
+                yield from self._give_up(turn, host)
+            elif verdict := (yield from self._wait(turn, host)):
+                return verdict
         return None
 
+    def inspect_hosts(self, revision: Revision) -> Steps[None]:
+        """Before any spend, and again whenever a person has changed the goal."""
+        if self._inspected_revision != revision.number:
+            self._asked = yield from with_host_found(self._asked)
+            self._hosts, warnings = yield from inspect_hosts(revision.terms, self._asked)
+            for warning in warnings:
+                yield from self.announcer.say_warning(warning)
+            self._inspected_revision = revision.number
+
     def _take_up(self, opened: OpenTurn) -> Steps[None]:
-        self._opened, self._called = opened, False
+        self._opened, self._capture_is_new = opened, True
         if opened.resumed:
             turn, text = opened.turn, "Resumed from its capture."
             yield from self.announcer.say(
                 {"event": "resumed", "text": text, "turn": turn.turn, "todo": turn.todo}
             )
+
+    def _call(self, opened: OpenTurn, host: ReadyHost) -> Steps[None]:
+        if not self._capture_is_new:
+            yield from load_capture(self.caller, opened.turn)
+        self._capture_is_new = False
+        self._called.add(host.label)
+        poll, switches = self.options.poll, self.options.switches
+        ending = yield from call_host(self.caller, opened, host, poll, switches)
+        if ending.kind == "over_budget":
+            yield from _end_early(self.caller, opened.turn, ending.detail or "The budget is spent.")
+
+    def _wait(self, turn: Turn, out: AllOut) -> Steps[Verdict | None]:
+        """Sleep until a host is due back, or there is news. At the deadline, ask a person."""
+        why = why_all_are_out(out, alone=len(self._hosts) == 1)
+        lease = yield from transact(partial(begin_waiting, turn.turn, out, why))
+        if lease is None or (until := lease.retry_at) is None:
+            return None
+        head = yield from read_head()
+        yield from self.announcer.catch_up()
+        if head.paused:
+            return Verdict("paused", "A person paused the goal.")
+        if head.revision != self._inspected_revision:
+            return None
+        if head.time((yield from Now()).wall) < until:
+            if not self.options.wait:
+                return Verdict("waiting", "The host has no capacity.", lease.todo, until)
+            yield from sleep_until_news(until, head.events, self.options.poll)
+        elif until < out.until:
+            deadline = (yield from current_revision(head)).terms.turn.wait_deadline
+            why = f"The host has had no capacity for {show_duration(deadline)}."
+            yield from _end_early(self.caller, turn, why, f"{why} Answer to try again.", out)
+        return None
+
+    def _give_up(self, turn: Turn, out: AllOut) -> Steps[None]:
+        """No host will come back by itself."""
+        last, alone = out.outages[-1], len(self._hosts) == 1
+        why = why_all_are_out(out, alone=alone, with_detail=True)
+        question: str | None = f"{why}\nAnswer to try again."
+        if out.step == "stop":
+            detail = last["detail"] if alone else why
+            released = yield from _end_early(self.caller, turn, detail, out=out, only_if_free=True)
+            if released or self._hosts[last["host"]].traits.structured:
+                raise HostUnavailable("host_unavailable", detail, last["fix"])
+            # A script that has done work, and then exits as if it were missing, has merely failed.
+            question = None
+        elif last["kind"] != "failed_at_once":
+            yield from _end_early(self.caller, turn, last["detail"], question, out)
+            return
+        elif (yield from Fingerprint((yield from root_of(self.caller, turn)))) != turn.tree:
+            question = None
+        yield from transact(partial(_fail_attempt, turn.turn, out, question))
 
 
 def reported_claim(lease: Lease, report: StoredReport) -> Steps[Claim]:
@@ -129,60 +189,26 @@ def _add_todos(turn: str, txn: Transaction) -> Steps[None]:
             yield from add_within(lease.agent, True, NewTodo(**todo), txn)
 
 
-def _await_capacity(options: RunOptions, lease: Lease, until: float) -> Steps[Verdict | None]:
-    if lease.awake is not None:  # It was resumed, and so renewed as if for work.
-        yield from transact(partial(_hold_through_wait, lease.turn, until))
-    while True:
-        head = yield from read_head()
-        if head.paused:
-            return Verdict("paused", "A person paused the goal.")
-        if head.time((yield from Now()).wall) >= until:
-            return None
-        if not options.wait:
-            return Verdict("waiting", "The host has no capacity.", lease.todo, until)
-        yield from sleep_until_news(until, head.events, options.poll)
-
-
-def _hold_through_wait(turn: str, until: float, txn: Transaction) -> Steps[None]:
-    """Keep the turn through a wait, which costs no hours."""
-    if lease := (yield from open_lease(turn)):
-        timeout = (yield from current_revision(txn.head)).terms.turn.timeout
-        yield from renew(txn, lease, max(0.0, until - txn.now) + timeout, working=False)
-
-
-def _gave_up(caller: Caller, turn: Turn, lease: Lease) -> Steps[bool]:
-    deadline = (yield from current_revision((yield from read_head()))).terms.turn.wait_deadline
-    assert lease.retry_at is not None
-    assert lease.waiting_since is not None
-    if lease.retry_at < lease.waiting_since + deadline:
-        return False
-    why = f"The host has had no capacity for {show_duration(deadline)}."
-    yield from _end_early(caller, turn, why, question=f"{why} Answer to try again.")
-    return True
-
-
-def _act_on_ending(caller: Caller, host: HostTraits, turn: Turn, ending: Ending) -> Steps[None]:
-    """The endings after which the turn cannot simply go on."""
-    if ending.kind == "over_budget":
-        yield from _end_early(caller, turn, ending.detail or "The budget is spent.")
-    elif ending.kind == "quota_exhausted":
-        question = f"The host's quota is used up, and it names no reset. {ending.detail}"
-        yield from _end_early(caller, turn, ending.detail, f"{question} Answer to try again.")
-    elif ending.kind == "unavailable":
-        released = yield from _end_early(caller, turn, ending.detail, only_if_free=True)
-        if released or host.structured:
-            raise HostUnavailable("host_unavailable", ending.detail, ending.fix)
-        # A script that has done work, and then exits as if it were missing, has merely failed.
-        yield from transact(partial(_store_failure, turn.turn, ending.detail))
-
-
-def _store_failure(turn: str, detail: str, txn: Transaction) -> Steps[None]:
-    if lease := (yield from open_lease(turn)):
-        yield from Write(put=[evolve(lease, report=failed(detail))])
+def _fail_attempt(turn: str, out: AllOut, question: str | None, txn: Transaction) -> Steps[None]:
+    """The question is asked after the last attempt, so that no second turn goes the same way."""
+    if (lease := (yield from open_lease(turn))) is None:
+        return
+    last = out.outages[-1]
+    yield from Write(put=[reported(lease, failed(last["detail"]))])
+    final = lease.attempts + 1 >= (yield from current_revision(txn.head)).terms.turn.attempts
+    yield from forget_outages(lease.agent, out.hosts if final else [last["host"]])
+    if final and question is not None:
+        yield from open_gate(txn, WHOLE_GOAL, question, turn)
 
 
 def _end_early(
-    caller: Caller, turn: Turn, why: str, question: str | None = None, *, only_if_free: bool = False
+    caller: Caller,
+    turn: Turn,
+    why: str,
+    question: str | None = None,
+    out: AllOut | None = None,
+    *,
+    only_if_free: bool = False,
 ) -> Steps[bool]:
     """Close a turn unchecked. It is free if the agent never worked in it."""
     root = yield from root_of(caller, turn)
@@ -204,6 +230,8 @@ def _end_early(
         result: TurnResult = "cut_short" if worked else "released"
         yield from close(txn, terms, turn, lease, TurnEnd(result, Claim(result, why), tree))
         yield from finish_settling(turn.turn, txn)
+        if out is not None:
+            yield from forget_outages(turn.agent, out.hosts)
         if question is not None:
             yield from open_gate(txn, WHOLE_GOAL, question, turn.turn)
         return True
