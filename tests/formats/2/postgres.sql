@@ -9,7 +9,11 @@ CREATE TABLE turnkeep.agents (
     conversation text,
     allowances text,
     leftovers text,
-    persons_files text
+    persons_files text,
+    host text,
+    prices text,
+    outages text,
+    has_fallback boolean
 );
 CREATE TABLE turnkeep.attempts (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -85,7 +89,8 @@ CREATE TABLE turnkeep.efforts (
     replan_due boolean,
     replanned boolean,
     failures text,
-    answers text
+    answers text,
+    stalled_before boolean
 );
 CREATE TABLE turnkeep.engagements (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -168,7 +173,9 @@ CREATE TABLE turnkeep.goals (
     check_outputs text,
     unseen text,
     counted_at_revision bigint,
-    pull_request text
+    pull_request text,
+    hosts text,
+    denied text
 );
 CREATE TABLE turnkeep.held_out_runs (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -244,7 +251,8 @@ CREATE TABLE turnkeep.open_undo (
     files text,
     restore text,
     "left" text,
-    to_commit text
+    to_commit text,
+    leftovers text
 );
 CREATE TABLE turnkeep.outcomes (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -356,7 +364,8 @@ CREATE TABLE turnkeep.usage (
     goal text NOT NULL COLLATE pg_catalog."C",
     key text NOT NULL COLLATE pg_catalog."C",
     turn text,
-    sources text
+    sources text,
+    hosts text
 );
 CREATE TABLE turnkeep.workers (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -387,14 +396,14 @@ CREATE TABLE turnkeep.writebacks (
     commit text,
     summary text
 );
-INSERT INTO turnkeep.agents VALUES ('kept', 'worker', 'worker', '/nonexistent/project', 't3-c82844', NULL, NULL, '[]', '{}', NULL);
+INSERT INTO turnkeep.agents VALUES ('kept', 'worker', 'worker', '/nonexistent/project', 't3-c82844', NULL, NULL, '[]', '{}', NULL, NULL, NULL, NULL, NULL);
 INSERT INTO turnkeep.attempts VALUES ('kept', '000000000003.000000000001', 't3-c82844', 1, 1800000000, false, '[{"of":"last","status":"failed","summary":"The check of last failed (exit 1).","command":"test -f last.txt","exit":1,"tail":"test -f last.txt: failed","log":null,"value":null}]');
 INSERT INTO turnkeep.charges VALUES ('kept', '000030000000', 1800000000, '{"milliseconds":0,"turns":1}');
 INSERT INTO turnkeep.checks VALUES ('kept', 'cffd0b3def924e8e', 'cffd0b3def924e8e', true, false, '19a637d924251db0', '{}', NULL);
 INSERT INTO turnkeep.debits VALUES ('kept', '000000000001', 't1-531b52', 1, 1800000000);
 INSERT INTO turnkeep.debits VALUES ('kept', '000000000002', 't2-ce83a1', 0, 1800000000);
 INSERT INTO turnkeep.dependencies VALUES ('kept', 'first last', 'first', 'last');
-INSERT INTO turnkeep.efforts VALUES ('kept', 'asked', 'asked', 0, 0, 0, 1, false, false, '[]', '[]');
+INSERT INTO turnkeep.efforts VALUES ('kept', 'asked', 'asked', 0, 0, 0, 1, false, false, '[]', '[]', NULL);
 INSERT INTO turnkeep.events VALUES ('kept', '000000000001', 1, 1800000000, 'revision', 'Revision 1 is approved.', NULL, NULL, NULL);
 INSERT INTO turnkeep.events VALUES ('kept', '000000000002', 2, 1800000000, 'turn', 'Started: Settle a turn', 't1-531b52', 'first', 'worker');
 INSERT INTO turnkeep.events VALUES ('kept', '000000000003', 3, 1800000000, 'writeback', 'The turn''s result is done: A note.', 't1-531b52', 'first', 'worker');
@@ -407,33 +416,33 @@ INSERT INTO turnkeep.events VALUES ('kept', '000000000009', 9, 1800000000, 'turn
 INSERT INTO turnkeep.events VALUES ('kept', '000000000010', 10, 1800000000, 'attempt_failed', 'Attempt 1 of 3: The check of last failed (exit 1).', 't3-c82844', 'last', 'worker');
 INSERT INTO turnkeep.exams VALUES ('kept', 'exam', '[]', NULL, '19a637d924251db0', '{}', '{}', '[]', '{}');
 INSERT INTO turnkeep.gates VALUES ('kept', 'g1', 'g1', 'asked', 'Which way?', 1800000000, NULL, NULL, NULL);
-INSERT INTO turnkeep.goals VALUES ('kept', 'head', '/nonexistent/project', '', 'worker', 1, false, 1800000000, 1800000000, 3, 10, 1, 0, 0, 0, '{"milliseconds":0,"turns":1}', '{"tokens":1,"micro_usd":1}', '{"open":2,"done":1,"claimed":1}', NULL, NULL, 't1-531b52', 0, '{}', '["1780760ee40737d0"]', 0, 0, '{}', 0, '', 0, NULL, NULL, NULL, NULL, 1, NULL);
+INSERT INTO turnkeep.goals VALUES ('kept', 'head', '/nonexistent/project', '', 'worker', 1, false, 1800000000, 1800000000, 3, 10, 1, 0, 0, 0, '{"milliseconds":0,"turns":1}', '{"tokens":1,"micro_usd":1}', '{"open":2,"done":1,"claimed":1}', NULL, NULL, 't1-531b52', 0, '{}', '["1780760ee40737d0"]', 0, 0, '{}', 0, '', 0, NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL);
 INSERT INTO turnkeep.holds VALUES ('kept', 'asked', 'asked', 1800000000, 'g1', 'Which way?', NULL, NULL, NULL, 0);
 INSERT INTO turnkeep.leases VALUES ('kept', '000000000003', 't3-c82844', 'last', 'worker', 1800003600, 3600, 0, 0, NULL, false, 0, '[]', 1, '{"of":"last","status":"failed","summary":"The check of last failed (exit 1).","command":"test -f last.txt","exit":1,"tail":"test -f last.txt: failed","log":null,"value":null}', false, false, 0, false, NULL, 0, 0, NULL, NULL, NULL, NULL, '19a637d924251db0');
 INSERT INTO turnkeep.ready_todos VALUES ('kept', '09223372036854775808.000000001.asked', '09223372036854775808.000000001.asked', 'asked');
 INSERT INTO turnkeep.ready_todos VALUES ('kept', '09223372036854775808.000000002.last', '09223372036854775808.000000002.last', 'last');
-INSERT INTO turnkeep.revisions VALUES ('kept', '000000000001', 1, 1800000000, '{"objective":"Outlive the format. 形式","outcomes":[{"id":"whole","check":"test -f last.txt","title":"","requirements":[],"final":false,"metric":null,"held_out":null}],"stop":[],"protect":["exam.txt"],"notify":null,"budget":{"turns":5,"tokens":null,"usd":null,"hours":null,"window":{"hours":1.0,"turns":5,"tokens":null,"usd":null,"working_hours":null},"allowance_percent":null},"turn":{"timeout":3600.0,"check_timeout":7200.0,"attempts":3,"commit":false,"wait_deadline":86400.0,"patience":15,"conversation":"fresh","commit_message":"{summary}","commit_allow":[]},"host":{"name":null,"model":null,"args":[],"prices":null},"proof":{"exam":null,"exam_files":[],"junit":null,"setup":null,"runs":null,"sandbox":false}}', 'turnkeep.toml', 'sha256:66c0f0df7b5171018e1f6626cf94bf65763bbb04187aadcee3cda27147ed7468', 'sha256:136a4dae58251e4be1caf15a6cd5ca2e165e39a3109557c59e2ea51b347fcd3a', 'cdecaf35b04ad99ec5bde7355297fd65362523527591b6af553c9f4c3fd75361', NULL, NULL);
+INSERT INTO turnkeep.revisions VALUES ('kept', '000000000001', 1, 1800000000, '{"objective":"Outlive the format. 形式","outcomes":[{"id":"whole","check":"test -f last.txt","title":"","requirements":[],"final":false,"metric":null,"held_out":null}],"stop":[],"protect":["exam.txt"],"notify":null,"budget":{"turns":5,"tokens":null,"usd":null,"hours":null,"window":{"hours":1.0,"turns":5,"tokens":null,"usd":null,"working_hours":null},"allowance_percent":null},"turn":{"timeout":3600.0,"check_timeout":7200.0,"attempts":3,"commit":false,"wait_deadline":86400.0,"patience":15,"conversation":"fresh","commit_message":"{summary}","commit_allow":[]},"host":{"name":null,"model":null,"args":[],"prices":null,"command":null,"acp":null,"busy":null,"allow":[]},"proof":{"exam":null,"exam_files":[],"junit":null,"setup":null,"runs":null,"sandbox":false},"fallbacks":[]}', 'turnkeep.toml', 'sha256:66c0f0df7b5171018e1f6626cf94bf65763bbb04187aadcee3cda27147ed7468', 'sha256:136a4dae58251e4be1caf15a6cd5ca2e165e39a3109557c59e2ea51b347fcd3a', 'cdecaf35b04ad99ec5bde7355297fd65362523527591b6af553c9f4c3fd75361', NULL, NULL);
 INSERT INTO turnkeep.spend_receipts VALUES ('kept', '000000000001', 't1-531b52', 'spend-t1-531b52', 1800000000);
 INSERT INTO turnkeep.spend_receipts VALUES ('kept', '000000000002', 't2-ce83a1', 'spend-t2-ce83a1', 1800000000);
 INSERT INTO turnkeep.todos VALUES ('kept', 'asked', 'asked', '{"id":"asked","title":"Wait at a gate","outcome":null,"check":null,"after":[],"priority":0,"description":"","acceptance":[],"status":"open","owner":"agent","source":null}', 1, 'file', 'open', false, NULL, 0);
 INSERT INTO turnkeep.todos VALUES ('kept', 'first', 'first', '{"id":"first","title":"Settle a turn","outcome":null,"check":null,"after":[],"priority":0,"description":"","acceptance":[],"status":"open","owner":"agent","source":null}', 0, 'file', 'done', false, NULL, 0);
 INSERT INTO turnkeep.todos VALUES ('kept', 'last', 'last', '{"id":"last","title":"Leave a turn open","outcome":null,"check":"test -f last.txt","after":["first"],"priority":0,"description":"","acceptance":[],"status":"open","owner":"agent","source":null}', 2, 'file', 'open', false, NULL, 0);
-INSERT INTO turnkeep.turnkeep_commits VALUES ('704572798fea2952d7e969f00d6d9836', '2026-12-27 07:36:01.379951+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('8a1ed466884c40b9ef54f768abbacfab', '2026-12-27 07:36:01.396092+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('c6fc3fc72bb5ed3679b5bfc9ca2120ac', '2026-12-27 07:36:01.425136+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('c2bf49c183fd1fa508619cc5d83b22f9', '2026-12-27 07:36:01.431051+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('01f7d0db7f1078e780aa9e5e383a00b3', '2026-12-27 07:36:01.450617+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('0288c2bed66c11a230dd0917df42ea38', '2026-12-27 07:36:01.465222+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('e89ab901bfd397373b398a9d6f74c82c', '2026-12-27 07:36:01.472915+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('eaf4f8d61f38bbb328e176102a4998f4', '2026-12-27 07:36:01.501185+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('e2cc00f70c54ba5e7061b953041e63b2', '2026-12-27 07:36:01.504782+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('a7347f2d20cecdcb83cf6fe9ef3a0805', '2026-12-27 07:36:01.519277+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('b05a034685764895d9e4d4400a161df1', '2026-12-27 07:36:01.531496+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('5a57a919d484db0eaa5f40144568640e', '2026-12-27 07:36:01.538393+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('cc4f2756f638e81c740424521eea6624', '2026-12-27 07:36:01.561921+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('3f99a57194df231f326c4edd2cf30040', '2026-12-27 07:36:01.565232+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('7e730f7b75efdaf559daa3596cb8df74', '2026-12-27 07:36:01.579243+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('12c53f3f4daee88caf9913a3d784d088', '2026-12-27 07:36:01.592647+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('eba0b5beca89e46fbe015c73245a8882', '2026-12-27 09:50:44.455924+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('55048460e9a1493cecd8fbaefeaccc5c', '2026-12-27 09:50:44.474354+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('7ad994f9a5c53dbb938f4dd9e94bced2', '2026-12-27 09:50:44.504544+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('69fd2d62622f0b0173465a1ffa784964', '2026-12-27 09:50:44.511617+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('f206a7e664d56f1c917ed731790af8fa', '2026-12-27 09:50:44.526347+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('723d3cae7621ec0d12d969a426ad7327', '2026-12-27 09:50:44.54243+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('427ae38b6694bfbd8ab9e24332600040', '2026-12-27 09:50:44.551471+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('8826836b84e686d91ed82397e169afe0', '2026-12-27 09:50:44.578274+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('3eafa076a2faa93c40e7445c277c945d', '2026-12-27 09:50:44.581906+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('21fd10238888b31e08271ac0a66301a7', '2026-12-27 09:50:44.593974+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('5ab2292b0f75fd3a93d49a054d358f97', '2026-12-27 09:50:44.609659+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('f239d1d94778555d53d862c6ba81ec34', '2026-12-27 09:50:44.618162+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('3a048a6968577147fb2eea9ffcb6b9bc', '2026-12-27 09:50:44.644813+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('20c2fe07ee221e96a8903c969270a0d2', '2026-12-27 09:50:44.648561+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('24f17812568303ad4fb55216e8fed9d1', '2026-12-27 09:50:44.663265+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('f0b7d88bcddacbb8854abfc48bb0047a', '2026-12-27 09:50:44.68084+00');
 INSERT INTO turnkeep.turnkeep_files VALUES ('kept', 'seals', 'cdecaf35b04ad99ec5bde7355297fd65362523527591b6af553c9f4c3fd75361', '\x5b312c5b5b225e283f3a2e2b2f293f6578616d5c5c2e747874283f3a2f7c2429222c747275655d5d2c5b5b5d2c22225d2c7b226578616d2e747874223a223130303634342065643736613161393936646566396661303836633963646533326431666539363436373030303532227d2c2264333964633166326634396533383437343864646366636630656263333361393538396637616338353032643030333938623130326664636534306365663538225d');
 INSERT INTO turnkeep.turnkeep_files VALUES ('kept', 'captures', 't1-531b52.json', '\x7b226167656e74223a22776f726b6572222c226174223a313830303030303030302e302c22627564676574223a7b22686f757273223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e307d2c22746f6b656e73223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a307d2c227475726e73223a7b226c696d6974223a352c227265736572766564223a302c227370656e74223a307d2c22757364223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e307d7d2c226465636973696f6e223a2272756e222c22666f726d6174223a312c22676f616c223a226b657074222c22686973746f7279223a7b2262657374223a6e756c6c2c226561726c696572223a5b5d2c227365746261636b73223a302c2273696e6365223a5b5d2c227475726e73223a307d2c226e6f746573223a7b22636f756e74223a302c2264656c697665726564223a302c22726563656e74223a5b5d7d2c22706c616e6e696e67223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22617474656d707473223a337d2c22726561736f6e223a225468697320697320746865206265737420726561647920746f646f2e222c227265766973696f6e223a312c22746f646f223a226669727374222c22746f646f73223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22646f6e65223a302c226e657874223a5b7b226964223a2261736b6564222c227469746c65223a225761697420617420612067617465227d5d2c226f70656e223a332c22746f74616c223a337d2c227475726e223a2274312d353331623532222c22776f726b223a7b22616363657074616e6365223a7b226661696c75726573223a5b5d2c226f7574636f6d6573223a5b7b22636865636b223a2274657374202d66206c6173742e747874222c226964223a2277686f6c65222c2270726f766564223a66616c73652c22726571756972656d656e7473223a5b5d7d5d2c227265766973696f6e223a312c2273636f7065223a22676f616c222c22736f7572636573223a5b227475726e6b6565702e746f6d6c225d7d2c22616e7377657273223a5b5d2c22696e737472756374696f6e73223a5b5d2c226d6561737572656d656e7473223a7b7d2c226f626a656374697665223a224f75746c6976652074686520666f726d61742e20e5bda2e5bc8f222c2270726f74656374223a5b226578616d2e747874225d2c2273746f70223a5b5d2c22746f646f223a7b226964223a226669727374222c227469746c65223a22536574746c652061207475726e227d7d7d0a');
 INSERT INTO turnkeep.turnkeep_files VALUES ('kept', 'captures', 't2-ce83a1.json', '\x7b226167656e74223a22776f726b6572222c226174223a313830303030303030302e302c22627564676574223a7b22686f757273223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e307d2c22746f6b656e73223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302c22756e6d657465726564223a317d2c227475726e73223a7b226c696d6974223a352c227265736572766564223a302c227370656e74223a317d2c22757364223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e302c22756e6d657465726564223a317d7d2c226465636973696f6e223a2272756e222c22666f726d6174223a312c22676f616c223a226b657074222c22686973746f7279223a7b2262657374223a7b226e6f7465223a2241206e6f74652e222c22726573756c74223a22646f6e65222c22746f646f223a226669727374222c227475726e223a2274312d353331623532227d2c226561726c696572223a5b5d2c227365746261636b73223a302c2273696e6365223a5b5d2c227475726e73223a317d2c226e6f746573223a7b22636f756e74223a302c2264656c697665726564223a302c22726563656e74223a5b5d7d2c22706c616e6e696e67223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22617474656d707473223a337d2c22726561736f6e223a225468697320697320746865206265737420726561647920746f646f2e222c227265766973696f6e223a312c22746f646f223a2261736b6564222c22746f646f73223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22646f6e65223a312c226e657874223a5b7b226964223a226c617374222c227469746c65223a224c656176652061207475726e206f70656e227d5d2c226f70656e223a322c22746f74616c223a337d2c227475726e223a2274322d636538336131222c22776f726b223a7b22616363657074616e6365223a7b226661696c75726573223a5b5d2c226f7574636f6d6573223a5b7b22636865636b223a2274657374202d66206c6173742e747874222c226964223a2277686f6c65222c2270726f766564223a66616c73652c22726571756972656d656e7473223a5b5d7d5d2c227265766973696f6e223a312c2273636f7065223a22676f616c222c22736f7572636573223a5b227475726e6b6565702e746f6d6c225d7d2c22616e7377657273223a5b5d2c22696e737472756374696f6e73223a5b5d2c226d6561737572656d656e7473223a7b7d2c226f626a656374697665223a224f75746c6976652074686520666f726d61742e20e5bda2e5bc8f222c2270726f74656374223a5b226578616d2e747874225d2c2273746f70223a5b5d2c22746f646f223a7b226964223a2261736b6564222c227469746c65223a225761697420617420612067617465227d7d7d0a');
@@ -442,9 +451,9 @@ INSERT INTO turnkeep.turnkeep_format VALUES (2, '{goals,events,revisions,outcome
 INSERT INTO turnkeep.turns VALUES ('kept', '000000000001', 't1-531b52', 'first', 'worker', 1, 'This is the best ready todo.', false, 'sha256:95d515058b512741c845577b6242fc33f672521180789ba9f4923914055ae47e', '/nonexistent/project', 'sha256:f0ceb6f25e49dbbbea9f4db06d9ec8ff8073eecba9e2a5f1546ac1a9b7265c4c', 1800000000, '[]', NULL);
 INSERT INTO turnkeep.turns VALUES ('kept', '000000000002', 't2-ce83a1', 'asked', 'worker', 1, 'This is the best ready todo.', false, 'sha256:b03181b2b96c688ae1ec70fbf09d187b358d218a84423007429dd6f758387f90', '/nonexistent/project', 'sha256:f0ceb6f25e49dbbbea9f4db06d9ec8ff8073eecba9e2a5f1546ac1a9b7265c4c', 1800000000, '[]', NULL);
 INSERT INTO turnkeep.turns VALUES ('kept', '000000000003', 't3-c82844', 'last', 'worker', 1, 'This is the best ready todo.', false, 'sha256:b88687005fd39a40de8b5de0eb653b9b7ab438df3a10932e18100bcdbb9edd52', '/nonexistent/project', 'sha256:f0ceb6f25e49dbbbea9f4db06d9ec8ff8073eecba9e2a5f1546ac1a9b7265c4c', 1800000000, '[]', NULL);
-INSERT INTO turnkeep.usage VALUES ('kept', '000000000001', 't1-531b52', '{"clock":{"milliseconds":0}}');
-INSERT INTO turnkeep.usage VALUES ('kept', '000000000002', 't2-ce83a1', '{"clock":{"milliseconds":0}}');
-INSERT INTO turnkeep.usage VALUES ('kept', '000000000003', 't3-c82844', '{"clock":{"milliseconds":0}}');
+INSERT INTO turnkeep.usage VALUES ('kept', '000000000001', 't1-531b52', '{"clock":{"milliseconds":0}}', NULL);
+INSERT INTO turnkeep.usage VALUES ('kept', '000000000002', 't2-ce83a1', '{"clock":{"milliseconds":0}}', NULL);
+INSERT INTO turnkeep.usage VALUES ('kept', '000000000003', 't3-c82844', '{"clock":{"milliseconds":0}}', NULL);
 INSERT INTO turnkeep.writeback_receipts VALUES ('kept', '000000000001', 't1-531b52', 'writeback-t1-531b52', 1800000000);
 INSERT INTO turnkeep.writeback_receipts VALUES ('kept', '000000000002', 't2-ce83a1', 'writeback-t2-ce83a1', 1800000000);
 INSERT INTO turnkeep.writebacks VALUES ('kept', '000000000001', 't1-531b52', 'first', 'done', 'done', false, 1800000000, 'A note.', NULL, 'sha256:f0ceb6f25e49dbbbea9f4db06d9ec8ff8073eecba9e2a5f1546ac1a9b7265c4c', NULL, NULL);
