@@ -10,6 +10,7 @@ from turnkeep.adapters.fakes.tree import Files
 from turnkeep.adapters.hosts import NAMES
 from turnkeep.core.base.problem import HostUnavailable
 from turnkeep.core.model.goal import HostChoice
+from turnkeep.core.model.roles import Role, role_of
 from turnkeep.core.ports.host import CallId, Ending, HostNews, HostTraits, RunHost
 
 
@@ -25,6 +26,10 @@ class Call(NamedTuple):
     host: str = ""
     """The `name`, `command` or `acp` of the host that was started."""
 
+    @property
+    def role(self) -> Role:
+        return role_of(self.todo)
+
 
 Agent: TypeAlias = Callable[[Call], dict[str, Any] | int | list[HostNews] | None]
 """Gives what a command host would: a report, an exit status, or nothing, which claims `done`.
@@ -38,6 +43,8 @@ _INTERRUPTED = Ending("interrupted")
 class ScriptedHost:
     def __init__(self, roots: dict[str, Files], clock: FakeClock) -> None:
         self.agent: Agent = lambda _: None
+        self.roles: dict[Role, Agent] = {}
+        """Who answers in the place of `agent`, for each role."""
         self.traits = HostTraits("scripted", False, False, structured=False)
         self.missing: set[str] = set()
         self.calls: list[Call] = []
@@ -58,7 +65,7 @@ class ScriptedHost:
         files = self._roots[run.root]
         call = Call(run.call.turn, run.todo, run.prompt, files, run.resume, _program(run.host))
         self.calls.append(call)
-        answer = self.agent(call)
+        answer = self.roles.get(run.role, self.agent)(call)
         news = list(answer) if isinstance(answer, list) else [HostNews(ending=_ending(answer))]
         self._coming[run.call], self._latest[run.call] = news, HostNews()
 

@@ -93,7 +93,7 @@ class ProcessHost(ABC):
             child = Child(
                 self._argv(run, record),
                 run.root,
-                {**self._environment, **_variables(goal, run, scratch)},
+                {**self._environment, **dict(run.environment), **_variables(goal, run, scratch)},
                 mark,
                 run.prompt.encode(errors="replace"),
                 observer.hear,
@@ -191,6 +191,7 @@ def _variables(goal: str, run: RunHost, scratch: str) -> dict[str, str]:
         "TURNKEEP_AGENT": run.agent,
         "TURNKEEP_TURN": run.call.turn,
         "TURNKEEP_TODO": run.todo,
+        "TURNKEEP_ROLE": run.role,
         "TURNKEEP_CAPTURE": run.capture,
         "TURNKEEP_RESULT": os.path.join(scratch, RESULT_FILE),
     } | ({"TURNKEEP_CONTEXT": "full"} if run.opts_out else {})

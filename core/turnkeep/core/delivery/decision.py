@@ -34,6 +34,7 @@ from turnkeep.core.model.head import Head, Note
 from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.outcomes import Finding, Measurement, OutcomeState, measurement_key
 from turnkeep.core.model.record import converter, ordinal
+from turnkeep.core.model.roles import TITLES, role_of
 from turnkeep.core.model.summary import HORIZON, Summary
 from turnkeep.core.model.todos import Todo, outcome_of, outcome_work
 from turnkeep.core.model.turns import Writeback
@@ -54,8 +55,15 @@ def build_decision(goal: str, summary: Summary, verdict: Verdict) -> Steps[Decis
     head, terms = summary.head, summary.terms
     acceptance = _acceptance(summary)
     effort = (yield from Read(Effort, verdict.work)) if verdict.work else None
-    whole_goal = yield from Read(Effort, WHOLE_GOAL)
-    instructions, notes = yield from _notes(summary)
+    # What agents have said, and what a person has said to them, is for work alone.
+    whole_goal = None
+    instructions: list[str] = []
+    notes = Notes(count=head.notes, delivered=head.notes_delivered, recent=[])
+    history = History(turns=head.turns, best=None, setbacks=0, since=[], earlier=[])
+    if works := role_of(verdict.work) == "work":
+        whole_goal = yield from Read(Effort, WHOLE_GOAL)
+        instructions, notes = yield from _notes(summary)
+        history = yield from _history(summary)
     work: WorkContext = {
         "objective": terms.objective,
         "stop": list(terms.stop),
@@ -64,7 +72,7 @@ def build_decision(goal: str, summary: Summary, verdict: Verdict) -> Steps[Decis
         "acceptance": acceptance,
         "instructions": instructions,
         "answers": [answer for each in (effort, whole_goal) if each for answer in each.answers],
-        "measurements": (yield from _measurements(summary)),
+        "measurements": (yield from _measurements(summary)) if works else {},
     }
     decision: Decision = {
         "format": FORMAT,
@@ -79,7 +87,7 @@ def build_decision(goal: str, summary: Summary, verdict: Verdict) -> Steps[Decis
         "budget": _budget(summary),
         "work": work,
         "todos": (yield from _todos(summary, verdict.work, acceptance)),
-        "history": (yield from _history(summary)),
+        "history": history,
         "notes": notes,
     }
     if effort is not None and effort.replan_due:
@@ -134,6 +142,8 @@ def _failed(turn: TurnFailure) -> FailedTurn:
 
 
 def _work(summary: Summary, work: str) -> Steps[StatedTodo]:
+    if work in TITLES:
+        return {"id": work, "title": TITLES[work]}
     if outcome := summary.terms.outcome(outcome_of(work)):
         title = f"Make outcome {outcome.id} pass its check"
         if outcome.id in (summary.head.unseen or ()):

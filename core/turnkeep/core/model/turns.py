@@ -64,6 +64,7 @@ class StoredReport(TypedDict, total=False):
     said: dict[str, str]
     todos: list[dict[str, Any]]
     """The fields of each `NewTodo`."""
+    of_role: dict[str, Any]
 
 
 class Merging(TypedDict):
@@ -201,3 +202,5 @@ class Claim(NamedTuple):
     """Set when the host ended with no claim that could be judged."""
     summary: str = ""
     """One line on what changed."""
+    report: dict[str, Any] | None = None
+    """What the host of a role other than work has reported."""

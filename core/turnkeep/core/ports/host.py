@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 from turnkeep.core.base.program import Action, Query
 from turnkeep.core.base.value import frozen
 from turnkeep.core.model.goal import HostChoice
+from turnkeep.core.model.roles import Role
 
 
 class CallId(NamedTuple):
@@ -125,6 +126,10 @@ class RunHost(Action[None]):
     allow: tuple[str, ...] = ()
     """Further commands that the person lets the agent run. `*` stands for any text."""
     host: HostChoice = HostChoice()
+    role: Role = "work"
+    """It says what shape the report has."""
+    environment: tuple[tuple[str, str], ...] = ()
+    """What a copy of the tree needs, where `root` is one."""
 
 
 @frozen

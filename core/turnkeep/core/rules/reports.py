@@ -13,6 +13,7 @@ _TEXTS = dict.fromkeys(("result", "summary", "note", "question", "until", "probe
 _USAGE = {"tokens": int, "usd": int | float}
 _TODO = dict.fromkeys(("title", "id", "check", "outcome"), str) | {"after": list, "priority": int}
 _MAX_TODOS = 200
+_MAX_DEPTH = 10
 MAX_REPORT_BYTES = 1024 * 1024
 _REPORT = _TEXTS | {"usage": dict, "todos": list}
 
@@ -32,6 +33,24 @@ def read_report(content: bytes | None) -> Report:
         raise _malformed(f"it adds {len(todos):,} todos, and the limit is {_MAX_TODOS}")
     said = {name: value for name, value in members.items() if name in _TEXTS}
     return Report(said, [_todo(each) for each in todos])
+
+
+@safe(exceptions=(BadInput,))
+def read_role_report(content: bytes | None) -> JsonObject:
+    """Without its usage, and with no null. The role judges the rest."""
+    report = _decoded(content)
+    if not isinstance(report, dict) or not (said := _without_nulls(report | {"usage": None})):
+        raise _malformed("there is no report, or it is not a JSON object")
+    _usage(content)
+    return dict(said)
+
+
+def _without_nulls(value: Any, depth: int = 0) -> Any:
+    if depth > _MAX_DEPTH:
+        raise _malformed("it is nested too deeply")
+    if isinstance(value, dict):
+        return {key: _without_nulls(it, depth + 1) for key, it in value.items() if it is not None}
+    return [_without_nulls(it, depth + 1) for it in value] if isinstance(value, list) else value
 
 
 def usage_in(content: bytes | None) -> Usage:

@@ -19,6 +19,7 @@ from turnkeep.core.model.blockers import WHOLE_GOAL, Effort
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.ids import turn_id
 from turnkeep.core.model.repository import RepositoryStart
+from turnkeep.core.model.roles import role_of
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.turns import Claim, Lease, Turn
 from turnkeep.core.ports.ledger import Read, Write, WriteCapture
@@ -122,7 +123,8 @@ def capture(
         start.spared,
         start.repository,
     )
-    whole_goal = (yield from Read(Effort, WHOLE_GOAL)) or Effort(WHOLE_GOAL)
+    works = role_of(work) == "work"
+    whole_goal = ((yield from Read(Effort, WHOLE_GOAL)) if works else None) or Effort(WHOLE_GOAL)
     lease = Lease(
         name,
         work,
@@ -130,7 +132,7 @@ def capture(
         txn.now + timeout,
         timeout,
         txn.instant.awake,
-        conversation=caller.conversation,
+        conversation=caller.conversation if works else None,
         notes_before=txn.head.notes_delivered,
         answers=whole_goal.answers,
         checkpoint=start.checkpoint,
@@ -140,9 +142,9 @@ def capture(
     opened = OpenTurn(turn, lease, Capture(document, content), resumed=False)
     admission = yield from _delivered(Admission(summary, verdict, opened), deliver)
     # An answer about the whole goal is for this turn alone. A wait on this work is over.
-    used_up = [whole_goal, *([summary.blockers[work]] if work in summary.blockers else [])]
+    used_up = filter(None, [whole_goal if works else None, summary.blockers.get(work)])
     yield from WriteCapture(capture_file(name), content)
-    yield from Write(put=[turn, lease, holder], delete=used_up)
+    yield from Write(put=[turn, lease, holder], delete=list(used_up))
     txn.update(notes_delivered=document["notes"]["delivered"])
     title = one_line(todo["title"]) if (todo := document["work"]["todo"]) else work
     text = f"{'Replanning' if turn.replan else 'Started'}: {title}"
@@ -151,7 +153,8 @@ def capture(
 
 
 def _resume(txn: Transaction, caller: Caller, lease: Lease, timeout: float) -> Steps[OpenTurn]:
-    lease = evolve(lease, conversation=caller.conversation or lease.conversation)
+    if role_of(lease.todo) == "work":
+        lease = evolve(lease, conversation=caller.conversation or lease.conversation)
     return (yield from reopen(caller, (yield from renew(txn, lease, timeout))))
 
 

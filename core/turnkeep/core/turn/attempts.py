@@ -1,5 +1,6 @@
 """Attempts: the checks that judge a claim, and the record of what they found."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeAlias, cast
 
@@ -68,6 +69,8 @@ class Assessment(NamedTuple):
     """Whether the protected files and the proved outcomes are intact."""
     exam_changes: list[str] | None = None
     """Set when the checks proved every outcome."""
+    then: Callable[[Transaction], Steps[None]] | None = None
+    """What a role stores as its turn closes."""
 
 
 def check(submission: Submission) -> Steps[Assessment]:
@@ -178,6 +181,8 @@ def _record(
     if broken_check:
         yield from ask_about_check(txn, terms, submission.turn, broken_check)
     yield from _record_proof(txn, terms, assessment)
+    if assessment.then is not None:
+        yield from assessment.then(txn)
     return Success(None)
 
 

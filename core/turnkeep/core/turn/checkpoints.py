@@ -15,6 +15,7 @@ from turnkeep.core.ledger.transaction import Transaction, amend, transact
 from turnkeep.core.model.changes import ONLY, Pair, TotalChange, TreeChange
 from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.outcomes import OutcomeState
+from turnkeep.core.model.roles import role_of
 from turnkeep.core.model.turns import Lease
 from turnkeep.core.ports.checkpoints import TakeCheckpoint
 from turnkeep.core.ports.ledger import Read, Scan, Write
@@ -37,6 +38,8 @@ def take_checkpoint(root: str, owner: str, since: str | None = None) -> Steps[st
 def record_work(turn: str, root: str) -> Steps[None]:
     """What has changed since the lease's checkpoint is the agent's work."""
     if (lease := (yield from open_lease(turn))) is None or (before := lease.checkpoint) is None:
+        return
+    if role_of(lease.todo) != "work":
         return
     after = yield from take_checkpoint(root, turn, before)
     if after is None:

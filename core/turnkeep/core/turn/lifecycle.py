@@ -4,6 +4,7 @@
 
 `run` takes all of it, as `run_turn`. An agent that drives itself, by commands or over MCP, does the
 work between `next`, which is `open_turn`, and `done`, which is `judge_claim` and then `settle`.
+To plan and to review are roles of this same turn: see `roles`.
 """
 
 from collections.abc import Mapping
@@ -18,6 +19,7 @@ from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.agents import Worker
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.ids import turn_key
+from turnkeep.core.model.roles import role_of
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.turns import PASSING_RESULTS, Claim, Turn
 from turnkeep.core.ports.ledger import Read
@@ -30,7 +32,7 @@ from turnkeep.core.turn.admission import (
     read_start,
     reserve,
 )
-from turnkeep.core.turn.attempts import Judged, Submission, check, write_back
+from turnkeep.core.turn.attempts import Judged, Submission, write_back
 from turnkeep.core.turn.deciding import decide
 from turnkeep.core.turn.own_tree import OwnTree, root_of
 from turnkeep.core.turn.settlement import Settlement, debit, issue_receipt, precheck, settlement_of
@@ -81,7 +83,7 @@ def judge_claim(caller: Caller, turn: str, claim: Claim, usage: Mapping[str, int
     tree = yield from _tree_to_judge(caller, turn, claim, usage)
 
     def attempt(submission: Submission) -> Steps[Judged | None]:
-        assessment = yield from check(submission)
+        assessment = yield from tree.check(submission)
         committed = yield from tree.commit(submission, assessment)
         return committed and (yield from write_back(submission, committed))
 
@@ -104,6 +106,10 @@ def _tree_to_judge(
     turn = yield from require(Turn, turn_key(name))
     if claim.result != "abandoned":
         yield from load_capture(caller, turn)
+    if role_of(turn.todo) != "work":
+        from turnkeep.core.turn.roles.base import RoleTree, role_turn
+
+        return RoleTree(role_turn(turn, (yield from root_of(caller, turn))), claim, usage)
     passing = claim.result in PASSING_RESULTS and claim.host_failure is None
     if passing and (worker := (yield from Read(Worker, turn.agent))):
         from turnkeep.core.turn.merging import MergedTree

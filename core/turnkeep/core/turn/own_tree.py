@@ -19,7 +19,7 @@ from turnkeep.core.model.turns import Claim, Turn
 from turnkeep.core.ports.ledger import Read, Scan
 from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.rules.todos import open_in
-from turnkeep.core.turn.attempts import Assessment, Judged, Submission
+from turnkeep.core.turn.attempts import Assessment, Judged, Submission, check
 from turnkeep.core.turn.checkpoints import record_work
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class OwnTree:
 
     def until_judged(self, attempt: Attempting) -> Steps[Judged]:
         while submission := (yield from self._submitted()):
-            if submission.revision.terms.turn.commit:
+            if self.commits(submission):
                 submission = yield from self.committer.before_checks(submission)
             if (judged := (yield from attempt(submission))) is not None:
                 return judged
@@ -75,8 +75,14 @@ class OwnTree:
             self._claim, self.root, turn, lease, revision, todo, proved, last, failures
         )
 
+    def check(self, submission: Submission) -> Steps[Assessment]:
+        return check(submission)
+
+    def commits(self, submission: Submission) -> bool:
+        return submission.revision.terms.turn.commit
+
     def commit(self, submission: Submission, assessment: Assessment) -> Steps[Assessment | None]:
-        if not submission.revision.terms.turn.commit:
+        if not self.commits(submission):
             return assessment
         return (yield from self.committer.commit(submission, assessment, self.turn.turn))
 

@@ -18,6 +18,7 @@ from turnkeep.core.model.exam import Amendment
 from turnkeep.core.model.goal import Terms
 from turnkeep.core.model.ids import receipt_id
 from turnkeep.core.model.outcomes import Finding
+from turnkeep.core.model.roles import role_of
 from turnkeep.core.model.todos import Todo, outcome_of
 from turnkeep.core.model.turns import (
     CLOSED_BY_TURNKEEP,
@@ -76,7 +77,9 @@ def close(txn: Transaction, terms: Terms, turn: Turn, lease: Lease, end: TurnEnd
 
     if result == "released":
         yield from _restore_unread(txn, lease)
-    elif result in PASSING_RESULTS:
+    if role_of(turn.todo) != "work":
+        return
+    if result in PASSING_RESULTS:
         txn.update(best_turn=turn.turn, setbacks=0)
     elif not free:
         txn.update(setbacks=txn.head.setbacks + 1)

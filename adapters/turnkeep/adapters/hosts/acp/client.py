@@ -108,7 +108,8 @@ class Client(AcpObserver):
         return ending or (yield from self._prompt())
 
     def _open(self, abilities: object) -> _Exchange:
-        place = {"cwd": self._policy.root, "mcpServers": [report.server(self._report_path)]}
+        server = report.server(self._report_path, self._run.role)
+        place = {"cwd": self._policy.root, "mcpServers": [server]}
         if not self._resumed:
             answer = yield "session/new", place
         elif _at(abilities, "sessionCapabilities", "resume") is not None:

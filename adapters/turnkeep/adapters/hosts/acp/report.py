@@ -5,6 +5,7 @@ import re
 import sys
 from contextlib import suppress
 
+from turnkeep.core.model.roles import Role
 from turnkeep.core.rules.reports import MAX_REPORT_BYTES
 
 SERVER = "turnkeep-report"
@@ -17,13 +18,13 @@ TOOL_NAME = re.compile(rf"(mcp[_.]+)?{SERVER}[_./: ]+{TOOL}(\b|__)|{TOOL} \({SER
 """As agents spell it."""
 
 
-def server(path: str) -> dict[str, object]:
+def server(path: str, role: Role) -> dict[str, object]:
     """The MCP server that writes the report to this file."""
     names = {"PYTHONPATH", "PYTHONUSERBASE"} & os.environ.keys()
     return {
         "name": SERVER,
         "command": sys.executable,
-        "args": ["-P", "-m", f"{__name__}_server", path],
+        "args": ["-P", "-m", f"{__name__}_server", path, role],
         "env": [{"name": name, "value": os.environ[name]} for name in names],
     }
 

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from pathlib import Path
+from typing import cast
 
 import orjson
 from mcp import types
@@ -12,12 +13,13 @@ from returns.result import Failure
 
 from turnkeep.adapters.hosts.acp.report import SERVER, TOOL
 from turnkeep.adapters.hosts.report_schema import report_schema
-from turnkeep.core.rules.reports import read_report
+from turnkeep.core.model.roles import Role
+from turnkeep.core.rules.reports import read_report, read_role_report
 
 
-async def serve(path: Path) -> None:
+async def serve(path: Path, role: Role) -> None:
     async def list_tools(*_: object) -> types.ListToolsResult:
-        schema = orjson.loads(report_schema(strict=False))
+        schema = orjson.loads(report_schema(role, strict=False))
         description = "Give the structured answer that ends your turn."
         tool = types.Tool(name=TOOL, description=description, input_schema=schema)
         return types.ListToolsResult(tools=[tool])
@@ -28,7 +30,8 @@ async def serve(path: Path) -> None:
         path.with_suffix(".new").write_bytes(report)
         path.with_suffix(".new").replace(path)
         text = "Recorded. End your turn now."
-        if isinstance(read := read_report(report), Failure):
+        read = read_report(report) if role == "work" else read_role_report(report)
+        if isinstance(read, Failure):
             text = f"{read.failure().message} Call this tool again."
         content = types.TextContent(type="text", text=text)
         return types.CallToolResult(content=[content], is_error=isinstance(read, Failure))
@@ -39,4 +42,4 @@ async def serve(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(serve(Path(sys.argv[1])))
+    asyncio.run(serve(Path(sys.argv[1]), cast(Role, sys.argv[2])))

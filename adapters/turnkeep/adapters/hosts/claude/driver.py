@@ -96,7 +96,7 @@ class ClaudeHost(AgentHost):
             "--print",
             *self._args,
             *("--output-format", "stream-json", "--verbose", "--include-partial-messages"),
-            *("--json-schema", report_schema(strict=False).decode()),
+            *("--json-schema", report_schema(run.role, strict=False).decode()),
             *("--resume" if run.resume else "--session-id", record.memo["session"]),
             *(["--max-budget-usd", cap] if cap else ()),
         ]

@@ -97,7 +97,7 @@ class CodexHost(AgentHost):
     def _argv(self, run: RunHost, record: CallRecord) -> Sequence[str]:
         self._require_writing(run.root)
         schema = Path(record.scratch, "schema.json")
-        schema.write_bytes(report_schema(strict=True))
+        schema.write_bytes(report_schema(run.role, strict=True))
         return [
             *("codex", "exec"),
             *(() if self._chosen(*_PERMISSION_OPTIONS) else _LEAST_PERMISSION),

@@ -18,8 +18,10 @@ from turnkeep.core.model.decision import Decision, MeterStatement
 from turnkeep.core.model.goal import Prices, Terms
 from turnkeep.core.model.head import Denial
 from turnkeep.core.model.ids import turn_key
-from turnkeep.core.model.turns import Lease, Writeback
+from turnkeep.core.model.roles import role_of
+from turnkeep.core.model.turns import Lease, Turn, Writeback
 from turnkeep.core.ports.clock import Now
+from turnkeep.core.ports.copies import Copy
 from turnkeep.core.ports.host import (
     AwaitHost,
     CallId,
@@ -64,10 +66,18 @@ def call_host(
 ) -> Steps[Ending]:
     """`opened` has the lease as it is now."""
     turn, capture = opened.turn, opened.capture.document
-    root = yield from root_of(caller, turn)
-    so_far = yield from work_so_far(opened.lease, root)
-    tree = (yield from Fingerprint(root)) if opened.lease.calls else turn.tree
-    start = yield from transact(partial(_begin, opened, host, switches, so_far))
+    place, so_far, role_prompt = Copy((yield from root_of(caller, turn))), None, None
+    if (role := role_of(turn.todo)) == "work":
+        so_far = yield from work_so_far(opened.lease, place.root)
+    else:
+        from turnkeep.core.turn.roles.base import role_turn
+
+        played = role_turn(turn, place.root)
+        place = yield from played.copy(opened.lease)
+        role_prompt = yield from played.prompt(opened, place, structured=host.traits.structured)
+    root = place.root
+    tree = (yield from Fingerprint(root)) if opened.lease.calls or role_prompt else turn.tree
+    start = yield from transact(partial(_begin, opened, host, switches, so_far, role_prompt))
     if isinstance(start, Ending):
         return start
     call, began = CallId(turn.turn, start.lease.calls), (yield from Now()).awake
@@ -84,6 +94,8 @@ def call_host(
         opts_out=bool(switches.context or switches.inherited_context),
         allow=host.choice.allow,
         host=host.choice,
+        role=role,
+        environment=place.environment,
     )
     news = yield from _follow(caller.agent, call, start, host.label, poll)
     ending = news.ending
@@ -123,6 +135,7 @@ def _begin(
     host: ReadyHost,
     asked: AskedSwitches,
     so_far: list[str] | None,
+    role_prompt: str | None,
     txn: Transaction,
 ) -> Steps[_Start | Ending]:
     turn = opened.turn.turn
@@ -132,13 +145,20 @@ def _begin(
     if why := (yield from metering.overrun(txn, terms.budget)):
         return Ending("over_budget", why)
     lease = evolve(lease, calls=lease.calls + 1, retry_at=None, resets_at=None)
-    lease = yield from renew(txn, lease, terms.turn.timeout)
     state = yield from require(AgentState, lease.agent)
+    if role_prompt is not None and state.host != host.label:
+        lease = evolve(lease, conversation=None)
+    lease = yield from renew(txn, lease, terms.turn.timeout)
     state = _with_host(txn, state, host, lease)
     yield from Write(put=[evolve(state, host_call=(turn, lease.calls))])
+    usd_left = yield from metering.left(txn, terms.budget, meters.USD)
+    if role_prompt is not None:  # A role's conversation is its turn's own.
+        from turnkeep.core.turn.roles.base import with_feedback
+
+        prompt = with_feedback(role_prompt, lease, resumed=lease.conversation is not None)
+        return _Start(lease, terms, lease.conversation, usd_left, prompt)
     continues = terms.turn.conversation == "continue" or state.conversation == lease.conversation
     resume = state.conversation if continues else None
-    usd_left = yield from metering.left(txn, terms.budget, meters.USD)
     opened, switches = opened._replace(lease=lease), resolve(asked, txn.head.settings)
     prompt = yield from write_prompt(
         opened, switches, resume, txn.now, structured=host.traits.structured, so_far=so_far
@@ -232,19 +252,20 @@ def _note(
         others = (each for each in state.allowances if each.get("host", host) != host)
         allowances = (*others, *(each | {"host": host} for each in allowances))
     lost = response is not None and response.fresh
+    lease = yield from open_lease(call.turn)
+    works = role_of((lease or (yield from require(Turn, turn_key(call.turn)))).todo) == "work"
+    heard = news.conversation is not None or lost
+    conversation = None if lost else news.conversation
     state = evolve(
         state,
         host_call=state.host_call if news.ending is None else None,
-        conversation=None if lost else news.conversation or state.conversation,
+        conversation=conversation if heard and works else state.conversation,
         allowances=allowances or state.allowances,
     )
     yield from Write(put=[state])
-    if news.conversation is not None or lost:
+    if heard:
         yield from note_reception(agent, call.turn, news)
-    lease = yield from open_lease(call.turn)
-    if lease is None or (news.conversation is None and not lost):
-        return lease
-    return evolve(lease, conversation=state.conversation)
+    return evolve(lease, conversation=conversation) if lease and heard else lease
 
 
 def _usage(news: HostNews, state: AgentState, terms: Terms) -> meters.Usage:

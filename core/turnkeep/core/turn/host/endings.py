@@ -3,10 +3,11 @@
 from attrs import evolve
 from returns.result import Failure
 
+from turnkeep.core.model.roles import role_of
 from turnkeep.core.model.turns import Lease, StoredReport
 from turnkeep.core.ports.host import Ending, HostNews
 from turnkeep.core.rules.host_failures import AT_ONCE, TABLE
-from turnkeep.core.rules.reports import read_report
+from turnkeep.core.rules.reports import read_report, read_role_report
 
 
 def has_worked(news: HostNews) -> bool:
@@ -32,7 +33,7 @@ def after(lease: Lease, news: HostNews, now: float) -> Lease:
     match response.step:
         case "judge":
             finished = ending.kind == "finished"
-            return reported(lease, _report(ending) if finished else failed(ending.detail))
+            return reported(lease, _report(lease, ending) if finished else failed(ending.detail))
         case "restart" if lease.restarts >= response.restarts:
             why = f"The host {response.words}, and was restarted {response.restarts} times."
             return reported(lease, failed(f"{why}\n{ending.detail}"))
@@ -46,7 +47,12 @@ def failed(detail: str) -> StoredReport:
     return {"failure": detail}
 
 
-def _report(ending: Ending) -> StoredReport:
+def _report(lease: Lease, ending: Ending) -> StoredReport:
+    if role_of(lease.todo) != "work":
+        given = read_role_report(ending.report)
+        if isinstance(given, Failure):
+            return failed(given.failure().message)
+        return {"of_role": given.unwrap()}
     read = read_report(ending.report)
     if isinstance(read, Failure):
         return failed(str(read.failure()))

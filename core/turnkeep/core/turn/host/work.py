@@ -17,6 +17,7 @@ from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.blockers import WHOLE_GOAL
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.head import Revision
+from turnkeep.core.model.roles import role_of
 from turnkeep.core.model.todos import NewTodo
 from turnkeep.core.model.turns import Claim, Lease, StoredReport, Turn, TurnResult
 from turnkeep.core.ports.clock import Now
@@ -174,6 +175,8 @@ def _claim(lease: Lease, report: StoredReport) -> Steps[Claim]:
     if "failure" in report:
         summary, _, tail = report["failure"].partition("\n")
         return Claim(host_failure=fault(HOST, summary, tail))
+    if "of_role" in report:
+        return Claim(report=report["of_role"])
     claim = yield from make_claim(**report["said"])
     if report["todos"]:
         yield from transact(partial(_add_todos, lease.turn))
@@ -213,12 +216,17 @@ def _end_early(
     """Close a turn unchecked. It is free if the agent never worked in it."""
     root = yield from root_of(caller, turn)
     rules = (yield from current_revision((yield from read_head()))).terms.turn
-    if rules.commit:
+    works = role_of(turn.todo) == "work"
+    if not works and (left := (yield from open_lease(turn.turn))):
+        from turnkeep.core.turn.roles.base import role_turn
+
+        yield from role_turn(turn, root).remove_copy(left)
+    if works and rules.commit:
         from turnkeep.core.turn.leftovers import remember_unchecked
 
         yield from remember_unchecked(turn, root, rules)
     yield from record_work(turn.turn, root)
-    tree = yield from Fingerprint(root)
+    tree = (yield from Fingerprint(root)) if works else turn.tree
 
     def end(txn: Transaction) -> Steps[bool]:
         if (lease := (yield from open_lease(turn.turn))) is None:
