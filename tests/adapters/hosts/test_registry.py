@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from turnkeep.adapters.hosts import NAMES, host_named
+from turnkeep.adapters.hosts.local import LocalHosts
 
 ROOT = Path(__file__).parents[3]
 HOSTS = ROOT / "adapters/turnkeep/adapters/hosts"
@@ -29,3 +30,17 @@ def test_a_host_is_named_only_in_its_folder_and_on_its_line_of_the_registry(name
 def test_a_hosts_facts_and_its_driver_bear_its_name(name):
     host = host_named(name)
     assert host.name == host.driver().name == name
+
+
+@pytest.mark.parametrize(
+    ("installed", "besides", "offered"),
+    [
+        (["claude", "gemini"], (), ["claude"]),
+        (["claude", "gemini"], ("claude",), ["gemini"]),
+        (["gemini", "qwen"], (), ["gemini", "qwen"]),
+    ],
+)
+def test_another_agent_on_the_path_leaves_plain_run_its_host(tmp_path, installed, besides, offered):
+    for name in installed:
+        (tmp_path / name).touch(0o755)
+    assert LocalHosts(None, {"PATH": str(tmp_path)}, list).find(besides) == offered

@@ -26,6 +26,8 @@ class HostFacts(NamedTuple):
     """The bytes of a command's output that surely reach its model."""
     own_folders: tuple[str, ...] = ()
     """Where its installers put it, under the home folder. Those may be missing from the PATH."""
+    is_preferred: bool = False
+    """Where nobody names a host, the others are considered only if no such host is installed."""
 
     # What it tells the programs that it starts.
     conversation_variable: str | None = None

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts import NAMES, host_named
+from turnkeep.adapters.hosts.acp.driver import AcpHost
 from turnkeep.adapters.hosts.command import CommandHost
 from turnkeep.adapters.hosts.detection import installed_hosts
 from turnkeep.adapters.hosts.process_host import call_file
@@ -28,7 +29,8 @@ class LocalHosts:
 
     def find(self, besides: tuple[str, ...]) -> str:
         installed = installed_hosts(self._environment)
-        return self._pick([name for name in installed if name not in besides] or installed)
+        names = [name for name in installed if name not in besides] or installed
+        return self._pick([name for name in names if host_named(name).is_preferred] or names)
 
     def inspect(self, host: HostChoice, sign_in: bool) -> HostTraits:
         driver = self._driver(host)
@@ -58,6 +60,8 @@ class LocalHosts:
         record = recall(call_file(self._home, goal, call, "record"))
         if record and record.host in NAMES:
             return self._driver(HostChoice(record.host))
+        if record and record.host == AcpHost.name:
+            return self._driver(HostChoice(acp=""))
         return self._driver(HostChoice(command=""))
 
     def _driver(self, host: HostChoice) -> Host:
@@ -69,6 +73,8 @@ class LocalHosts:
     def _make(self, host: HostChoice) -> Host:
         if host.command is not None:
             return CommandHost(host.command, self._home, self._environment, host.busy)
+        if host.acp is not None:
+            return AcpHost(host.acp, self._home, self._environment, host.model, host.args)
         if host.name not in NAMES:
             fix = f"Use {' or '.join(NAMES)}."
             raise HostUnavailable("unknown_host", f"There is no host {host.name!r}.", fix)

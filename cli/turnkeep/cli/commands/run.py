@@ -32,6 +32,7 @@ _PLAIN_COMMAND = next(host.plain_command for host in every_host() if host.plain_
 @click.option("--model", metavar="NAME", help="The host's model.")
 @click.option("--host-arg", metavar="ARG", multiple=True, help="One more for the host.")
 @click.option("--host-command", metavar="COMMAND", help="Any program, given the brief as input.")
+@click.option("--host-acp", metavar="COMMAND", help="Any agent with the Agent Client Protocol.")
 @click.option(
     "--fallback",
     type=click.Choice(NAMES),
@@ -55,6 +56,7 @@ def run(
     model: str | None,
     host_arg: tuple[str, ...],
     host_command: str | None,
+    host_acp: str | None,
     fallback: tuple[str, ...],
     once: bool,
     no_wait: bool,
@@ -71,7 +73,7 @@ def run(
     After a crash or an interruption, run the same command again.
     """
     hosts = AskedHosts(
-        _asked_host(HostChoice(host, model, host_arg, command=host_command)), fallback
+        _asked_host(HostChoice(host, model, host_arg, command=host_command, acp=host_acp)), fallback
     )
     if not session.as_json and sys.stdin.isatty() and sys.stdout.isatty():
         session.wiring.ask_which_host = _ask_which_host
@@ -126,8 +128,14 @@ def _asked_host(asked: HostChoice) -> HostChoice:
     ):
         raise BadInput(
             "bad_usage",
-            "--host-command needs a command, and does not go with --host, --model or --host-arg.",
+            "--host-command needs a command, and goes with no other option of a host.",
             "Put the model and the arguments in the command itself.",
+        )
+    if asked.acp is not None and (asked.name is not None or not asked.acp.strip()):
+        raise BadInput(
+            "bad_usage",
+            "--host-acp needs a command, and does not go with --host.",
+            "Name one host.",
         )
     return asked
 

@@ -36,6 +36,7 @@ HOST = HostFacts(
     _hooks,
     _setup,
     own_folders=(".local/bin", ".claude/local"),
+    is_preferred=True,
     output_limit=29_000,  # It shows 30,000 characters.
     conversation_variable="CLAUDE_CODE_SESSION_ID",
     marker_variable="CLAUDECODE",

@@ -63,7 +63,7 @@ def only_host(installed: Sequence[str], known: Sequence[str]) -> str:
     if not installed:
         raise HostUnavailable(
             "no_host",
-            f"Neither {' nor '.join(known)} is on the PATH.",
+            f"No host is on the PATH: {', '.join(known)}.",
             phrase("Install one, or name any program with {host_command}."),
         )
     if len(installed) > 1:

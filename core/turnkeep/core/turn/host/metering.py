@@ -31,9 +31,15 @@ def require_meterable_limits(
         if any(meters.limit_of(each, meter) is not None for each in (budget, budget.window) if each)
     ]
     if not host.reports_tokens:
-        how = "reports" if host.structured else "writes to $TURNKEEP_RESULT"
+        if limited and host.structured:  # Unlike a command, it cannot be made to report usage.
+            raise BadInput(
+                "unmeterable_limit",
+                f"The goal has a limit on {limited[0].name}, and this agent's usage cannot be "
+                "metered in full.",
+                phrase("Limit turns or hours instead. Then run `{}`.", command("apply")),
+            )
         warnings = [
-            f"The limit on {meter.name} counts only what this host {how}. "
+            f"The limit on {meter.name} counts only what this host writes to $TURNKEEP_RESULT. "
             "Turns with no such report are shown as unmetered."
             for meter in limited
         ]
