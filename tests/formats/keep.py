@@ -87,12 +87,19 @@ def shape():
     return found
 
 
-class TreeAt:
-    def __init__(self, tree, folder):
-        self._tree, self._folder = tree, str(folder)
+class InFolder:
+    """An adapter that works in a real folder wherever it is given `ROOT`."""
+
+    def __init__(self, adapter, folder):
+        self._adapter, self._folder = adapter, str(folder)
 
     def __getattr__(self, name):
-        return lambda _root, *rest: getattr(self._tree, name)(self._folder, *rest)
+        return lambda *given: getattr(self._adapter, name)(*map(self._moved, given))
+
+    def _moved(self, value):
+        if getattr(value, "folder", None) == ROOT:
+            return attrs.evolve(value, folder=self._folder)
+        return self._folder if value == ROOT else value
 
 
 def fill(store, home, project):
@@ -101,11 +108,14 @@ def fill(store, home, project):
     environment = {"TURNKEEP_HOME": str(home), "PATH": os.environ["PATH"], "HOME": str(home)}
     with closing(Wiring(environment, store)) as wiring:
         world.store, world.archive = wiring.store, wiring.archive
-        world.tree = TreeAt(wiring.tree, project)
+        for port in ("tree", "checkpoints", "copies"):
+            setattr(world, port, InFolder(getattr(wiring, port), project))
+        (project / "first.txt").unlink(missing_ok=True)
         run = Interpreter(world, CALLER.goal).run
         expect(run(apply_file(CALLER, f"{ROOT}/turnkeep.toml")))
         for result, question in ("done", None), ("blocked", "Which way?"), ("done", None):
             expect(run(next_turn(CALLER)))
+            (project / "first.txt").write_text("The first turn's work.\n")
             claim = run(make_claim(result, "A note.", question, None, None))
             expect(run(finishing.done(CALLER, finishing.NamedTurn(None, None), claim, {})))
         expect(run(export_goal(CALLER, "export")))

@@ -52,3 +52,8 @@ def test_a_ledger_of_every_format_opens_and_its_open_turn_is_finished(format, ki
         assert status["budget"]["turns"] == {"limit": 5, "spent": 2, "reserved": 0}
         assert [gate["question"] for gate in status["gates"]] == ["Which way?"]
         assert project.json("doctor")["unsettled"] == []
+        if format > 1 and kind != "postgres":  # Its checkpoints are not in the database.
+            assert [each["path"] for each in project.json("diff")["files"]] == [
+                "first.txt",
+                "last.txt",
+            ]

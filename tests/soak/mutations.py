@@ -182,6 +182,6 @@ MUTATIONS = {
         "False",
     ),
     # Waiting costs no tokens.
-    "held work is admitted": ("rules/guard.py", " if work not in blocked", ""),
+    "held work is admitted": ("rules/guard.py", " if it not in summary.active_blockers", ""),
     "a paused goal runs": ("rules/guard.py", "    _paused,\n", ""),
 }

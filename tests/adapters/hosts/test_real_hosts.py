@@ -180,6 +180,7 @@ def test_signed_out_does_not_sit_through_retries(rig_for, name):
 def test_a_host_with_no_key_is_unavailable(rig_for, name):
     rig = rig_for(name)
     del rig.machine.env[{"codex": "SCRIPTED_API_KEY", "claude": "ANTHROPIC_API_KEY"}[name]]
+    rig.host = DRIVERS[name](rig.home, rig.machine.env)
     assert "login" in rig.run().ending.fix
 
 
@@ -194,7 +195,7 @@ def test_an_argument_that_the_host_refuses_makes_it_unavailable(rig_for, name):
     ("name", "step", "kind"),
     [
         ("codex", overloaded(), "no_capacity"),
-        ("codex", error(500), "no_capacity"),
+        ("codex", error(500), "down"),
         ("codex", quota_exhausted(), "quota_exhausted"),
         ("codex", error(400), "failed"),
         ("claude", overloaded(), "no_capacity"),

@@ -57,7 +57,9 @@ def test_a_preview_shows_the_changes_and_the_trust_step_and_writes_nothing(proje
     plan = project.preview(host)
     assert project.snapshot() == {}
     assert {change.action for change in plan.changes} == {"create"}
-    assert "+1. Run `turnkeep next`" in plan.changes[0].diff
+    # Codex's login shell would not find a bare `turnkeep` here.
+    program = {"codex": shlex.join(PIN.prefix), "claude": "turnkeep"}[host]
+    assert f"+1. Run `{program} next`" in plan.changes[0].diff
     assert "/hooks" in plan.notes[0]
 
 

@@ -271,7 +271,7 @@ def test_a_week_with_two_subscriptions_and_an_outage_never_sleeps_while_a_host_i
         used[period(host, now)] += 1
         clock.advance(17 * MINUTE)
         sent[host] += 1000
-        last = used[period(host, now)] == quota[host]
+        last = used[period(host, now)] == quota[host] and clock.wall < resets
         return [ended("usage_limit", 1000, resets_at=resets)] if last else finishing(call)
 
     real_sleep = clock.sleep
