@@ -30,6 +30,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "pr": "pull_request:pr",
         "answer": "steer:answer",
         "approve": "steer:approve",
+        "budget": "budget:budget",
         "pause": "steer:pause",
         "resume": "steer:resume",
         "ui": "servers:ui",

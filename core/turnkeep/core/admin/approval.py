@@ -17,7 +17,7 @@ from turnkeep.core.base.text import counted, require_text
 from turnkeep.core.ledger.authority import require_person
 from turnkeep.core.ledger.blockers import forget_work
 from turnkeep.core.ledger.lookups import current_revision, read_head
-from turnkeep.core.ledger.planned_todos import follow_plan
+from turnkeep.core.ledger.planned_todos import approved_todos, follow_plan
 from turnkeep.core.ledger.seals import breaches_of, keep_seal
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.caller import Caller
@@ -33,8 +33,8 @@ from turnkeep.core.model.goal import (
 from turnkeep.core.model.head import HEAD, Head, Revision
 from turnkeep.core.model.ids import slug
 from turnkeep.core.model.outcomes import OutcomeState
-from turnkeep.core.model.todos import Todo, outcome_work
-from turnkeep.core.ports.ledger import ForGoal, Read, Scan, Write
+from turnkeep.core.model.todos import outcome_work
+from turnkeep.core.ports.ledger import ForGoal, Read, Write
 from turnkeep.core.ports.machine import IsFolder, RandomHex, ReadFile, WriteFile
 from turnkeep.core.ports.tree import KeepOriginals, MakeSeal, Uncommitted
 from turnkeep.core.rules.goal_file.changes import Change, compare, renamed, unseen_requirements
@@ -153,8 +153,7 @@ def apply_file(caller: Caller, path: str, waivers: Waivers = _NO_WAIVERS) -> Ste
 def _write_again(goal: str, path: str) -> Steps[Approval]:
     """For a file that is lost, as to `git clean`. Nothing is approved, protected files included."""
     revision = yield from current_revision((yield from read_head()))
-    todos = sorted((yield from Scan(Todo)), key=lambda todo: todo.position)
-    planned = tuple(todo.plan for todo in todos if todo.origin == "file")
+    planned = yield from approved_todos()
     yield from WriteFile(path, new_goal_file(Proposal(goal, revision.terms, planned)))
     warning = f"{path} was missing, and is written again as it was approved. Edit it, then apply."
     return Approval(goal, revision.number, False, [], [warning], ())

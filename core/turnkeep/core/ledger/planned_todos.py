@@ -15,6 +15,12 @@ from turnkeep.core.rules.goal_file.changes import Change, compare_todos
 from turnkeep.core.rules.todos import require_room, with_waiting_counts
 
 
+def approved_todos() -> Steps[tuple[PlannedTodo, ...]]:
+    """As the goal file stated them when it was last approved."""
+    todos = sorted((yield from Scan(Todo)), key=lambda todo: todo.position)
+    return tuple(todo.plan for todo in todos if todo.origin == "file")
+
+
 def follow_plan(
     txn: Transaction, planned: Sequence[PlannedTodo], renamed_outcomes: Mapping[str, str]
 ) -> Steps[list[Change]]:

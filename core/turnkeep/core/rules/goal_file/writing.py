@@ -85,6 +85,14 @@ def with_longer_lists(
     return _rewritten(content, document.as_string())
 
 
+def with_limits(content: bytes, limits: Mapping[str, float]) -> bytes:
+    """For a file that parses. Sets keys of its budget."""
+    document = _document(content)
+    for name, limit in limits.items():
+        document.setdefault("budget", {})[name] = int(limit) if limit == int(limit) else limit
+    return _rewritten(content, document.as_string())
+
+
 def show_value(value: Any, kind: object = None) -> str:
     """A value as TOML, on one line."""
     if kind is Seconds:

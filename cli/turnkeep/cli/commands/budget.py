@@ -1,0 +1,32 @@
+"""`budget`."""
+
+import click
+
+from turnkeep.cli.commands.goal import approval_document, approval_lines
+from turnkeep.cli.session import Session, command
+from turnkeep.cli.text.status import budget_line
+from turnkeep.core.admin.limits import change_limits
+from turnkeep.core.admin.status import status
+
+
+@command("budget", "turnkeep budget --turns 50", writes=True)
+@click.option("--turns", type=int, metavar="N", help="The limit of turns.")
+@click.option("--tokens", type=int, metavar="N", help="The limit of tokens.")
+@click.option("--usd", type=float, metavar="N", help="The limit of dollars.")
+@click.option("--hours", type=float, metavar="N", help="The limit of hours at work.")
+def budget(session: Session, **given: float | None) -> None:
+    """Show the budget, or change a limit and approve that alone."""
+    limits = {name: limit for name, limit in given.items() if limit is not None}
+    approval = session.perform(change_limits(session.caller, limits)) if limits else None
+    state = session.perform(status(session.caller))
+    document: dict[str, object] = {"budget": state["budget"], "file_differs": state["file_differs"]}
+    lines = [f"Spent: {budget_line(state['budget'])}"]
+    if approval is not None:
+        document |= approval_document(approval)
+        verb = "Approved" if approval.changed else "That is already the limit of"
+        lines.insert(0, f"{verb} revision {approval.revision}.")
+        if state["file_differs"]:
+            lines.append("The goal file has other edits, which count only once they are applied.")
+        lines[1:1] = approval_lines(session, approval)[:-1]
+        lines.append(f"Next: {session.wording(state['then'])}")
+    session.emit(document, "\n".join(lines))
