@@ -31,6 +31,9 @@ class Home(NamedTuple):
     def locks(self) -> Path:
         return self.path / "locks"
 
+    def runs(self, goal: str) -> Path:
+        return self.path / "runs" / goal
+
     def worktrees(self, goal: str) -> Path:
         return self.path / "worktrees" / goal
 

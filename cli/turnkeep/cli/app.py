@@ -22,6 +22,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "apply": "goal:apply",
         "import": "importing:import_",
         "run": "run:run",
+        "stop": "background:stop",
         "status": "status:status",
         "log": "status:log",
         "report": "status:report",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from turnkeep.core.ports.listener import Listener, RunEntry
     from turnkeep.core.ports.machine import Machine
     from turnkeep.core.ports.plans import Plans
+    from turnkeep.core.ports.runs import Runs
     from turnkeep.core.ports.shell import Shell
     from turnkeep.core.ports.shipping import Shipping
     from turnkeep.core.ports.storage import Logs, Streams
@@ -148,6 +150,18 @@ class Wiring:
         from turnkeep.adapters.logs import LocalLogs
 
         return LocalLogs(self.home)
+
+    @cached_property
+    def runs(self) -> Runs:
+        from turnkeep.adapters.runs import LocalRuns
+
+        environment = dict(self.environment)
+        if "TURNKEEP_HOME" in environment:
+            environment["TURNKEEP_HOME"] = str(self.home.path)
+        if self.command_line().store:  # As an argument, its password would show to everyone.
+            environment["TURNKEEP_STORE"] = self.address
+        spelling = CommandLine((sys.executable, "-P", "-m", "turnkeep.cli"))
+        return self._closing(LocalRuns(self.home, environment, spelling.words))
 
     @cached_property
     def shell(self) -> Shell:

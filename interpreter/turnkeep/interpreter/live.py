@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from datetime import tzinfo
 
     from turnkeep.core.model.plans import Plan
+    from turnkeep.core.model.run_process import RunExit, RunProcess
     from turnkeep.core.model.runs import Finished
     from turnkeep.core.ports import (
         clock,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
         listener,
         machine,
         plans,
+        runs,
         storage,
     )
     from turnkeep.core.ports.shell import Notify, RunCheck, RunProbe, SandboxFault
@@ -128,6 +130,23 @@ class Interpreter(
 
     def announce(self, effect: listener.Announce) -> None:
         self.ports.listener.hear(effect.entry)
+
+    # Runs
+
+    def enrol_run(self, effect: runs.EnrolRun) -> None:
+        self.ports.runs.enrol(self.goal, effect)
+
+    def list_runs(self, _: runs.ListRuns) -> list[RunProcess]:
+        return self.ports.runs.of_goal(self.goal)
+
+    def start_run(self, effect: runs.StartRun) -> int:
+        return self.ports.runs.start(self.goal, effect.run, effect.root)
+
+    def poll_run(self, effect: runs.PollRun) -> RunExit | None:
+        return self.ports.runs.poll(effect.pid)
+
+    def interrupt_run(self, effect: runs.InterruptRun) -> bool:
+        return self.ports.runs.interrupt(self.goal, effect.agent)
 
     # Checks and hosts
 

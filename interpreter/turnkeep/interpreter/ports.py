@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from turnkeep.core.ports.listener import Listener
     from turnkeep.core.ports.machine import Machine
     from turnkeep.core.ports.plans import Plans
+    from turnkeep.core.ports.runs import Runs
     from turnkeep.core.ports.shell import Shell
     from turnkeep.core.ports.shipping import Shipping
     from turnkeep.core.ports.storage import Logs, Streams
@@ -38,6 +39,9 @@ class Ports(Protocol):
 
     @property
     def machine(self) -> Machine: ...
+
+    @property
+    def runs(self) -> Runs: ...
 
     @property
     def shell(self) -> Shell: ...

@@ -10,6 +10,7 @@ from turnkeep.adapters.fakes.copies import FakeCopies
 from turnkeep.adapters.fakes.host import ScriptedHost
 from turnkeep.adapters.fakes.host_setup import FakeHostSetup
 from turnkeep.adapters.fakes.machine import FakeMachine
+from turnkeep.adapters.fakes.runs import FakeRuns
 from turnkeep.adapters.fakes.shell import Check, FakeShell
 from turnkeep.adapters.fakes.shipping import FakeShipping
 from turnkeep.adapters.fakes.storage import FakeStreams, NoLogs
@@ -36,6 +37,7 @@ class FakeWorld:
         self.archive: Archive = MemoryArchive()
         self.clock = FakeClock()
         self.machine = FakeMachine(roots)
+        self.runs = FakeRuns()
         self.shell = FakeShell(roots, commands)
         self.tree = FakeTree(roots)
         self.checkpoints = FakeCheckpoints(self.tree)

@@ -11,6 +11,7 @@ NewColumns: TypeAlias = Mapping[str, Mapping[str, Column]]
 NEW_COLUMNS: Sequence[NewColumns] = (
     {
         "goals": {
+            "stop": "json",
             "left_out": "json",
             "check_outputs": "json",
             "unseen": "json",
@@ -31,7 +32,7 @@ NEW_COLUMNS: Sequence[NewColumns] = (
             "has_fallback": "boolean",
         },
         "turns": {"repository": "json"},
-        "leases": {"merging": "json", "checkpoint": "text"},
+        "leases": {"merging": "json", "by_run": "boolean", "checkpoint": "text"},
         "writebacks": {"summary": "text"},
     },
 )

@@ -4,6 +4,7 @@ import os
 
 import click
 
+from turnkeep.cli.running.lifetime import record_end
 from turnkeep.cli.session import Session, command
 from turnkeep.cli.text.output import error_record
 from turnkeep.core.base.problem import Problem
@@ -34,7 +35,10 @@ def after_run(session: Session, exit: int, remote: str | None, branch: str | Non
         again = session.wording(session.caller.command("pr", remote=remote))
         text = f"No pull request: {said['message']}\n{said['fix']}\nTo try only that again: {again}"
         session.emit({"event": "pull_request", "text": text, **said}, text)
-        return exit or (0 if problem.code == "nothing_to_ship" else problem.exit)
+        if problem.code == "nothing_to_ship":
+            return exit
+        record_end(session, problem.exit, f"No pull request: {said['message']}", said["fix"])
+        return exit or problem.exit
     return exit
 
 

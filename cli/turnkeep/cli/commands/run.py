@@ -8,12 +8,14 @@ from typing import Any
 import click
 
 from turnkeep.adapters.hosts import NAMES, every_host
-from turnkeep.cli.commands import delivery_options, pull_request
+from turnkeep.cli.commands import background, delivery_options, pull_request
 from turnkeep.cli.running.interruption import Interrupted, interruptible
+from turnkeep.cli.running.lifetime import enrolled, record_signal
 from turnkeep.cli.running.progress import showing_progress
 from turnkeep.cli.session import Session, command
 from turnkeep.cli.text.output import OutputLost
 from turnkeep.cli.text.status import status_screen
+from turnkeep.core.admin.runs import finish_run
 from turnkeep.core.admin.status import status
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import HostChoice
@@ -39,6 +41,7 @@ _PLAIN_COMMAND = next(host.plain_command for host in every_host() if host.plain_
     multiple=True,
     help="One more host, for when those before it are out.",
 )
+@click.option("--detach", is_flag=True, help="Go on in the background, with no terminal.")
 @click.option("--once", is_flag=True, help="Stop after one turn.")
 @click.option("--no-wait", is_flag=True, help="Exit 11 instead of sleeping.")
 @click.option("--stay", is_flag=True, help="Sleep also when a person or more budget is needed.")
@@ -58,6 +61,7 @@ def run(
     host_command: str | None,
     host_acp: str | None,
     fallback: tuple[str, ...],
+    detach: bool,
     once: bool,
     no_wait: bool,
     stay: bool,
@@ -79,7 +83,6 @@ def run(
         session.wiring.ask_which_host = _ask_which_host
     side_by_side = _worker_options(workers, setup, None if pr and not workers else remote, branch)
     session.wording.run_options = _to_repeat(click.get_current_context().params)
-    caller = session.caller
     if pr:
         pull_request.before_run(session, remote)
     options = RunOptions(
@@ -88,6 +91,15 @@ def run(
     options = options._replace(
         switches=delivery_options.asked(session.wiring.environment, **switches)
     )
+    if detach:
+        return background.detach(session, click.get_current_context().params)
+    with enrolled(session):
+        code = _drive(session, options, side_by_side)
+        return pull_request.after_run(session, code, remote, branch) if pr and code < 128 else code
+
+
+def _drive(session: Session, options: RunOptions, side_by_side: WorkerOptions | None) -> int:
+    caller = session.caller
     try:
         with interruptible(), showing_progress(session):
             if side_by_side is None:
@@ -98,12 +110,14 @@ def run(
                 end = run_workers(session, side_by_side, options)
     except Interrupted as interruption:
         session.perform(end_host(caller))
+        record_signal(session, interruption.number)
         with suppress(OSError, OutputLost):  # The terminal may be gone.
             text = "Interrupted. Run the same command to carry on."
             session.emit({"event": "interrupted", "text": text}, text)
         return 128 + interruption.number
+    session.perform(finish_run(caller, session.wording.run_options, end))
     _emit_end(session, end)
-    return pull_request.after_run(session, end.exit, remote, branch) if pr else end.exit
+    return end.exit
 
 
 def _to_repeat(given: Mapping[str, Any]) -> dict[str, Any]:

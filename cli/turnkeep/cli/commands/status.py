@@ -10,6 +10,7 @@ from turnkeep.cli.text.status import event_line, status_screen
 from turnkeep.core.admin import status as standing
 from turnkeep.core.admin.views import history
 from turnkeep.core.admin.views.history import TurnHistory
+from turnkeep.core.base.problem import BadInput
 from turnkeep.core.delivery.brief import brief_of
 from turnkeep.core.delivery.prose import brief_text, failure_text
 from turnkeep.core.model.head import Event
@@ -39,8 +40,11 @@ def report(session: Session) -> None:
     "--all", "everything", is_flag=True, help=f"Not only the last {history.LOGGED} events."
 )
 @click.option("--turn", metavar="ID", help="Show all that is known of one turn, whoever held it.")
-def log(session: Session, everything: bool, turn: str | None) -> None:
+@click.option("--follow", is_flag=True, help="Go on showing the run until it ends.")
+def log(session: Session, everything: bool, turn: str | None, follow: bool) -> None:
     """Show what has happened, oldest first."""
+    if follow and turn is not None:
+        raise BadInput("bad_usage", "--follow shows a run, and not one turn.", "Leave one out.")
     if turn is not None:
         past = session.on_goal(history.turn_history(turn))
         outputs = host_outputs(
@@ -49,17 +53,30 @@ def log(session: Session, everything: bool, turn: str | None) -> None:
         session.emit(
             {**past, "host_output": outputs}, lambda: _history_text(session, past, outputs)
         )
+    elif follow:
+        from turnkeep.cli.commands import background
+
+        latest = [] if everything else session.on_goal(history.latest_events())
+        background.follow(session, _NewEvents(session, latest[0].number - 1 if latest else 0).show)
     elif everything:
-        seen = 0
-        while events := session.on_goal(history.events_after(seen)):
-            _emit(session, events)
-            seen = events[-1].number
+        _NewEvents(session, 0).show()
     else:
         events = session.on_goal(history.latest_events())
         _emit(session, events)
         if events and events[0].number > 1:
             whole = session.caller.command("log", all=True)
             warn(f"For the earlier events too: {session.wording(whole)}")
+
+
+class _NewEvents:
+    def __init__(self, session: Session, seen: int) -> None:
+        self._session = session
+        self._seen = seen
+
+    def show(self) -> None:
+        while events := self._session.on_goal(history.events_after(self._seen)):
+            _emit(self._session, events)
+            self._seen = events[-1].number
 
 
 def _emit(session: Session, events: list[Event]) -> None:

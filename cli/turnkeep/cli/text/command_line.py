@@ -22,16 +22,19 @@ class CommandLine(Wording):
         return f"--{name.replace('_', '-')}"
 
     def command(self, command: Command) -> str:
+        return join(self.words(command))
+
+    def words(self, command: Command) -> list[str]:
         options = {**command.options, **(self.run_options if command.name == "run" else {})}
         store = options.pop("store", self.store)
         goal = self.goal if command.goal is None else command.goal
         options |= {"goal": goal or None, "store": store}
-        flags = [word for option in options.items() for word in self._words(*option)]
+        flags = [word for option in options.items() for word in self._flags(*option)]
         if command.agent is not None:
             flags.append(f"--agent={command.agent}")  # The hook knows our output by this form.
         if any(argument.startswith("-") for argument in command.arguments):
-            return join([*self.program, *command.name.split(), *flags, "--", *command.arguments])
-        return join([*self.program, *command.name.split(), *command.arguments, *flags])
+            return [*self.program, *command.name.split(), *flags, "--", *command.arguments]
+        return [*self.program, *command.name.split(), *command.arguments, *flags]
 
     def merge_command(self, merge: MergeCommand) -> str:
         if merge.remote is None:
@@ -39,7 +42,7 @@ class CommandLine(Wording):
         pull = ["pull", "--no-rebase", "--no-edit", merge.remote, merge.branch]
         return join(["git", "-C", merge.root, *pull])
 
-    def _words(self, name: str, value: OptionValue) -> Iterator[str]:
+    def _flags(self, name: str, value: OptionValue) -> Iterator[str]:
         flag = self.option(name)
         if value is True:
             yield flag

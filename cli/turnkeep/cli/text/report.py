@@ -19,7 +19,7 @@ def report_blocks(status: GoalReport, show_time: Callable[[float], str]) -> list
     blocks = [
         *(f"**{plain(line)}**" for line in screen.amended_lines(status)),
         f"# {plain(status['objective'])}",
-        f"**{screen.state_words(status['state']).capitalize()}.** {plain(status['reason'])}",
+        f"**{screen.heading(status)}.** {plain(status['reason'])}",
         _list([*facts, *screen.caution_lines(status)]),
     ]
     for outcome in status["outcomes"]:

@@ -11,6 +11,7 @@ from turnkeep.core.model.head import LogEntry
 from turnkeep.core.model.status import OpenWait, OutcomeStatus, Status, TodoCounts
 from turnkeep.core.ports.listener import RunEntry
 from turnkeep.core.rules.budget import usage_words
+from turnkeep.core.rules.liveness import NEEDS_ONLY_A_RUN
 
 _ROWS = 10
 
@@ -21,7 +22,8 @@ def status_screen(status: Status, show_time: Callable[[float], str], wording: Wo
     lines = [
         *amended_lines(status),
         f"{one_line(status['objective'])}  ({status['goal']})",
-        f"{state_words(status['state']).capitalize()}. {reason}{until}".rstrip(),
+        f"{heading(status)}. {reason}{until}".rstrip(),
+        *run_lines(status),
         "",
         *_section("Outcomes", [_outcome(each) for each in status["outcomes"]]),
         *_section("Todos", [todos_line(status["todos"])] if status["todos"]["total"] else []),
@@ -41,6 +43,25 @@ def status_screen(status: Status, show_time: Callable[[float], str], wording: Wo
     if status["state"] == "out_of_budget":
         lines.append("Raise the limit in the goal file. All progress is kept.")
     return "\n".join([*lines, f"Next: {wording(status['then'])}"])
+
+
+def heading(status: Status) -> str:
+    if status["state"] in NEEDS_ONLY_A_RUN and (status["interrupted"] or status["stopped"]):
+        return "Interrupted" if status["interrupted"] else "Stopped"
+    return state_words(status["state"]).capitalize()
+
+
+def run_lines(status: Status) -> Iterator[str]:
+    """What the heading and its reason leave unsaid of the run."""
+    if stop := status["stopped"]:
+        if stop["reason"] != status["reason"]:
+            yield f"The last run stopped. {stop['reason']}"
+        if stop["fix"]:
+            yield stop["fix"]
+    elif status["interrupted"] and status["state"] not in NEEDS_ONLY_A_RUN:
+        yield "A run was interrupted, and its turn is still open."
+    elif status["running"] and status["state"] not in ("working", "proved"):
+        yield "A run is alive, and goes on as soon as it can."
 
 
 def amended_lines(status: Status) -> list[str]:

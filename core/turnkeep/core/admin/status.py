@@ -34,12 +34,13 @@ from turnkeep.core.model.status import (
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.ports.ledger import Read, Scan
 from turnkeep.core.ports.machine import ReadFile
-from turnkeep.core.rules import budget
+from turnkeep.core.ports.runs import ListRuns
+from turnkeep.core.rules import budget, liveness
 from turnkeep.core.rules.denials import allowing_line
 from turnkeep.core.rules.fallback import outages_of
-from turnkeep.core.rules.guard import goal_state, is_stale
+from turnkeep.core.rules.guard import is_stale
 from turnkeep.core.rules.host_failures import TABLE as FAILURES
-from turnkeep.core.rules.next_step import merge_command, next_command, workers_command
+from turnkeep.core.rules.next_step import merge_command, workers_command
 from turnkeep.core.rules.todos import total
 
 
@@ -48,7 +49,7 @@ def status(caller: Caller) -> Steps[Status]:
     """It neither verifies nor probes, and writes nothing."""
     summary = yield from read_summary_and_tree(caller)
     head, terms = summary.head, summary.terms
-    state, verdict = goal_state(summary)
+    stands = liveness.standing(caller, summary, (yield from ListRuns()))
     hides = any(each.held_out for each in terms.outcomes) and (yield from is_inside_turn(caller))
     total_change = yield from Read(TotalChange, ONLY)
     outcomes = []
@@ -70,9 +71,12 @@ def status(caller: Caller) -> Steps[Status]:
         "root": caller.root,
         "revision": head.revision,
         "now": summary.now,
-        "state": state,
-        "reason": verdict.reason,
-        "until": verdict.until,
+        "state": stands.state,
+        "reason": stands.reason,
+        "until": stands.until,
+        "running": stands.running,
+        "interrupted": stands.interrupted,
+        "stopped": stands.stopped,
         "stale": is_stale(summary),
         "proof": proof,
         "amended": proof.get("amended", []) if proof else [],
@@ -99,7 +103,7 @@ def status(caller: Caller) -> Steps[Status]:
             )
             for each in summary.open_turns
         ],
-        "then": next_command(caller, summary, state),
+        "then": stands.then,
     }
 
 

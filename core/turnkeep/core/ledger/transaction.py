@@ -14,7 +14,7 @@ from turnkeep.core.ports.ledger import Atomically, Read, Write
 
 T = TypeVar("T")
 
-NOTIFIED_EVENTS = frozenset({"gate", "stall", "out_of_budget", "proved"})
+NOTIFIED_EVENTS = frozenset({"gate", "stall", "out_of_budget", "proved", "stopped"})
 _MAX_OUTBOX = 20
 _RETRIES = 5
 

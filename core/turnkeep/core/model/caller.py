@@ -19,6 +19,8 @@ class Caller(NamedTuple):
     """Whether it came by a way that only agents use, which is never a person's approval."""
     moved_file: str | None = None
     """The goal file of a project that has moved, which the goal's id alone would not find."""
+    is_run: bool = False
+    """Whether it is a `run`, whose turn is interrupted once its process is gone."""
 
     @property
     def goal_reference(self) -> str:

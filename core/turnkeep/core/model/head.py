@@ -64,6 +64,18 @@ class LogEntry(TypedDict):
     agent: str | None
 
 
+class Stop(TypedDict):
+    """Why a run ended that the person did not end."""
+
+    reason: str
+    fix: str
+    exit: int
+    at: float
+    agent: str
+    turns: int
+    """How many had been opened. A later one makes this history."""
+
+
 @frozen
 class Head(Record):
     table = "goals"
@@ -111,6 +123,7 @@ class Head(Record):
     exhausted_at_revision: int = 0
     outbox: tuple[LogEntry, ...] | None = None
     """Events for the person's notify command. None when there is no such command."""
+    stop: Stop | None = None
     left_out: dict[str, str] | None = None
     """The agents' files that no commit holds, each with the reason."""
     check_outputs: list[str] | None = None

@@ -112,5 +112,14 @@ def receipt_id(kind: str, turn: str) -> str:
     return f"{kind}-{turn}"
 
 
+def worker_prefix(agent: str) -> str:
+    """A number follows. The agent's name is cut, so that the whole is short enough for a name."""
+    return f"{agent[:95]}-w"
+
+
+def is_worker_of(agent: str, name: str) -> bool:
+    return re.fullmatch(rf"{re.escape(worker_prefix(agent))}\d+", name) is not None
+
+
 def branch_name(goal: str) -> str:
     return f"turnkeep/{goal}"

@@ -6,7 +6,7 @@ from turnkeep.core.base.commands import Command, MergeCommand
 from turnkeep.core.model.agents import AllowanceUse
 from turnkeep.core.model.changes import FileChange
 from turnkeep.core.model.decision import MeterStatement, StatedMetric
-from turnkeep.core.model.head import Verification
+from turnkeep.core.model.head import Stop, Verification
 from turnkeep.core.model.outcomes import Finding
 
 
@@ -99,6 +99,11 @@ class Status(TypedDict):
     state: str
     reason: str
     until: float | None
+    running: bool
+    """Whether a run is alive on this machine."""
+    interrupted: bool
+    """Whether the run that holds an open turn is gone."""
+    stopped: Stop | None
     stale: bool
     proof: Verification | None
     amended: list[str]

@@ -122,6 +122,8 @@ class Lease(OfTurn):
     resets_at: float | None = None
     """When the first of them is due back, which `retry_at` is unless the deadline comes sooner."""
     merging: Merging | None = None
+    by_run: bool | None = None
+    """Whether a `run` holds it, and not an agent that took it with `next`."""
     checkpoint: str | None = None
     """The tree from which the agent's next change is measured."""
 

@@ -136,6 +136,7 @@ def capture(
         notes_before=txn.head.notes_delivered,
         answers=whole_goal.answers,
         checkpoint=start.checkpoint,
+        by_run=caller.is_run,
     )
     holder = summary.agent_state or AgentState(agent, caller.root, name)
     holder = evolve(holder, root=caller.root, last_turn=name)
@@ -155,6 +156,7 @@ def capture(
 def _resume(txn: Transaction, caller: Caller, lease: Lease, timeout: float) -> Steps[OpenTurn]:
     if role_of(lease.todo) == "work":
         lease = evolve(lease, conversation=caller.conversation or lease.conversation)
+    lease = evolve(lease, by_run=caller.is_run)
     return (yield from reopen(caller, (yield from renew(txn, lease, timeout))))
 
 

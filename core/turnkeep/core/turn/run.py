@@ -38,6 +38,7 @@ class RunEnd(NamedTuple):
 
 @program
 def run_goal(caller: Caller, options: RunOptions) -> Steps[RunEnd]:
+    caller = caller._replace(is_run=True)
     announcer = Announcer(caller.agent, (yield from read_head()).events)
     yield from become_only_run(caller)
     recovered = yield from _recover(caller)

@@ -17,7 +17,7 @@ from turnkeep.core.ledger.transaction import Transaction, amend, transact
 from turnkeep.core.model.agents import AgentState, Worker
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.head import Branch, Head
-from turnkeep.core.model.ids import branch_name
+from turnkeep.core.model.ids import branch_name, is_worker_of, worker_prefix
 from turnkeep.core.model.turns import Lease
 from turnkeep.core.ports.branches import (
     AdvanceBranch,
@@ -37,8 +37,6 @@ from turnkeep.core.turn.progress import Announcer
 from turnkeep.core.turn.run import RunEnd, become_only_run, run_goal
 
 MAX_WORKERS = 256
-_NAME_CHARACTERS = 95
-"""Of the run's own agent, so that a worker's name is still short enough for an agent's."""
 
 
 class WorkerOptions(NamedTuple):
@@ -82,10 +80,10 @@ def assign_workers(
     tip = yield from _start_branch(caller, head.branch, project)
     yield from amend(partial(_record_branch, caller, tip, project.remote, asked))
 
-    prefix = f"{caller.agent[:_NAME_CHARACTERS]}-w"
+    prefix = worker_prefix(caller.agent)
     names = [f"{prefix}{number}" for number in range(1, asked.size + 1)]
     holders = {lease.agent for lease in (yield from Scan(Lease))}.difference(names)
-    extras = sorted(name for name in holders if re.fullmatch(rf"{re.escape(prefix)}\d+", name))
+    extras = sorted(name for name in holders if is_worker_of(caller.agent, name))
     last_turn = options._replace(once=True, wait=False)
     return [
         *(Assignment(caller._replace(agent=name), project, asked.setup, options) for name in names),

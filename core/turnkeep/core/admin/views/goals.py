@@ -14,9 +14,11 @@ from turnkeep.core.model.decision import MeterStatement
 from turnkeep.core.model.status import OpenWait, Status
 from turnkeep.core.model.summary import HORIZON, Summary
 from turnkeep.core.ports.ledger import ForGoal, ListGoals
+from turnkeep.core.ports.runs import ListRuns
 from turnkeep.core.rules import budget as meters
 from turnkeep.core.rules import todos as index
-from turnkeep.core.rules.guard import decide, goal_state
+from turnkeep.core.rules.guard import decide
+from turnkeep.core.rules.liveness import standing
 
 _BY_READINESS = ("ready", "working", "waiting", "needs_person", "paused", "out_of_budget", "proved")
 _STUCK = ("needs_person", "out_of_budget", "unreadable")
@@ -56,10 +58,10 @@ def plan_quota() -> Steps[list[Outlook]]:
 
 def _outlook(goal: str) -> Steps[Outlook]:
     head = yield from read_head()
-    summary = yield from read_summary_and_tree(
-        Caller(goal, head.home_agent, head.root, head.machine)
-    )
-    state, verdict = goal_state(summary)
+    caller = Caller(goal, head.home_agent, head.root, head.machine)
+    summary = yield from read_summary_and_tree(caller)
+    stands = standing(caller, summary, (yield from ListRuns()))
+    state = stands.state
     holds = summary.active_blockers
     taken = {*holds, *(lease.todo for lease in summary.live_turns)}
     ready = summary.ready if summary.open_todos else summary.failing
@@ -69,8 +71,8 @@ def _outlook(goal: str) -> Steps[Outlook]:
         "objective": summary.terms.objective,
         "root": head.root,
         "state": state,
-        "reason": verdict.reason,
-        "until": verdict.until,
+        "reason": stands.reason,
+        "until": stands.until,
         "could_run": [work for work in ready if may_run and work not in taken][:HORIZON],
         "waiting": [
             {"todo": hold.work, "gate": hold.gate, "until": hold.until, "probe": hold.probe}
