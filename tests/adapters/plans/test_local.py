@@ -39,3 +39,15 @@ def test_a_refusal_names_the_file(plans, tmp_path):
         file.truncate(MAX_PLAN_BYTES + 1)
     with pytest.raises(BadInput, match="64 MiB"):
         plans.read(str(path))
+
+
+def test_a_beads_database_is_told_to_export_first(plans, tmp_path):
+    folder = tmp_path / ".beads"
+    (folder / "embeddeddolt").mkdir(parents=True)
+    (folder / "beads.db").write_bytes(b"SQLite format 3\0")
+    for path in folder, folder / "issues.jsonl", folder / "beads.db":
+        with pytest.raises(BadInput) as caught:
+            plans.read(str(path))
+        assert "bd export" in caught.value.fix
+    (folder / "issues.jsonl").write_text('{"id": "a", "title": "Old"}')
+    assert "out of date" in plans.read(str(folder / "issues.jsonl")).warnings[0]

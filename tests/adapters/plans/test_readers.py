@@ -56,7 +56,7 @@ ISSUES = [
             {"depends_on_id": "b-4", "type": "discovered-from"},
         ],
     },
-    {"id": "b-1", "title": "Epic", "status": "pinned"},
+    {"id": "b-1", "title": "Epic", "status": "deferred"},
     {"id": "b-3", "title": "Shut", "status": "closed", "acceptance_criteria": "It works."},
     {"id": "b-4", "title": "Gone", "status": "tombstone"},
 ]

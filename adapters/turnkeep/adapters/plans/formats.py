@@ -49,8 +49,8 @@ def read_plan(content: bytes, file_name: str, format: str | None, tag: str | Non
                 "Leave only the JSON in the file.",
             )
         plan = _MARKDOWN_READERS[format or _markdown_format(outline, file_name)](outline)
-    elif format == "beads" or (format is None and _is_beads(text)):
-        plan = beads.read(text)
+    elif text.lstrip()[:1] != "[" and (format == "beads" or (format is None and _is_beads(text))):
+        plan = beads.read_lines(text)
     else:
         plan = _read_json(_decode(text), format, tag)
     if tag is not None and plan.format != "taskmaster":
@@ -104,19 +104,25 @@ def _decode(text: str) -> Any:
 
 
 def _json_format(value: Any) -> str | None:
+    if isinstance(value, list) and value and beads.recognises(value[0]):
+        return "beads"
     signs = _JSON_SIGNS.items() if isinstance(value, dict) else ()
     return next((format for format, recognises in signs if recognises(value)), None)
 
 
 def _read_json(value: Any, format: str | None, tag: str | None) -> Plan:
     match format or _json_format(value):
+        case "beads":
+            return beads.read_array(value)
         case "ralph-prd":
             return ralph_prd.read(value)
         case "taskmaster":
             return taskmaster.read(value, tag)
         case "loopx-acceptance":
             return loopx_acceptance.read(value)
-    raise _unknown("This JSON is in no known format: it has no userStories, tasks or criteria.")
+    raise _unknown(
+        "This JSON is in no known format: it has no userStories, tasks, criteria or issues."
+    )
 
 
 def _unknown(cause: str) -> BadInput:

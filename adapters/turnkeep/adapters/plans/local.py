@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from attrs import evolve
+
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.ports.machine import Machine
 from turnkeep.core.ports.plans import MAX_PLAN_BYTES
@@ -29,15 +31,24 @@ class LocalPlans:
         self._machine = machine
 
     def read(self, path: str, format: str | None = None, tag: str | None = None) -> "Plan":
+        from turnkeep.adapters.plans.beads import EXPORT
         from turnkeep.adapters.plans.formats import read_plan
 
-        content = self._machine.read_file(path, MAX_PLAN_BYTES)
+        file = Path(path)
+        of_beads = ".beads" in file.parts[-2:]
+        content = None if file.name == ".beads" else self._machine.read_file(path, MAX_PLAN_BYTES)
         if content is None:
-            raise BadInput("file_missing", f"There is no file {path}.", "Check the path.")
+            fix = EXPORT if of_beads else "Check the path."
+            raise BadInput("file_missing", f"There is no file {path}.", fix)
         try:
-            return read_plan(content, Path(path).name, format, tag)
+            plan = read_plan(content, file.name, format, tag)
         except BadInput as problem:
-            raise BadInput(problem.code, f"{path}: {problem.message}", problem.fix) from None
+            is_database = of_beads and problem.code == "invalid_encoding"
+            fix = EXPORT if is_database else problem.fix
+            raise BadInput(problem.code, f"{path}: {problem.message}", fix) from None
+        if of_beads and any(file.parent.glob("*dolt")):
+            return evolve(plan, warnings=(f"{path} may be out of date. {EXPORT}", *plan.warnings))
+        return plan
 
     def find(self, folder: str) -> list[str]:
         return [*_files(folder, _TOOLS_OWN), *filter(self._is_plan, _files(folder, _PERHAPS))]
@@ -47,7 +58,7 @@ class LocalPlans:
             plan = self.read(path)
         except BadInput:
             return False
-        return bool(plan.items or plan.outcomes)
+        return bool(plan.items or plan.outcomes or plan.criteria)
 
 
 def _files(folder: str, patterns: tuple[str, ...]) -> list[str]:

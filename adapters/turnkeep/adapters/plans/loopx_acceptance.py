@@ -1,6 +1,5 @@
 """LoopX's acceptance JSON: an objective, and criteria that each have a command."""
 
-import shlex
 from typing import Any
 
 from turnkeep.adapters.plans.record import Record
@@ -29,17 +28,11 @@ def read(value: Any) -> Plan:
         "loopx-acceptance",
         objective=acceptance.text("objective"),
         outcomes=tuple(
-            Outcome(it.text("id"), _command(it), requirements=it.texts("description"))
+            Outcome(
+                it.text("id"), it.command("validation_argv"), requirements=it.texts("description")
+            )
             for it in criteria
         ),
         stop=acceptance.texts("non_goals"),
         left_out=tuple(left_out),
     )
-
-
-def _command(criterion: Record) -> str:
-    """LoopX runs the words without a shell, so each is quoted."""
-    argv = criterion.values.get("validation_argv")
-    if not (isinstance(argv, list) and argv and all(isinstance(word, str) for word in argv)):
-        raise criterion.wrong("validation_argv", "a list of the command's words")
-    return shlex.join(argv)

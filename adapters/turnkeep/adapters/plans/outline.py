@@ -38,6 +38,8 @@ class Box:
     parent: "Box | None"
     under: tuple[str, ...]
     """The first lines of the list items that hold it."""
+    lead_in: str
+    """The last line of text above its list, which may serve as a heading."""
     notes: list[str] = Factory(list)
     comments: list[str] = Factory(list)
 
@@ -109,6 +111,7 @@ class _Walk:
         self._items: list[_OpenItem] = []
         self._headings: dict[str, str] = {}
         self._heading_tag = ""
+        self._lead_in = ""
 
     def take(self, token: Token) -> None:
         match token.type:
@@ -126,7 +129,7 @@ class _Walk:
                 self._verbatim(token)
 
     def _heading(self, text: str) -> None:
-        tag = self._heading_tag
+        tag, self._lead_in = self._heading_tag, ""
         self._headings = {above: it for above, it in self._headings.items() if above < tag}
         if tag == "h1" and not self.outline.title and not self.outline.boxes:
             self.outline.title = text
@@ -136,7 +139,9 @@ class _Walk:
 
     def _text(self, content: str) -> None:
         lines = [line.strip() for line in content.split("\n")]
-        if self._items and self._items[-1].first_line is None:
+        if not self._items:
+            self._lead_in = lines[-1][:_LONGEST_LABEL]
+        elif self._items[-1].first_line is None:
             self._items[-1].first_line = lines[0]
             if box := _BOX.match(lines[0]):
                 self._open_box(box[1], box[2] or (lines.pop(1) if lines[1:] else ""))
@@ -152,7 +157,7 @@ class _Walk:
 
     def _open_box(self, mark: str, title: str) -> None:
         under = tuple(item.first_line or "" for item in self._items[:-1])
-        box = Box(mark, title, self.outline.sections[-1], self._box(), under)
+        box = Box(mark, title, self.outline.sections[-1], self._box(), under, self._lead_in)
         self._items[-1] = _OpenItem(title, box)
         self.outline.boxes.append(box)
 

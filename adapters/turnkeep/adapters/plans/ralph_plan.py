@@ -4,7 +4,8 @@ import re
 
 from attrs import evolve
 
-from turnkeep.adapters.plans.outline import Box, Outline, Section, checklist
+from turnkeep.adapters.plans.markdown import read_with_boxes
+from turnkeep.adapters.plans.outline import Box, Outline, Section
 from turnkeep.adapters.plans.record import NAMED_PRIORITIES, read_status
 from turnkeep.core.model.plans import Item, Plan
 
@@ -27,8 +28,9 @@ def recognises(outline: Outline, file_name: str) -> bool:
 
 
 def read(outline: Outline) -> Plan:
-    pairs, warnings = checklist(outline)
-    items = [_placed(box, item) for box, item in pairs] or [
+    plan, boxes = read_with_boxes(outline)
+    warnings = list(plan.warnings)
+    items = list(map(_placed, boxes, plan.items)) or [
         Item(
             title=section.headings[-1],
             status=read_status(status, section.headings[-1], warnings),
@@ -37,12 +39,9 @@ def read(outline: Outline) -> Plan:
         for section in outline.sections
         if (status := _stage_status(section))
     ]
-    return Plan(
-        "ralph-plan",
-        tuple(items),
-        outline.title,
-        warnings=tuple(warnings),
-        left_out=outline.left_out,
+    stages = () if boxes else ((),)  # One phase, so that they run in turn.
+    return evolve(
+        plan, format="ralph-plan", items=tuple(items), phases=stages, warnings=tuple(warnings)
     )
 
 

@@ -1,19 +1,23 @@
 """What the readers share: typed access to JSON objects, statuses, and descriptions."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from attrs import evolve
+
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import TodoStatus
+from turnkeep.core.model.plans import Item
 
 NAMED_PRIORITIES = {"critical": 2, "high": 1, "medium": 0, "low": -1}
 
 _WORDS: dict[TodoStatus, str] = {
-    "open": "open pending todo ready not_started in_progress review blocked hooked",
+    "open": "open pending todo ready not_started in_progress review hooked",
     "done": "done complete completed closed",
     "dropped": "cancelled canceled",
-    "deferred": "deferred pinned",
+    "deferred": "deferred pinned blocked",
 }
 _STATUSES = {word: status for status, words in _WORDS.items() for word in words.split()}
 _LONGEST_CONTEXT = 200
@@ -23,7 +27,17 @@ def read_status(word: str, whose: str, warnings: list[str]) -> TodoStatus:
     spelling = re.sub(r"[\s-]+", "_", word.strip().lower()) or "open"
     if spelling not in _STATUSES:
         warnings.append(f"{whose} has the unknown status {word[:40]!r}; it is taken as open.")
+    elif spelling in ("blocked", "pinned"):
+        warnings.append(f"{whose} is {spelling}, so it is set aside.")
     return _STATUSES.get(spelling, "open")
+
+
+def set_aside(item: Item, reason: str, warnings: list[str]) -> Item:
+    """For an open item that its own tool would give to no agent."""
+    if item.status != "open":
+        return item
+    warnings.append(f"{item.source or item.title[:80]} {reason}, so it is set aside.")
+    return evolve(item, status="deferred")
 
 
 def describe(*parts: tuple[str, str]) -> str:
@@ -75,6 +89,13 @@ class Record:
         if text and not number:
             raise self.wrong(key, "a number")
         return int(number[1]) if number else None
+
+    def command(self, key: str) -> str:
+        """From a list of words that are run without a shell, so each is quoted."""
+        argv = self.values.get(key)
+        if not (isinstance(argv, list) and argv and all(isinstance(word, str) for word in argv)):
+            raise self.wrong(key, "a list of the command's words")
+        return shlex.join(argv)
 
     def record(self, key: str) -> "Record":
         return Record(self.values.get(key) or {}, self._path(key))

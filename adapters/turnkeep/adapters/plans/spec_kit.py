@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from turnkeep.adapters.plans import markdown
+from turnkeep.adapters.plans import markdown, spec_kit_phases
 from turnkeep.adapters.plans.outline import Outline
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.plans import Plan
@@ -24,9 +24,12 @@ def recognises(outline: Outline) -> bool:
 
 
 def read(outline: Outline) -> Plan:
-    plan = markdown.read(outline)
+    plan, boxes = markdown.read_with_boxes(outline, lambda box: _LEADING_ID.match(box.title))
+    headings, phases = spec_kit_phases.headings(boxes)
+    warnings = list(plan.warnings)
+    needs = tuple(spec_kit_phases.needs(outline, headings, warnings))
     items, dependencies = [], 0
-    for item in plan.items:
+    for item, phase, group in zip(plan.items, phases, spec_kit_phases.groups(boxes), strict=True):
         id = _LEADING_ID.match(item.title)
         after = []
         for needed in _dependencies(item.title):
@@ -38,8 +41,11 @@ def read(outline: Outline) -> Plan:
                     f"Its ranges make more than {_MOST_DEPENDENCIES:,} dependencies.",
                     "Split the plan into several goals.",
                 )
-        items.append(evolve(item, source=id[1].capitalize() if id else None, after=tuple(after)))
-    return evolve(plan, format="spec-kit", items=tuple(items))
+        source = id[1].capitalize() if id else None
+        items.append(evolve(item, source=source, after=tuple(after), phase=phase, group=group))
+    return evolve(
+        plan, format="spec-kit", items=tuple(items), phases=needs, warnings=tuple(warnings)
+    )
 
 
 def _dependencies(title: str) -> Iterator[str]:

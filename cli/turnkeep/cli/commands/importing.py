@@ -51,6 +51,7 @@ def _document(imported: Imported) -> dict[str, object]:
         "edges": merged.edges,
         "warnings": warnings,
         "left_out": plan.left_out,
+        "criteria": [criterion.text for criterion in plan.criteria],
         "commands": plan.commands,
         "added": len(merged.todos),
         "outcomes_added": len(merged.outcomes),
@@ -76,6 +77,8 @@ def _lines(session: Session, imported: Imported) -> list[str]:
         if approval.changed
         else f"Goal {approval.goal} has all of it already.",
     ]
+    if plan.criteria:
+        lines.append(f"Boxes that are criteria, and so requirements: {len(plan.criteria):,}.")
     if kinds["done"]:
         lines.append("What the plan calls done is claimed, not proved.")
     if commands := plan.commands:

@@ -1,6 +1,6 @@
 """Another tool's plan, in the one shape that every reader gives."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from turnkeep.core.base.value import frozen
 from turnkeep.core.model.goal import Outcome, TodoStatus
@@ -23,6 +23,20 @@ class Item:
     owner: Literal["agent", "person"] = "agent"
     check: str | None = None
     """Only from a field that the source itself runs as a command."""
+    after_children: tuple[str, ...] = ()
+    """Source ids of items whose children it waits for."""
+    phase: int = 0
+    """A place in the plan's `phases`, where it has any."""
+    group: int | None = None
+    """Within a phase, items run in turn, except for neighbours of one group."""
+
+
+class Criterion(NamedTuple):
+    """What the plan asks of the result. It is no piece of work."""
+
+    text: str
+    title: str
+    """As written. A goal may have it as a todo of this title already."""
 
 
 @frozen
@@ -37,6 +51,9 @@ class Plan:
     warnings: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
     """What the file holds that is no work, and was passed over on purpose."""
+    criteria: tuple[Criterion, ...] = ()
+    phases: tuple[tuple[int, ...], ...] = ()
+    """For each phase, the earlier ones that it waits for."""
 
     @property
     def done(self) -> int:

@@ -72,16 +72,22 @@ def with_additions(
 
 
 def with_longer_lists(
-    content: bytes, stop: Sequence[str], after: Mapping[int, Sequence[str]]
+    content: bytes,
+    stop: Sequence[str],
+    after: Mapping[int, Sequence[str]],
+    requirements: Mapping[int, Sequence[str]],
 ) -> bytes:
-    """Extends `stop`, and the `after` of the todos at these places in the file."""
-    if not stop and not after:
+    """Extends `stop`, and the lists of the todos and outcomes at these places in the file."""
+    if not (stop or after or requirements):
         return content
     document = _document(content)
     if stop:
         document.setdefault("stop", []).extend(stop)
     for place, needed in after.items():
         document["todo"][place].setdefault("after", []).extend(needed)
+    for place, texts in requirements.items():
+        outcome = document["outcome"][place]
+        outcome["requirements"] = [*outcome.get("requirements", ()), *texts]
     return _rewritten(content, document.as_string())
 
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import TodoStatus
-from turnkeep.core.model.plans import Item
+from turnkeep.core.model.plans import Item, Plan
 from turnkeep.core.rules.cycles import closing_edges, find_cycle
+from turnkeep.core.rules.plans.phases import with_phases
 
 MAX_INHERITED = 1_000_000
 
@@ -24,29 +25,26 @@ class Links(NamedTuple):
     warnings: list[str]
 
 
-def link(items: Sequence[Item], ids: Sequence[str]) -> Links:
+def link(plan: Plan, ids: Sequence[str]) -> Links:
     """A parent waits for its children, and they wait for whatever it is stated to wait for."""
+    items = plan.items
     warnings: list[str] = []
-    stated = _stated(items, ids, warnings)
-    edges = sum(map(len, stated.values()))
     children: After = defaultdict(list)
     for id, item in zip(ids, items, strict=True):
         if item.parent is not None:
-            parent = ids[item.parent]
-            children[parent].append(id)
-            if parent in stated[id]:
-                stated[id].remove(parent)
-                warnings.append(
-                    f"{id} depends on its own parent {parent}, which is a cycle; "
-                    "the parent goes last."
-                )
+            children[ids[item.parent]].append(id)
     family = list(_from_the_top(items, ids, children))
     status = _statuses(items, ids, family, warnings)
+    children = {id: [it for it in its if status[it] != "deferred"] for id, its in children.items()}
+    stated, edges = _stated(items, ids, children, warnings)
+    for id, item in zip(ids, items, strict=True):
+        if item.parent is not None and (parent := ids[item.parent]) in stated[id]:
+            stated[id].remove(parent)
+            warnings.append(
+                f"{id} depends on its own parent {parent}, which is a cycle; the parent goes last."
+            )
 
-    after = {
-        id: [*stated[id], *(it for it in children.get(id, ()) if status[it] != "deferred")]
-        for id in ids
-    }
+    after = {id: [*stated[id], *children.get(id, ())] for id in ids}
     cut = set()
     for id, needed, cycle in closing_edges(after):
         cut.add((id, needed))
@@ -54,10 +52,14 @@ def link(items: Sequence[Item], ids: Sequence[str]) -> Links:
     for graph in (after, stated):
         for id, needs in graph.items():
             graph[id] = [it for it in dict.fromkeys(needs) if (id, it) not in cut]
-    return Links(_with_inherited(after, stated, family, status), status, edges, warnings)
+    after = _with_inherited(after, stated, family, status)
+    return Links(with_phases(plan, ids, after, status), status, edges, warnings)
 
 
-def _stated(items: Sequence[Item], ids: Sequence[str], warnings: list[str]) -> After:
+def _stated(
+    items: Sequence[Item], ids: Sequence[str], children: After, warnings: list[str]
+) -> tuple[After, int]:
+    """What each item waits for, and how many dependencies say so."""
     first: dict[str, str] = {}
     for id, item in zip(ids, items, strict=True):
         if item.source is not None and first.setdefault(item.source, id) != id:
@@ -66,8 +68,10 @@ def _stated(items: Sequence[Item], ids: Sequence[str], warnings: list[str]) -> A
                 "and dependencies mean the first."
             )
     stated: After = {id: [] for id in ids}
+    edges = through_parents = 0
     for id, item in zip(ids, items, strict=True):
-        for source in dict.fromkeys(item.after):
+        direct, parents = set(item.after), set(item.after_children)
+        for source in dict.fromkeys((*item.after, *item.after_children)):
             if source not in first:
                 warnings.append(
                     f"{id} depends on {source}, which is missing from the plan; "
@@ -76,8 +80,23 @@ def _stated(items: Sequence[Item], ids: Sequence[str], warnings: list[str]) -> A
             elif first[source] == id:
                 warnings.append(f"{id} depends on itself, a cycle; that dependency was left out.")
             else:
-                stated[id].append(first[source])
-    return stated
+                edges += 1
+                parts = children.get(first[source], []) if source in parents else []
+                through_parents = _bounded(through_parents + len(parts))
+                stated[id] += [part for part in parts if part != id]
+                if source in direct or not parts:  # Its children may be yet to come.
+                    stated[id].append(first[source])
+    return stated, edges
+
+
+def _bounded(inherited: int) -> int:
+    if inherited > MAX_INHERITED:
+        raise BadInput(
+            "plan_too_large",
+            f"The plan's subtasks make more than {MAX_INHERITED:,} further dependencies.",
+            "Split the plan into several goals.",
+        )
+    return inherited
 
 
 def _from_the_top(
@@ -113,13 +132,7 @@ def _with_inherited(
     count = 0
     for parent, child in family:
         inherited[child] = [*stated[parent], *inherited.get(parent, ())]
-        count += len(inherited[child])
-        if count > MAX_INHERITED:
-            raise BadInput(
-                "plan_too_large",
-                f"The plan's subtasks inherit more than {MAX_INHERITED:,} dependencies.",
-                "Split the plan into several goals.",
-            )
+        count = _bounded(count + len(inherited[child]))
 
     def joined(tangled: set[str]) -> After:
         return after | {

@@ -41,6 +41,7 @@ def start_goal(plan: Plan, checks: Sequence[str], goal_id: str, objective: str) 
             f"The plan has {counted(len(plan.items), 'item')}, but a check is needed to prove it.",
             phrase('Run the same command with {check} and a command, such as {check} "make test".'),
         )
+    outcomes, _ = _with_criteria(plan, checks, empty, outcomes, ())
     content = new_goal_file(Proposal(goal_id, Terms(objective, outcomes, plan.stop), todos))
     warnings = _warnings(plan, links.warnings)
     return Merged(content, parse_goal(content), todos, outcomes, links.edges, warnings)
@@ -60,7 +61,8 @@ def extend_goal(
     """
     require_content(plan)
     outcomes, todos, known, links = _additions(plan, checks, goal, taken, removed)
-    warnings = [*links.warnings, *_differences(plan.items, known, links)]
+    outcomes, requirements = _with_criteria(plan, checks, goal, outcomes, removed)
+    warnings = [*links.warnings, *_differences(plan.items, known, links, goal)]
 
     new_ids = {todo.id for todo in todos}
     later = {
@@ -75,13 +77,14 @@ def extend_goal(
 
     stated = set(goal.terms.stop)
     stop = [text for text in plan.stop if text not in stated]
-    extended = with_additions(with_longer_lists(content, stop, later), outcomes, todos)
+    extended = with_longer_lists(content, stop, later, requirements)
+    extended = with_additions(extended, outcomes, todos)
     proposal = goal if extended == content else parse_goal(extended)
     return Merged(extended, proposal, todos, outcomes, links.edges, _warnings(plan, warnings))
 
 
 def require_content(plan: Plan) -> None:
-    if not (plan.items or plan.outcomes or plan.objective):
+    if not (plan.items or plan.outcomes or plan.criteria or plan.objective):
         raise BadInput(
             "empty_plan",
             " ".join(
@@ -110,7 +113,7 @@ def _additions(
     gone = {todo.id for todo in removed}.difference(todo.id for todo in goal.todos)
     require_room_for(len(goal.todos) + len(plan.items) - len(known))
     ids = name(plan.items, known, {*taken, *(todo.id for todo in goal.todos)})
-    links = link(plan.items, ids)
+    links = link(plan, ids)
     outcomes = _new_outcomes(plan, checks, goal.terms.outcomes)
     by_check = {outcome.check: outcome.id for outcome in (*goal.terms.outcomes, *outcomes)}
     todos = tuple(
@@ -146,13 +149,41 @@ def _new_outcomes(
     return tuple(evolve(outcome, id=id) for outcome, id in zip(fresh, ids, strict=True))
 
 
+def _with_criteria(
+    plan: Plan,
+    checks: Sequence[str],
+    goal: Proposal,
+    fresh: tuple[Outcome, ...],
+    removed: Sequence[PlannedTodo],
+) -> tuple[tuple[Outcome, ...], dict[int, list[str]]]:
+    """Criteria become requirements of the first check's outcome, or else of the goal's first.
+
+    Gives the `fresh` outcomes, and what to add to the goal's own, by place.
+    """
+    outcomes = (*goal.terms.outcomes, *fresh)
+    had = {text for outcome in outcomes for text in outcome.requirements}
+    titles = {todo.title for todo in (*goal.todos, *removed)} - {it.title for it in plan.items}
+    new = (it.text for it in plan.criteria if it.text not in had and it.title not in titles)
+    if not (texts := list(dict.fromkeys(new))):
+        return fresh, {}
+    place = next((n for n, outcome in enumerate(outcomes) if outcome.check in checks[:1]), 0)
+    if place < len(goal.terms.outcomes):
+        return fresh, {place: texts}
+    whole = evolve(outcomes[place], requirements=(*outcomes[place].requirements, *texts))
+    return tuple(whole if outcome.id == whole.id else outcome for outcome in fresh), {}
+
+
 def _differences(
-    items: Sequence[Item], known: Mapping[int, PlannedTodo], links: Links
+    items: Sequence[Item], known: Mapping[int, PlannedTodo], links: Links, goal: Proposal
 ) -> Iterator[str]:
+    in_file = {todo.id for todo in goal.todos}
     for place, todo in sorted(known.items()):
         item = evolve(items[place], status=links.status[todo.id])
-        keys = ("title", "status", "description", "acceptance", "check")
-        if changed := [key for key in keys if getattr(item, key) != getattr(todo, key)]:
+        keys = ("title", "status", "description", "acceptance", "check", "owner")
+        changed = [key for key in keys if getattr(item, key) != getattr(todo, key)]
+        if todo.id in in_file and in_file.intersection(links.after[todo.id]).difference(todo.after):
+            changed.append("after")
+        if changed:
             yield (
                 f"{todo.id} differs in the plan ({', '.join(changed)}); "
                 "the goal's todo was kept as it is."
@@ -161,7 +192,7 @@ def _differences(
 
 def _warnings(plan: Plan, further: Sequence[str]) -> tuple[str, ...]:
     warnings = [*plan.warnings, *further]
-    if not plan.items and not plan.outcomes:
+    if not (plan.items or plan.outcomes or plan.criteria):
         warnings.insert(0, "The plan has no items; only its objective and limits were read.")
     hidden = len(warnings) - MAX_WARNINGS
     more = [f"There are {hidden:,} more warnings."] if hidden > 0 else []
