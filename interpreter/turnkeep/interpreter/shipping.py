@@ -40,6 +40,9 @@ class ShippingInterpreter(LedgerInterpreter):
     def find_unshipped(self, effect: shipping.FindUnshipped) -> list[str]:
         return self.ports.shipping.unshipped(effect)
 
+    def write_committed(self, effect: shipping.WriteCommitted) -> None:
+        self.ports.shipping.write(effect)
+
     def make_branch_commit(self, effect: shipping.MakeBranchCommit) -> str:
         return self.ports.shipping.make_commit(self.goal, effect)
 

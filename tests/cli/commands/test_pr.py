@@ -87,7 +87,7 @@ def test_a_run_ends_in_a_ready_pull_request_that_follows_an_undo_and_more_work(s
 
 
 @pytest.mark.parametrize("commit", [False, True])
-def test_the_persons_files_stay_theirs_and_make_it_a_draft(start, github, commit):
+def test_the_persons_files_stay_theirs(start, github, commit):
     files = {".gitignore": "private\n", "close.txt": "one\n", "old.txt": LINES, "staged": "a\n"}
     project = start(files=files, commit=commit)
     project.write("app.txt", "MINE\n")
@@ -109,9 +109,25 @@ def test_the_persons_files_stay_theirs_and_make_it_a_draft(start, github, commit
     assert {".env", "close.txt"} <= shipped["left_out"].keys()
     assert {"app.txt", "plans.md", "staged"} <= set(shipped["differing"])
     (pull,) = github.pulls
-    assert pull["isDraft"]
+    assert not pull["isDraft"]
     assert ".env: it looks like a secret" in pull["body"]
-    assert [word for word in ("Proved", ": proved", "plans.md") if word in pull["body"]] == []
+    assert "plans.md" not in pull["body"]
+
+
+@pytest.mark.parametrize("folder", [".", "sub"])
+@pytest.mark.parametrize(
+    ("check", "is_draft"),
+    [("grep -q MINE lib/a", True), ("test -f plans.md", True), ("test -f lib/a", False)],
+)
+def test_it_is_a_draft_if_a_check_needs_the_persons_files(start, github, folder, check, is_draft):
+    project = start(f"test -f answer && {check}", {f"{folder}/lib/a": "a\n"}, folder=folder)
+    project.write("lib/a", "MINE\n")
+    project.write("plans.md", "MINE\n")
+    work(project, "touch answer")
+    assert project.json("pr")["draft"] == is_draft
+    assert (project.root / "lib/a").read_text() == "MINE\n"
+    (pull,) = github.pulls
+    assert any(word in pull["body"] for word in ("Proved", ": proved")) != is_draft
 
 
 def test_turns_commits_are_kept_and_the_persons_are_named_or_left_behind(start):
@@ -197,7 +213,7 @@ def test_a_reviewers_commit_is_never_overwritten(start):
     refusal = project.json("pr", exit=2)
     assert refusal["error"] == "push_rejected"
     project.shell(refusal["fix"].split("`")[1], cwd=project.root)
-    assert project.json("pr")["draft"]
+    project.run("pr")
     assert changed(project) == ["answer", "review"]
     assert pushed(project, "show", f"{BRANCH}:answer") == "2\n"
 

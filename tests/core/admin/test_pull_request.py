@@ -84,12 +84,15 @@ def test_a_stale_proof_is_a_draft_until_the_tree_is_as_it_was():
     assert (pr(rig)["why_draft"], pull(rig).is_draft) == ([], False)
 
 
-def test_a_file_that_is_left_out_makes_a_draft_unless_the_goal_allows_it():
-    for allow in [], ["*.log"]:
-        rig = rig_of(goal(turn={"commit_allow": allow}))
-        edit(rig, **{"sample.log": "x"})
-        assert rig.run(honest) == 0
-        assert (pr(rig)["draft"], "sample.log" in pushed(rig)) == (not allow, bool(allow))
+@pytest.mark.parametrize("allow", [[], ["*.log"]])
+@pytest.mark.parametrize("is_needed", [False, True])
+def test_a_file_that_is_left_out_makes_a_draft_if_a_check_needs_it(allow, is_needed):
+    needs = [{"id": "o", "check": f"test -f {'sample.log' if is_needed else 'app'}"}]
+    rig = rig_of(goal(turn={"commit_allow": allow}, outcomes=needs))
+    edit(rig, **{"sample.log": "x", "app": "made"})
+    assert rig.run(honest) == 0
+    assert pr(rig)["draft"] == (is_needed and not allow)
+    assert ("sample.log" in pushed(rig)) == bool(allow)
 
 
 def test_it_is_ready_once_the_goal_is_proved_without_what_was_left_out():
@@ -139,7 +142,7 @@ def test_a_commit_of_other_files_is_the_persons_only_if_no_turn_was_open(seconds
     rig.done()
     shipping.unpushed = [PastCommit("head", "Save", at, [], {"plans": (None, "mine")}, "base")]
     shipping.snapshots |= {"head": {"plans": "mine"}, "base": {}}
-    assert (pr(rig)["draft"], "plans" in pushed(rig)) == (not is_kept, is_kept)
+    assert (pr(rig)["draft"], "plans" in pushed(rig)) == (False, is_kept)
 
 
 def test_it_is_refused_while_a_turn_is_open_and_inside_one():

@@ -84,6 +84,10 @@ class FakeShipping:
             path for path in paths if files.get(path) != self._tree.roots[effect.root].get(path)
         ]
 
+    def write(self, effect: shipping.WriteCommitted) -> None:
+        files = self._files(effect.commit)
+        self._tree.roots[effect.copy].update({path: files[path] for path in effect.paths})
+
     def make_commit(self, goal: str, effect: shipping.MakeBranchCommit) -> str:
         wanted = {**self._files(effect.start), **effect.files}
         files = {path: text for path, text in wanted.items() if text is not None}

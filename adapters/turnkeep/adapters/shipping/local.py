@@ -128,6 +128,14 @@ class GitShipping:
         new -= outsiders(new, git.folder, self._home.path)
         return sorted({repository.from_root(path) for path in changed | new} - {GOAL_FILE})
 
+    def write(self, effect: shipping.WriteCommitted) -> None:
+        repository = self._at(effect.root)
+        top = f"{effect.copy}/".removesuffix(repository.prefix)
+        paths = terminated(map(repository.from_top, effect.paths))
+        with _index_with(repository, effect.commit, {}) as index:
+            checkout = ("checkout-index", "-f", "-z", "--stdin", f"--prefix={top}")
+            repository.git.run(*_OWN_INDEX, *checkout, stdin=paths, index=index)
+
     def make_commit(self, goal: str, effect: shipping.MakeBranchCommit) -> str:
         repository, start, tip = self._at(effect.root), effect.start, effect.tip
         versions = [(path, entry) for path, entry in effect.files.items() if entry]

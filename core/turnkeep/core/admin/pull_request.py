@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypedDict
 
+from turnkeep.core.admin.branch_proof import why_unproved
 from turnkeep.core.admin.diff import require_no_open_turn, work_of_goal
 from turnkeep.core.admin.goal_branch import Source, contents_of, is_turnkeeps
 from turnkeep.core.admin.report import goal_report
@@ -83,7 +84,7 @@ class Made(NamedTuple):
     agents: set[str]
     unsafe: set[str]
     is_empty: bool
-    doubts: list[str]
+    is_the_workers: bool = False
 
 
 @program
@@ -110,7 +111,7 @@ def ship(caller: Caller, asked: Asked, render: Render) -> Steps[Shipped]:
         yield from shipping.MoveBranch(caller.root, checkout.tip, commit)
     # What is published must not show a held-out check.
     report = yield from unwrapped(goal_report(caller._replace(is_agent=True)))
-    why_draft = _why_draft(report, made)
+    why_draft = yield from _why_draft(caller, report, made)
     ours = {caller.goal, *(turn.turn for turn in turns)}
     history = yield from shipping.ReadHistory(caller.root, commit, target.base_names)
     shipped = Shipped(
@@ -185,12 +186,10 @@ def _workers_branch(
 ) -> Steps[Made]:
     """It is shipped as it is, since the proof is of the branch itself."""
     assert head.branch is not None
-    proved = head.branch["tip"]
-    tip = checkout.tip or proved
+    tip = checkout.tip or head.branch["tip"]
     history = yield from shipping.ReadHistory(caller.root, tip, target.base_names)
     is_empty = not any(each.made_for for each in history)
-    doubts = [] if tip == proved else ["The branch has moved since the workers checked it."]
-    return Made(tip, tip, head.left_out or {}, [], set(), set(), is_empty, doubts)
+    return Made(tip, tip, head.left_out or {}, [], set(), set(), is_empty, is_the_workers=True)
 
 
 def _assemble(
@@ -220,15 +219,8 @@ def _assemble(
         found = yield from ReadEntries(root, doubtful)
         left_out = {path: why for path, why in left_out.items() if found.get(path, "") is not None}
     others = [path for path in differing if path not in left_out and path != revision.file]
-    doubts = []
-    if others:  # They are counted, and not named: even their names are the person's.
-        doubts.append(
-            f"The checks ran in a working tree that differs from this branch in "
-            f"{counted(len(others), 'more file' if left_out else 'file')}, "
-            "such as changes that are not the agents'."
-        )
     return Made(
-        commit, contents.start, left_out, others, contents.agents, contents.unsafe, is_empty, doubts
+        commit, contents.start, left_out, others, contents.agents, contents.unsafe, is_empty
     )
 
 
@@ -270,18 +262,20 @@ def _require_publishable(caller: Caller, target: Target, made: Made) -> Steps[No
         )
 
 
-def _why_draft(report: GoalReport, made: Made) -> list[str]:
-    reasons = []
+def _why_draft(caller: Caller, report: GoalReport, made: Made) -> Steps[list[str]]:
     if report["stale"]:
-        reasons.append("The proof is stale: the tree has changed since.")
-    elif report["state"] != "proved":
-        reasons.append("The goal is not proved.")
-    if made.left_out:
-        reasons.append(
-            f"The branch lacks the agents' changes to {counted(len(made.left_out), 'file')}, "
-            "which the checks may have rested on."
-        )
-    return [*reasons, *made.doubts]
+        return ["The proof is stale: the tree has changed since."]
+    if report["state"] != "proved":
+        return ["The goal is not proved."]
+    if made.is_the_workers:
+        branch = (yield from read_head()).branch
+        is_proved = branch is not None and made.commit == branch["tip"]
+        return [] if is_proved else ["The branch has moved since the workers checked it."]
+    commit, differing = made.commit or made.start, [*made.left_out, *made.differing]
+    if differing and (why := (yield from why_unproved(caller.root, commit, differing))):
+        files = counted(len(differing), "file")  # Even their names are the person's.
+        return [f"The checks passed in a tree that differs from this branch in {files}.", why]
+    return []
 
 
 def _left_to_do(caller: Caller, target: Target, *, draft: bool = False) -> Text | None:

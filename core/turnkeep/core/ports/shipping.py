@@ -127,6 +127,16 @@ class FindUnshipped(Query[list[str]]):
 
 
 @frozen
+class WriteCommitted(Action[None]):
+    """Write these files of `commit` into a copy of the tree."""
+
+    root: str
+    commit: str
+    paths: Sequence[str]
+    copy: str
+
+
+@frozen
 class MakeBranchCommit(Action[str | None]):
     """A commit that descends from `tip` and `start`, and has `start`'s files with these raw ones.
 
@@ -224,6 +234,8 @@ class Shipping(Protocol):
     def inspect(self, goal: str, effect: InspectVersions) -> list[NewFile]: ...
 
     def unshipped(self, effect: FindUnshipped) -> list[str]: ...
+
+    def write(self, effect: WriteCommitted) -> None: ...
 
     def make_commit(self, goal: str, effect: MakeBranchCommit) -> str: ...
 

@@ -1,6 +1,6 @@
 """Checks in a copy of the tree: on the approved exam, with held-out files, or set up afresh."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeVar
 
@@ -89,24 +89,43 @@ def check_held_out(checks: CheckRound, check: Check, passes: int = 1) -> Steps[F
             finding = yield from checks.run_again(check, site, passes)
         return (yield from _hidden(checks, check, site, finding))
 
-    tried = yield from _in_copy(checks, check.of, run)
-    return _not_judged(check.of, tried.failure()) if isinstance(tried, Failure) else tried.unwrap()
+    tried = yield from in_copy(checks, check.of, run)
+    return not_judged(check.of, tried.failure()) if isinstance(tried, Failure) else tried.unwrap()
 
 
 def check_clean_copy(checks: CheckRound, setup: str) -> Steps[None]:
-    """Set a fresh copy up, and run the outcomes' checks there. A held-out one gets its own."""
-    proving = [check for check in checks.checks.values() if outcome_of(check.of)]
-    visible = [check for check in proving if not check.held_out]
-    for group in filter(None, [visible, *([check] for check in proving if check.held_out)]):
+    """Set a fresh copy up, and run the outcomes' checks there."""
+    for group in groups_of(check for check in checks.checks.values() if outcome_of(check.of)):
         run = partial(_check_after_setup, checks, setup, group)
-        tried = yield from _in_copy(checks, f"clean {group[0].of}", run, linked=False)
+        tried = yield from in_copy(checks, f"clean {group[0].of}", run, linked=False)
         if isinstance(tried, Failure):
-            checks.note(_not_judged(group[0].of, tried.failure()))
+            checks.note(not_judged(group[0].of, tried.failure()))
+
+
+def groups_of(checks: Iterable[Check]) -> list[list[Check]]:
+    """Those that can share a copy. A held-out check gets its own."""
+    every = list(checks)
+    visible = [check for check in every if not check.held_out]
+    return list(filter(None, [visible, *([check] for check in every if check.held_out)]))
+
+
+def first_failure(checks: CheckRound, group: list[Check], site: Site) -> Steps[Finding | None]:
+    """In a copy whose exam is the tree's own."""
+    for check in group:
+        if check.held_out:
+            yield from _lay_held_out(checks, check, site)
+        else:
+            site = checks.site._replace(
+                root=site.root, name=site.name, environment=site.environment
+            )
+        if not passed(finding := (yield from checks.run(check, site))):
+            return (yield from _hidden(checks, check, site, finding)) if check.held_out else finding
+    return None
 
 
 def _rerun(checks: CheckRound, group: list[Check], paths: tuple[str, ...]) -> Steps[None]:
     def run(site: Site) -> Steps[list[Finding]]:
-        yield from _lay_approved_exam(checks, site, paths)
+        yield from lay_approved_exam(checks, site, paths)
         site = site._replace(holds_only_those=len(paths) == len(checks.differences))
         findings = []
         for check in group:
@@ -114,13 +133,13 @@ def _rerun(checks: CheckRound, group: list[Check], paths: tuple[str, ...]) -> St
         return [finding for finding in findings if not passed(finding)]
 
     files = described({path: checks.differences[path] for path in paths})
-    tried = yield from _in_copy(checks, f"approved {len(paths)}", run)
+    tried = yield from in_copy(checks, f"approved {len(paths)}", run)
     if not checks.revision.terms.exam_is_fixed:
         checks.amended = sorted(paths) if tried.value_or([]) else []
         return
     if isinstance(tried, Failure):
         checks.shortcuts.add(group[0].of)
-        checks.note(_not_judged(group[0].of, tried.failure()))
+        checks.note(not_judged(group[0].of, tried.failure()))
         return
     more = [f"and {len(files) - _FILES_SHOWN:,} more"] if files[_FILES_SHOWN:] else []
     for finding in tried.unwrap():
@@ -150,7 +169,7 @@ def _check_after_setup(
     if group[0].held_out:
         yield from _lay_held_out(checks, group[0], site)
     elif rules.exam_is_fixed:
-        yield from _lay_approved_exam(checks, site, tuple(checks.differences))
+        yield from lay_approved_exam(checks, site, tuple(checks.differences))
     else:
         site = site._replace(holds_only_those=not checks.differences)
     for check in group:
@@ -163,7 +182,7 @@ def _check_after_setup(
             )
 
 
-def _in_copy(
+def in_copy(
     checks: CheckRound, purpose: str, steps: Callable[[Site], Steps[T]], *, linked: bool = True
 ) -> Steps[Result[T, str]]:
     """A failure says why there is no copy. The copy is removed afterwards."""
@@ -221,7 +240,7 @@ def _known_changes() -> Steps[tuple[dict[str, str], bool]]:
     return changed, total.whole
 
 
-def _lay_approved_exam(checks: CheckRound, site: Site, paths: tuple[str, ...]) -> Steps[None]:
+def lay_approved_exam(checks: CheckRound, site: Site, paths: tuple[str, ...]) -> Steps[None]:
     if paths:
         yield from LayOver(
             site.root, (yield from fetched(checks.exam, checks.exam.checkpoint)), paths
@@ -229,7 +248,7 @@ def _lay_approved_exam(checks: CheckRound, site: Site, paths: tuple[str, ...]) -
 
 
 def _lay_held_out(checks: CheckRound, check: Check, site: Site) -> Steps[None]:
-    yield from _lay_approved_exam(checks, site, tuple(checks.differences))
+    yield from lay_approved_exam(checks, site, tuple(checks.differences))
     files = checks.exam.held_out.get(outcome_of(check.of) or "")
     yield from LayOver(site.root, (yield from fetched(checks.exam, files)))
 
@@ -257,7 +276,7 @@ def _hidden(checks: CheckRound, check: Check, site: Site, finding: Finding) -> S
     return held_out(finding, (yield from checks.finished(check, site)).tests)
 
 
-def _not_judged(of: str, why: str) -> Finding:
+def not_judged(of: str, why: str) -> Finding:
     """It asks for a person, as does any check that cannot run."""
     summary = f"The check of {of} could not run in a copy of the tree. {why}"
     return fault(of, summary) | {"status": "could_not_run", "exit": 0}

@@ -17,7 +17,7 @@ from turnkeep.core.rules.ownership import Sorted
 from turnkeep.core.rules.repository_faults import needs_left_out
 from turnkeep.core.turn.changes import standing_stretches
 from turnkeep.core.turn.checks import Check, CheckRound, Site
-from turnkeep.core.turn.copies import _hidden, _in_copy, _lay_held_out, _not_judged
+from turnkeep.core.turn.copies import first_failure, groups_of, in_copy, not_judged
 from turnkeep.core.turn.leftovers import start_of
 
 
@@ -32,23 +32,22 @@ def check_without(checks: CheckRound, found: Sorted) -> Steps[Finding | None]:
     # A round of its own, since a failure here must not count in the check's history.
     again = CheckRound(checks.revision, checks.head, checks.root, checks.tree, checks.owner)
     again.exam, again.differences, again.site = checks.exam, checks.differences, checks.site
-    visible = [check for check in due if not check.held_out]
-    for group in filter(None, [visible, *([check] for check in due if check.held_out)]):
+    for group in groups_of(due):
         purpose = f"{group[0].of} without {sorted(sources.items())}"
-        tried = yield from _in_copy(again, purpose, partial(_first_failure, again, group, sources))
+        tried = yield from in_copy(again, purpose, partial(_failure_without, again, group, sources))
         if isinstance(tried, Failure):
-            return _not_judged(group[0].of, tried.failure())
+            return not_judged(group[0].of, tried.failure())
         if failure := tried.unwrap():
             of = failure["of"]
-            control = partial(_first_failure, again, [checks.checks[of]], {})
-            if (yield from _in_copy(again, f"{of} with all", control)).value_or(None):
+            control = partial(_failure_without, again, [checks.checks[of]], {})
+            if (yield from in_copy(again, f"{of} with all", control)).value_or(None):
                 why = "It passes only in the tree itself, so it may need what is left out."
-                return _not_judged(of, why) | {"tail": failure["tail"]}
+                return not_judged(of, why) | {"tail": failure["tail"]}
             return needs_left_out(failure, {path: found.reasons[path] for path in sources})
     return None
 
 
-def _first_failure(
+def _failure_without(
     checks: CheckRound, group: list[Check], sources: dict[str, str | None], site: Site
 ) -> Steps[Finding | None]:
     """`sources` has the checkpoint to take each path from, or None to remove it."""
@@ -58,16 +57,7 @@ def _first_failure(
     for checkpoint, paths in layers.items():
         source = checkpoint or (yield from KeepFiles(site.root, (), checks.owner))
         yield from LayOver(site.root, source or "", tuple(paths))
-    for check in group:
-        if check.held_out:
-            yield from _lay_held_out(checks, check, site)
-        else:
-            site = checks.site._replace(
-                root=site.root, name=site.name, environment=site.environment
-            )
-        if not passed(finding := (yield from checks.run(check, site))):
-            return (yield from _hidden(checks, check, site, finding)) if check.held_out else finding
-    return None
+    return (yield from first_failure(checks, group, site))
 
 
 def _before_the_agent(persons: States) -> Steps[dict[str, str]]:
