@@ -32,7 +32,9 @@ class CheckpointInterpreter(LedgerInterpreter):
         return self._checkpoints.missing(self.goal, effect.checkpoints)
 
     def read_patch(self, effect: changes.ReadPatch) -> changes.Patch:
-        return self._checkpoints.patch(self.goal, effect.before, effect.after, effect.max_bytes)
+        return self._checkpoints.patch(
+            self.goal, effect.before, effect.after, effect.max_bytes, effect.paths
+        )
 
     def read_differences(self, effect: changes.ReadDifferences) -> dict[str, tuple[Entry, Entry]]:
         return self._checkpoints.differences(self.goal, effect.before, effect.after)

@@ -75,12 +75,15 @@ class GitCheckpoints:
         here = store.sizes(checkpoints) if (store.folder / "HEAD").exists() else {}
         return set(checkpoints).difference(here)
 
-    def patch(self, goal: str, before: str, after: str, max_bytes: int) -> Patch:
+    def patch(
+        self, goal: str, before: str, after: str, max_bytes: int, paths: Sequence[str] = ()
+    ) -> Patch:
         from turnkeep.core.ports.changes import Patch
 
         store = self.objects(goal)
         command = (f"--git-dir={store.folder}", "diff-tree", "-r", "-p", "-M", before, after)
-        start = store.git.start_of(*command, size=max_bytes + 1)
+        only = (f":(literal){unshown(path)}" for path in paths)
+        start = store.git.start_of(*command, "--", *only, size=max_bytes + 1)
         return Patch(start[:max_bytes].decode(errors="replace"), len(start) > max_bytes)
 
     def differences(self, goal: str, before: str, after: str) -> dict[str, tuple[Entry, Entry]]:

@@ -47,10 +47,13 @@ class FakeCheckpoints:
     def missing(self, goal: str, checkpoints: Sequence[str]) -> set[str]:
         return set(checkpoints).difference(self.contents)
 
-    def patch(self, goal: str, before: str, after: str, max_bytes: int) -> Patch:
+    def patch(
+        self, goal: str, before: str, after: str, max_bytes: int, paths: Sequence[str] = ()
+    ) -> Patch:
         text = "".join(
             f"{line}\n"
             for path, (old, new) in self.differences(goal, before, after).items()
+            if path in paths or not paths
             for line in unified_diff(
                 (old or "").splitlines(), (new or "").splitlines(), path, path, lineterm=""
             )

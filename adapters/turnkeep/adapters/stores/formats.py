@@ -22,7 +22,8 @@ NEW_COLUMNS: Sequence[NewColumns] = (
         },
         "revisions": {"weakened": "json"},
         "gates": {"amendment": "json"},
-        "efforts": {"stalled_before": "boolean"},
+        "efforts": {"stalled_before": "boolean", "checked_in": "text"},
+        "attempts": {"note": "text", "calls": "integer", "event": "integer"},
         "usage": {"hosts": "json"},
         "agents": {
             "persons_files": "json",
@@ -33,7 +34,7 @@ NEW_COLUMNS: Sequence[NewColumns] = (
         },
         "turns": {"repository": "json"},
         "leases": {"merging": "json", "by_run": "boolean", "checkpoint": "text"},
-        "writebacks": {"summary": "text"},
+        "writebacks": {"summary": "text", "event": "integer"},
     },
 )
 """The first are those of format 2, and so on. A new table needs no entry."""

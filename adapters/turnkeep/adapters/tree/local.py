@@ -153,7 +153,8 @@ class LocalTree:
         if found is None:
             return None
         options = ("--format=", "--no-color", "--no-ext-diff", "--no-textconv", "--first-parent")
-        start = git.start_of("show", *options, "--no-show-signature", found, "--", size=max_bytes)
+        show = ("-c", "core.quotePath=false", "show", "--no-show-signature")
+        start = git.start_of(*show, *options, found, "--", size=max_bytes)
         return start.decode(errors="replace")
 
     def _sealable(self, git: Git, files: Listing) -> Listing:

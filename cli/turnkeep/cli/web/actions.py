@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from turnkeep.cli.session import Session
-from turnkeep.core.admin import steering
+from turnkeep.core.admin import steering, undo
+from turnkeep.core.admin.exam import approve_gate
 from turnkeep.core.admin.settings import apply_settings
-from turnkeep.core.admin.todos import add_todo, close_todo, drop_todo, retry_todo
+from turnkeep.core.admin.todos import add_todo, close_todo, drop_todo, restore_todo, retry_todo
 from turnkeep.core.base.problem import BadInput, Refused
+from turnkeep.core.base.text import excerpt
 from turnkeep.core.model.todos import NewTodo
 from turnkeep.core.rules.switches import CHOICES, AskedSwitches
 
@@ -37,6 +39,19 @@ def _answer(session: Session, form: Form) -> str:
         else ""
     )
     return f"Answered {gate.id}. The next turn on its work gets your words.{more}"
+
+
+def _approve(session: Session, form: Form) -> str:
+    revision = session.perform(approve_gate(session.caller, form["gate"]))
+    return f"Approved the change, as revision {revision.number}."
+
+
+def _undo(session: Session, form: Form) -> str:
+    done = session.perform(undo.undo(session.caller, form["turn"], form["note"].strip()))
+    session.perform(undo.reported(done["turn"]))
+    left = excerpt(", ".join(done["left"]), 200)
+    more = f" These are left as they are, since no checkpoint holds them: {left}" if left else ""
+    return f"Turn {done['turn']} is undone. Nothing is refunded.{more}"
 
 
 def _pause(session: Session, _: Form) -> str:
@@ -73,6 +88,10 @@ def _retry_todo(session: Session, form: Form) -> str:
     return f"Reopened {session.perform(retry_todo(session.caller, form['todo']))['id']}."
 
 
+def _restore_todo(session: Session, form: Form) -> str:
+    return f"Restored {session.perform(restore_todo(session.caller, form['todo']))['id']}."
+
+
 def _close_todo(session: Session, form: Form) -> str:
     return f"Closed {session.perform(close_todo(session.caller, form['todo']))['id']}."
 
@@ -94,12 +113,15 @@ def _settings(session: Session, form: Form) -> str:
 
 ACTIONS: dict[str, Callable[[Session, Form], str]] = {
     "answer": _answer,
+    "approve": _approve,
+    "undo": _undo,
     "pause": _pause,
     "resume": _resume,
     "note": _note,
     "add-todo": _add_todo,
     "drop-todo": _drop_todo,
     "retry-todo": _retry_todo,
+    "restore-todo": _restore_todo,
     "close-todo": _close_todo,
     "settings": _settings,
 }

@@ -1,9 +1,8 @@
 """What each page shows. A page's template has its name."""
 
-import os
 import re
-import shlex
 from collections.abc import Callable, Mapping
+from functools import partial
 from hashlib import sha256
 
 from returns.result import Success
@@ -11,20 +10,23 @@ from returns.result import Success
 from turnkeep.adapters.hosts.logs import latest_output
 from turnkeep.cli.session import Session
 from turnkeep.cli.text.status import amended_lines, caution_lines
-from turnkeep.cli.web import charts
+from turnkeep.cli.web import charts, logs
 from turnkeep.core.admin.settings import show_settings
 from turnkeep.core.admin.status import status
+from turnkeep.core.admin.views import changes as changed
 from turnkeep.core.admin.views.activity import activity, change_marks
-from turnkeep.core.admin.views.goals import GoalOverview
+from turnkeep.core.admin.views.goals import GoalOverview, has_moved
 from turnkeep.core.admin.views.goals import overview as every_goal
-from turnkeep.core.admin.views.history import MAX_DIFF_BYTES, commit_diff, turn_history
+from turnkeep.core.admin.views.history import turn_history
 from turnkeep.core.admin.views.timeline import timeline as read_timeline
-from turnkeep.core.admin.views.todos import todos_after
+from turnkeep.core.admin.views.todos import find_todos
+from turnkeep.core.admin.views.turn import turn_story
 from turnkeep.core.base.commands import goalless_command
 from turnkeep.core.base.documents import encode
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import expect
 from turnkeep.core.ledger.authority import is_inside_turn
+from turnkeep.core.model.changes import Pair
 from turnkeep.core.ports.ledger import ForGoal, ListGoals
 from turnkeep.core.rules.switches import OPT_OUT_VARIABLE
 
@@ -36,6 +38,7 @@ Page = Callable[[Session, Asked], PageValues]
 
 _OUTPUT_BYTES = 4096
 _ENTRIES_IN_A_PAGE = 60
+_GATES = 10
 _LONGEST_UNCHANGED = 5
 """Seconds. Waits end, leases expire and files change without any write to the ledger."""
 
@@ -53,7 +56,9 @@ def tag(session: Session, goal: str | None) -> str:
 
 
 def overview(session: Session, _: Asked) -> PageValues:
-    goals = [_listed(session, each) for each in session.perform(every_goal())]
+    goals = [
+        _listed(session, each) for each in session.perform(every_goal(session.invocation.machine))
+    ]
     init = goalless_command("init", "Reports can be exported as CSV", check="pytest -q")
     start = "\n".join(map(session.wording, (init, goalless_command("run"))))
     return {"goals": goals, "store": session.wiring.store_name, "start": start}
@@ -61,7 +66,7 @@ def overview(session: Session, _: Asked) -> PageValues:
 
 def goal(session: Session, _: Asked) -> PageValues:
     shown = session.perform(status(session.caller))
-    workers, plan, recent, (spend, metrics) = session.perform(activity())
+    workers, plan, recent, (spend, metrics), obstacles = session.perform(activity())
     return {
         "status": shown,
         "then": session.wording(shown["then"]),
@@ -69,11 +74,20 @@ def goal(session: Session, _: Asked) -> PageValues:
         "inside_turn": session.interpreter.run(is_inside_turn(session.caller)),
         "own_page": session.wording(session.caller.command("ui")),
         "amended": amended_lines(shown),
-        "approvals": {it["id"]: session.wording(it.get("approve")) for it in shown["gates"]},
+        "gates": shown["gates"][:_GATES],
         "cautions": list(caution_lines(shown)),
         "workers": [
             {**each, "output": _output(session, shown["goal"], each["turn"])} for each in workers
         ],
+        "obstacles": obstacles,
+        "moved": session.perform(has_moved(session.caller.machine)),
+        "changes": session.perform(changed.goal_changes()),
+        "gate_changes": {
+            gate["id"]: session.perform(changed.gate_changes(gate["id"]))
+            for gate in shown["gates"][:_GATES]
+            if "approve" in gate
+        },
+        "output_of": partial(logs.of_check, session),
         "todos": plan,
         "timeline": recent,
         "charts": charts.of_goal(shown, spend, metrics),
@@ -81,30 +95,55 @@ def goal(session: Session, _: Asked) -> PageValues:
 
 
 def todos(session: Session, asked: Asked) -> PageValues:
-    after = asked.get("after", "").replace("\0", "") or None
-    return {"todos": session.on_goal(todos_after(after)), "after": after}
+    words, only, after = asked.get("q", ""), asked.get("only", "all"), asked.get("after")
+    return {
+        "todos": session.on_goal(find_todos(words, only, after)),
+        "sought": {"q": words, "only": only},
+        "after": after,
+        "output_of": partial(logs.of_check, session),
+    }
 
 
 def timeline(session: Session, asked: Asked) -> PageValues:
-    before = asked.get("before")
-    if before is not None and not re.fullmatch("[0-9]{1,12}", before):
-        raise BadInput("unknown_event", "There is no such event.", "Start from the goal's page.")
-    number = None if before is None else int(before)
-    return {"timeline": session.on_goal(read_timeline(_ENTRIES_IN_A_PAGE, number)), "older": before}
+    before = _number(asked, "before", "event")
+    return {"timeline": session.on_goal(read_timeline(_ENTRIES_IN_A_PAGE, before)), "older": before}
 
 
 def turn(session: Session, asked: Asked) -> PageValues:
-    history = session.on_goal(turn_history(asked["turn"]))
+    story = session.on_goal(turn_story(asked["turn"]))
+    history, patch = story.history, None
     commit = history["writeback"] and history["writeback"]["commit"]
-    changes = commit and session.perform(commit_diff(commit, history["root"], session.caller.root))
-    root = history["root"] if os.path.isdir(history["root"]) else session.caller.root
+    if commit and not story.changes.pair:  # It has no checkpoints here.
+        patch = session.perform(changed.commit_patch(commit, history["root"], session.caller.root))
     return {
+        "story": story,
         "history": history,
+        "calls": logs.of_hosts(session, history["turn"]),
+        "output_of": partial(logs.of_check, session),
         "output": _output(session, asked["goal"], history["turn"]),
-        "diff": changes,
-        "diff_is_cut": len((changes or "").encode()) >= MAX_DIFF_BYTES,
-        "whole_diff": commit and shlex.join(["git", "-C", root, "show", commit]),
+        "commit": commit,
+        "commit_patch": patch,
     }
+
+
+def changes(session: Session, asked: Asked) -> PageValues:
+    """Of the whole goal, unless two checkpoints are named."""
+    found = changed.changes_between(_pair(asked)) if "after" in asked else changed.goal_changes()
+    return {
+        "changes": session.on_goal(found),
+        "start": _number(asked, "start", "file") or 0,
+        "of_goal": "after" not in asked,
+    }
+
+
+def patch(session: Session, asked: Asked) -> PageValues:
+    """One file's diff, which another page fetches when the file is opened."""
+    paths = [asked[name].replace("\0", "") for name in ("path", "old_path") if asked.get(name)]
+    return {"patch": session.on_goal(changed.file_patch(_pair(asked), paths)), "paths": paths}
+
+
+def log(session: Session, asked: Asked) -> bytes:
+    return logs.whole(session, asked["owner"], asked["name"]).encode()
 
 
 def capture(session: Session, asked: Asked) -> bytes:
@@ -119,12 +158,27 @@ def settings(session: Session, _: Asked) -> PageValues:
     return session.on_goal(show_settings(inherited))
 
 
+def _pair(asked: Asked) -> Pair:
+    return Pair(before=asked.get("before", ""), after=asked.get("after", ""))
+
+
+def _number(asked: Asked, name: str, of: str) -> int | None:
+    if name in asked and not re.fullmatch("[0-9]{1,12}", asked[name]):
+        raise BadInput(f"unknown_{of}", f"There is no such {of}.", "Start from the goal's page.")
+    return int(asked[name]) if name in asked else None
+
+
 def _output(session: Session, goal: str, turn: str) -> str:
     return latest_output(session.wiring.home, goal, turn, _OUTPUT_BYTES)
 
 
 def _listed(session: Session, each: GoalOverview) -> PageValues:
-    common = {"goal": each.goal, "state": each.state, "needs_person": each.needs_person}
+    common = {
+        "goal": each.goal,
+        "state": each.state,
+        "needs_person": each.needs_person,
+        "moved": each.moved,
+    }
     if isinstance(each.status, Success):
         return {**each.status.unwrap(), **common}
     wording = session.wiring.command_line()

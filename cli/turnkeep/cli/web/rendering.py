@@ -76,4 +76,6 @@ _TEMPLATES.filters |= {
     "measure": status.measure,
     "number": words.number,
     "output": words.output,
+    "patch_lines": words.patch_lines,
+    "size": words.size,
 }

@@ -5,14 +5,14 @@ import os
 import socket
 import threading
 import webbrowser
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 
 import uvicorn
 
 from turnkeep.cli.session import Session
 from turnkeep.cli.text.output import json_line, text_lines, write
-from turnkeep.cli.web.access import LOOPBACK, Key
+from turnkeep.cli.web.access import LOOPBACK, Key, proxy_name
 from turnkeep.cli.web.site import Site
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.base.problem import BadInput
@@ -23,15 +23,20 @@ def serve(
     store: str | None,
     *,
     port: int = 0,
+    allowed_hosts: Sequence[str] = (),
     open_browser: bool = True,
     as_json: bool = False,
 ) -> None:
     """Serve until Ctrl-C. The link lands on the goal that `TURNKEEP_GOAL` names, if it is set."""
-    landing = _landing(environment, store)
+    landing, proxies = _landing(environment, store), tuple(map(proxy_name, allowed_hosts))
     with _listen(port) as listener, closing(Site(environment, store)) as site:
-        key = Key.new(listener.getsockname()[1])
+        key = Key.new(listener.getsockname()[1], proxies)
         url = key.link(landing)
-        text = f"The page is at {url}\nWhoever has this link can steer your goals. Ctrl-C stops it."
+        lines = [
+            f"The page is at {url}",
+            *(f"Through your proxy: {key.link(landing, name)}" for name in proxies),
+            "Whoever has this link can steer your goals. Ctrl-C stops it.",
+        ]
         config = uvicorn.Config(
             site.app(key),
             log_level="error",
@@ -43,7 +48,7 @@ def serve(
             timeout_graceful_shutdown=2,
         )
         with suppress(KeyboardInterrupt):
-            write(json_line({"url": url}) if as_json else text_lines(text))
+            write(json_line({"url": url}) if as_json else text_lines("\n".join(lines)))
             if open_browser:  # Some browsers do not return until they are closed.
                 threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
             uvicorn.Server(config).run([listener])

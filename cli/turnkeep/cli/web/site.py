@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
@@ -27,9 +28,11 @@ from turnkeep.core.model.ids import require_goal_id
 from turnkeep.core.ports.ledger import ListGoals
 
 T = TypeVar("T")
+_Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 MAX_BODY_BYTES = 512 * 1024
 """Room for two texts of 64 KiB with every byte escaped."""
 _REMEMBERED_ACTIONS = 1000
+_JSON = "application/json"
 _STATUSES = {Exit.BAD_INPUT: 400, Exit.REFUSED: 409, Exit.DAMAGED: 503}
 
 
@@ -80,7 +83,10 @@ class Site:
             Route("/goals/{goal}/timeline", self._showing(pages.timeline)),
             Route("/goals/{goal}/settings", self._showing(pages.settings)),
             Route("/goals/{goal}/turns/{turn}", self._showing(pages.turn)),
-            Route("/goals/{goal}/turns/{turn}/capture.json", self._capture),
+            Route("/goals/{goal}/turns/{turn}/capture.json", self._sending(pages.capture, _JSON)),
+            Route("/goals/{goal}/logs/{owner}/{name}", self._sending(pages.log, "text/plain")),
+            Route("/goals/{goal}/changes", self._showing(pages.changes)),
+            Route("/goals/{goal}/patch", self._showing(pages.patch)),
             Route("/goals/{goal}/actions/{action}", self._act, methods=["POST"]),
             Mount("/static", StaticFiles(packages=[("turnkeep.cli.web", "static")])),
         ]
@@ -96,7 +102,7 @@ class Site:
         goals = await self._reader.do(lambda w: _session(w, None).interpreter.perform(ListGoals()))
         return RedirectResponse(f"/goals/{goals[0]}" if len(goals) == 1 else "/goals", 303)
 
-    def _showing(self, page: pages.Page) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+    def _showing(self, page: pages.Page) -> _Handler:
         async def show(request: Request) -> Response:
             return await self._reader.do(partial(self._show, page, request))
 
@@ -115,13 +121,13 @@ class Site:
         html = render(page.__name__, {**common, **shown, "zone": wiring.clock.zone()})
         return HTMLResponse(html, headers={"ETag": tag})
 
-    async def _capture(self, request: Request) -> Response:
-        def read(wiring: Wiring) -> bytes:
-            return _session(wiring, request.path_params["goal"]).call(
-                pages.capture, request.path_params
-            )
+    def _sending(self, read: Callable[[Session, pages.Asked], bytes], media_type: str) -> _Handler:
+        async def send(request: Request) -> Response:
+            asked = request.path_params
+            content = await self._reader.do(lambda w: _session(w, asked["goal"]).call(read, asked))
+            return Response(content, media_type=media_type)
 
-        return Response(await self._reader.do(read), media_type="application/json")
+        return send
 
     async def _act(self, request: Request) -> Response:
         if (action := ACTIONS.get(request.path_params["action"])) is None:
@@ -136,9 +142,9 @@ class Site:
             """A form that is sent again with the same `once` gets its first answer."""
             sending = hash((request.url.path, body))
             if not form["once"] or sending not in self._acted:
-                self._acted[sending] = _session(wiring, request.path_params["goal"]).call(
-                    action, form
-                )
+                with closing(wiring.machine):  # An undo's lock would keep every run out.
+                    session = _session(wiring, request.path_params["goal"])
+                    self._acted[sending] = session.call(action, form)
             if len(self._acted) > _REMEMBERED_ACTIONS:
                 del self._acted[next(iter(self._acted))]
             return self._acted[sending]

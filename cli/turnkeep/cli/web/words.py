@@ -1,12 +1,20 @@
 """States, numbers and output as the page writes them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from turnkeep.core.base.text import counted
 from turnkeep.core.base.times import show_duration
 
-_TERMINAL_STYLE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_TERMINAL_CODES = re.compile(
+    r"""\x1b \[ [0-?]* [ -/]* [@-~]                      # colours, and moves of the cursor
+      | \x1b [\]PX^_] [^\x07\x1b\n]* (?:\x07|\x1b\\)?    # links and titles
+      | \x1b [ -/]* [0-~]                                # character sets, and the rest
+      | [\x07\x08\x0e\x0f]""",
+    re.VERBOSE,
+)
+_REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
 class Badge(NamedTuple):
@@ -18,20 +26,20 @@ class Badge(NamedTuple):
 
 
 _ICONS_AND_TONES = {
-    ("check", "good"): "proved passed done",
+    ("check", "good"): "proved passed done met",
     ("half", "good"): "progress",
     ("half", "plain"): "claimed",
     ("play", "busy"): "working",
     ("ring", "busy"): "ready",
-    ("ring", "plain"): "open unchecked",
+    ("ring", "plain"): "open unchecked not_examined",
     ("clock", "plain"): "waiting wait deferred released",
     ("clock", "warn"): "stale expired no_capacity",
     ("pause", "plain"): "paused",
     ("ask", "warn"): "needs_person blocked person",
-    ("alert", "warn"): "flaky cut_short taken_over",
-    ("alert", "bad"): "out_of_budget unreadable could_not_run",
-    ("cross", "bad"): "failing failed",
-    ("dash", "plain"): "dropped abandoned",
+    ("alert", "warn"): "flaky cut_short taken_over moved",
+    ("alert", "bad"): "out_of_budget unreadable could_not_run interrupted stopped",
+    ("cross", "bad"): "failing failed unmet check_fails",
+    ("dash", "plain"): "dropped abandoned undone",
 }
 _WORDS = {
     "needs_person": "Needs you",
@@ -40,6 +48,8 @@ _WORDS = {
     "blocked": "Asked you",
     "wait": "Had to wait",
     "expired": "Lease expired",
+    "check_fails": "Check failing",
+    "moved": "Folder moved",
 }
 _BADGES = {
     state: Badge(_WORDS.get(state, state.replace("_", " ").capitalize()), icon, tone)
@@ -80,5 +90,24 @@ def cost(amounts: Mapping[str, float]) -> str:
 
 
 def output(text: str) -> str:
-    """What a program printed, without its colours, and with a line for each redrawing."""
-    return re.sub(r"\r\n?", "\n", _TERMINAL_STYLE.sub("", text)).strip("\n")
+    """What a program printed, without its terminal's codes, and with a line for each redrawing."""
+    return re.sub(r"\r\n?", "\n", _TERMINAL_CODES.sub("", text)).strip("\n")
+
+
+def size(count: int) -> str:
+    if count < 1000:
+        return counted(count, "byte")
+    return f"{count / 1e6:,.1f} MB" if count >= 999_500 else f"{count / 1e3:.0f} kB"
+
+
+def patch_lines(patch: str) -> Iterator[tuple[str, str]]:
+    """Each line of a git patch, after its kind. Nothing in one is dropped, or can hide another."""
+    in_hunk = False
+    for line in patch.removesuffix("\n").split("\n"):
+        in_hunk = line.startswith("@@") or (in_hunk and not line.startswith("diff "))
+        if in_hunk:
+            kind = {"+": "added", "-": "removed", " ": "kept"}.get(line[:1], "where")
+        else:
+            kind = "file" if line.startswith("diff ") else "where"
+        text = line if kind in ("added", "removed") else line.removesuffix("\r")
+        yield kind, _REORDERING.sub(lambda it: f"<U+{ord(it[0]):X}>", text.replace("\r", "^M"))

@@ -53,6 +53,21 @@ def drop_todo(caller: Caller, name: str) -> Steps[TodoEntry]:
 
 
 @program
+def restore_todo(caller: Caller, name: str) -> Steps[TodoEntry]:
+    """Take back a drop. Unlike a retry, it leaves the todo with its owner, and closes no gate."""
+    yield from require_person(caller, "reopen a todo")
+
+    def restore(txn: Transaction) -> Steps[Todo]:
+        if (todo := (yield from known_todo(name))).state != "dropped":
+            raise BadInput("todo_not_dropped", f"Todo {name} is not dropped.", "Leave it as it is.")
+        yield from change_todo(txn, todo, restored := evolve(todo, state="open"))
+        txn.log("todo", "Restored.", todo=name)
+        return restored
+
+    return entry((yield from transact(restore)))
+
+
+@program
 def close_todo(caller: Caller, name: str) -> Steps[TodoEntry]:
     """A person says that a todo is done. That is a claim: the outcomes still decide."""
     yield from require_person(caller, "close a todo without its check")

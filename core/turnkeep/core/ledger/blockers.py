@@ -51,7 +51,8 @@ def reset_effort(txn: Transaction, work: str, answered: Gate | None = None) -> S
         answers += (
             {"gate": answered.id, "question": answered.question, "answer": answered.answer},
         )
-    yield from Write(put=[Effort(work, failures=effort.failures, answers=answers[-_ANSWERS_KEPT:])])
+    fresh = Effort(work, failures=effort.failures, checked_in=effort.checked_in)
+    yield from Write(put=[evolve(fresh, answers=answers[-_ANSWERS_KEPT:])])
 
 
 def forget_work(txn: Transaction, work: str) -> Steps[None]:

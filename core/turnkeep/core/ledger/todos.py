@@ -19,7 +19,7 @@ from turnkeep.core.model.todos import Dependency, NewTodo, Todo, outcome_of
 from turnkeep.core.model.turns import Lease, Turn
 from turnkeep.core.ports.ledger import Read, Scan, Write
 from turnkeep.core.ports.store import Span
-from turnkeep.core.rules.todos import dependencies, ready, require_room, tally, total
+from turnkeep.core.rules.todos import dependencies, ready, require_room, set_aside, tally, total
 
 _NAMESAKES = 100
 _PRIORITIES = range(-(10**9), 10**9 + 1)
@@ -29,8 +29,8 @@ def store_todos(txn: Transaction, old: Sequence[Todo], new: Sequence[Todo]) -> S
     """Store `new`, of which `old` are the stored versions. Waiting counts must be right already."""
     counts = Counter(txn.head.todos) + tally(new) - tally(old)
     txn.update(todos=dict(counts))
-    before: set[Record] = {*ready(old), *dependencies(old)}
-    after: set[Record] = {*ready(new), *dependencies(new)}
+    before: set[Record] = {*ready(old), *set_aside(old), *dependencies(old)}
+    after: set[Record] = {*ready(new), *set_aside(new), *dependencies(new)}
     yield from Write(put=[*new, *_in_order(after - before)], delete=_in_order(before - after))
 
 

@@ -88,6 +88,8 @@ class Effort(Record):
     """What a person answered about this work."""
     stalled_before: bool | None = None
     """Whether it had a replan before it last advanced."""
+    checked_in: str | None = None
+    """The last turn that ran a check on it."""
 
     @property
     def has_stalled(self) -> bool:

@@ -66,6 +66,23 @@ class Ready(Record):
         return self.rank
 
 
+@frozen
+class SetAside(Record):
+    """An open todo that no agent gets. Those that a person can do now sort first.
+
+    A ledger of the first format lacks the rows of todos that have not changed since.
+    """
+
+    table = "set_aside_todos"
+
+    rank: str
+    todo: str
+
+    @property
+    def key(self) -> str:
+        return self.rank
+
+
 class NewTodo(NamedTuple):
     title: str
     id: str | None = None

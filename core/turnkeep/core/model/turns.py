@@ -138,6 +138,11 @@ class Attempt(Record):
     at: float
     passed: bool
     findings: tuple[Finding, ...]
+    note: str | None = None
+    calls: int | None = None
+    """How many calls of a host the turn had made by then."""
+    event: int | None = None
+    """The number of the log's last entry then."""
 
     @property
     def key(self) -> str:
@@ -161,6 +166,8 @@ class Writeback(OfTurn):
     tree: str | None = None
     commit: str | None = None
     summary: str | None = None
+    event: int | None = None
+    """The number of its entry in the log. Any question or wait comes straight after."""
 
 
 @frozen

@@ -39,6 +39,8 @@ class ReadPatch(Query[Patch]):
     before: str
     after: str
     max_bytes: int
+    paths: Sequence[str] = ()
+    """Only these, if any are given."""
 
 
 @frozen

@@ -56,7 +56,9 @@ class Checkpoints(Protocol):
 
     def missing(self, goal: str, checkpoints: Sequence[str]) -> set[str]: ...
 
-    def patch(self, goal: str, before: str, after: str, max_bytes: int) -> "Patch": ...
+    def patch(
+        self, goal: str, before: str, after: str, max_bytes: int, paths: Sequence[str] = ()
+    ) -> "Patch": ...
 
     def differences(
         self, goal: str, before: str, after: str

@@ -170,6 +170,17 @@ def decide(summary: Summary) -> Verdict:
     return next(verdict for rule in RULES if (verdict := rule(summary)))
 
 
+def obstacles(summary: Summary) -> list[Verdict]:
+    """Every reason why no turn can start, of which `decide` gives only the first."""
+    summary = summary._replace(agent="")
+    if _proved(summary):
+        return []
+    rules = [_paused, _budget_spent, _window_full]
+    if not _verification_due(summary):
+        rules.insert(1, _all_work_held)
+    return [verdict for rule in rules if (verdict := rule(summary))]
+
+
 def next_work(summary: Summary) -> str | None:
     def first_of(work: list[str]) -> str | None:
         return first_to_take(summary, (it for it in work if it not in summary.active_blockers))

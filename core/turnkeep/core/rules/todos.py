@@ -7,7 +7,7 @@ from attrs import evolve
 
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import MAX_TODOS, PlannedTodo, Terms
-from turnkeep.core.model.todos import Dependency, Ready, Todo
+from turnkeep.core.model.todos import Dependency, Ready, SetAside, Todo
 
 
 def tally(todos: Iterable[Todo]) -> Counter[str]:
@@ -45,6 +45,19 @@ def ready(todos: Iterable[Todo]) -> set[Ready]:
         Ready(f"{2**63 - todo.plan.priority:020d}.{todo.position:09d}.{todo.id}", todo.id)
         for todo in todos
         if todo.state == "open" and not todo.waiting_on and not todo.set_aside
+    }
+
+
+def is_for_person(todo: Todo) -> bool:
+    """Whether it is a person's own, and nothing else holds it back."""
+    return todo.state == "open" and todo.set_aside == "person" and not todo.waiting_on
+
+
+def set_aside(todos: Iterable[Todo]) -> set[SetAside]:
+    return {
+        SetAside(f"{not is_for_person(todo):d}.{todo.position:09d}.{todo.id}", todo.id)
+        for todo in todos
+        if todo.state == "open" and todo.set_aside
     }
 
 

@@ -209,8 +209,17 @@ def _record_attempt(
 ) -> Steps[Lease]:
     end, rules, number = assessment.end, submission.revision.terms.turn, lease.attempts + 1
     if end.findings:
-        findings = tuple(end.findings)
-        yield from Write(put=[Attempt(lease.turn, number, txn.now, not end.failure, findings)])
+        attempt = Attempt(
+            lease.turn,
+            number,
+            txn.now,
+            not end.failure,
+            tuple(end.findings),
+            end.claim.note or None,
+            lease.calls,
+            txn.head.events,
+        )
+        yield from Write(put=[attempt])
     if assessment.checks is not None:
         yield from assessment.checks.remember(txn)
     improved = yield from record_measurements(

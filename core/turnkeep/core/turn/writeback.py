@@ -68,6 +68,7 @@ def close(txn: Transaction, terms: Terms, turn: Turn, lease: Lease, end: TurnEnd
         end.tree,
         end.commit,
         claim.summary or None,
+        txn.head.events + 1,
     )
     yield from Write(put=[writeback, evolve(lease, written_back=True, report=None)])
     yield from write_receipt(txn, turn.turn)
@@ -173,7 +174,8 @@ def _decide_on_open_work(
         judgement = stalls.judge_free_turn(effort)
     else:
         judgement = stalls.judge_work(effort, evidence, terms.turn.patience)
-    yield from Write(put=[judgement.effort])
+    checked_in = turn if end.findings else effort.checked_in
+    yield from Write(put=[evolve(judgement.effort, checked_in=checked_in)])
 
     if judgement.step != "go_on":
         txn.log("stall", f"{work} has stalled: {judgement.why}.", turn=turn, todo=work)

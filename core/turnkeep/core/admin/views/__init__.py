@@ -1,1 +1,1 @@
-"""Readings of the ledger for people. None writes, or costs more as history grows."""
+"""Readings of the ledger for people. None writes to it, or costs more as history grows."""

@@ -7,14 +7,17 @@ from turnkeep.core.admin.views.timeline import Timeline, read_timeline
 from turnkeep.core.admin.views.todos import TodoPage, todos_at_hand
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.lookups import read_head, require
+from turnkeep.core.ledger.summary import summarise_now
 from turnkeep.core.ledger.usage import read_usage
 from turnkeep.core.model.head import Head
 from turnkeep.core.model.outcomes import Finding
+from turnkeep.core.model.roles import TITLES
 from turnkeep.core.model.todos import Todo
 from turnkeep.core.model.turns import Lease, Turn
 from turnkeep.core.ports.clock import Now
 from turnkeep.core.ports.ledger import Consistently, Read, Scan
 from turnkeep.core.rules import budget
+from turnkeep.core.rules.guard import Verdict, obstacles
 
 _RECENT_ENTRIES = 10
 
@@ -59,6 +62,7 @@ class Activity(NamedTuple):
     todos: TodoPage
     timeline: Timeline
     series: Series
+    obstacles: list[Verdict]
 
 
 @program
@@ -73,6 +77,7 @@ def _activity() -> Steps[Activity]:
         (yield from todos_at_hand(head)),
         (yield from read_timeline(_RECENT_ENTRIES)),
         (yield from read_series(head)),
+        obstacles((yield from summarise_now(""))),
     )
 
 
@@ -86,7 +91,7 @@ def read_workers() -> Steps[list[TurnAtWork]]:
             {
                 "turn": lease.turn,
                 "todo": lease.todo,
-                "title": todo.plan.title if todo else None,
+                "title": todo.plan.title if todo else TITLES.get(lease.todo),
                 "agent": lease.agent,
                 "since": (yield from require(Turn, lease.key)).at,
                 "expires_at": lease.expires_at,

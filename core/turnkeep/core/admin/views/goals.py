@@ -14,6 +14,7 @@ from turnkeep.core.model.decision import MeterStatement
 from turnkeep.core.model.status import OpenWait, Status
 from turnkeep.core.model.summary import HORIZON, Summary
 from turnkeep.core.ports.ledger import ForGoal, ListGoals
+from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.ports.runs import ListRuns
 from turnkeep.core.rules import budget as meters
 from turnkeep.core.rules import todos as index
@@ -106,6 +107,7 @@ _BY_URGENCY = (*_STUCK, "working", "waiting", "ready", "paused", "proved")
 class GoalOverview(NamedTuple):
     goal: str
     status: Result[Status, Problem]
+    moved: bool
 
     @property
     def state(self) -> str:
@@ -114,16 +116,27 @@ class GoalOverview(NamedTuple):
     @property
     def needs_person(self) -> bool:
         """A gate holds only its own todo, so a goal can ask a question and still be at work."""
-        return self.state in _STUCK or bool(self.status.unwrap()["gates"])
+        if self.state in _STUCK or (self.moved and self.state != "proved"):
+            return True
+        return bool(self.status.unwrap()["gates"])
 
 
 @program
-def overview() -> Steps[list[GoalOverview]]:
+def overview(machine: str = "") -> Steps[list[GoalOverview]]:
     """Each goal's status. One that cannot be read says why, and hides no other."""
     goals = []
     for goal in (yield from ListGoals()):
-        goals.append(GoalOverview(goal, (yield from ForGoal(goal, _at_home(goal)))))
+        moved = yield from ForGoal(goal, has_moved(machine))
+        shown = yield from ForGoal(goal, _at_home(goal))
+        goals.append(GoalOverview(goal, shown, moved.value_or(False)))
     return sorted(goals, key=lambda each: (not each.needs_person, _BY_URGENCY.index(each.state)))
+
+
+@program
+def has_moved(machine: str) -> Steps[bool]:
+    """Whether the goal's folder is gone from this machine, if it was ever here."""
+    head = yield from read_head()
+    return head.machine == machine and not (yield from IsFolder(head.root))
 
 
 @program

@@ -17,16 +17,13 @@ from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.record import Row, ordinal, to_row
 from turnkeep.core.ports.ledger import Consistently, Read, Scan
-from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.ports.store import Span
-from turnkeep.core.ports.tree import ReadDiff
 from turnkeep.core.rules import budget
 from turnkeep.core.rules.settlement import State, settlement_state
 from turnkeep.core.turn.settlement import precheck
 
 LOGGED = 40
 _DELIVERIES = 20
-MAX_DIFF_BYTES = 256 * 1024
 
 
 class SentDocument(TypedDict):
@@ -120,14 +117,3 @@ def _turn_history(name: str) -> Steps[TurnHistory]:
 def _delivered(delivery: Delivery, capture: Decision | None) -> Row:
     whole = document_named(capture, delivery.digest) if capture else None
     return to_row(delivery) | {"document": whole and whole.value}
-
-
-@program
-def commit_diff(commit: str, *roots: str) -> Steps[str | None]:
-    """From the first root that has the commit: a worker's own tree may be gone by now."""
-    for root in dict.fromkeys(roots):
-        if (yield from IsFolder(root)):
-            diff = yield from ReadDiff(root, commit, MAX_DIFF_BYTES)
-            if diff is not None:
-                return diff
-    return None

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, TypedDict
 
+from turnkeep.core.admin.views.turn import passed_with_failing_check
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.lookups import latest, read_head
 from turnkeep.core.ledger.usage import read_usage
@@ -26,6 +27,7 @@ class TurnCourse(TypedDict):
     """The time since the turn before it ended. A full window, for one, logs no event."""
     note: str
     attempts: int
+    check_fails: bool
     usage: dict[str, float]
 
 
@@ -81,5 +83,6 @@ def _course(turn: str, began: float) -> Steps[TurnCourse]:
         "waited": max(0.0, began - previous.at) if previous else 0.0,
         "note": writeback.note if writeback else "",
         "attempts": attempts[0].number if attempts else 0,
+        "check_fails": passed_with_failing_check(attempts[0] if attempts else None),
         "usage": budget.amounts(budget.added((yield from read_usage(turn)).sources.values())),
     }
