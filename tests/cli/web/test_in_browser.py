@@ -197,7 +197,7 @@ def test_todos_are_added_dropped_and_retried_and_a_mistake_loses_nothing(site, p
     page.keyboard.press("Enter")
     expect(page.locator("#todo-ship-it")).to_contain_text("waits for writer, manual")
     page.get_by_role("button", name="Drop ship-it").press("Enter")
-    expect(page.get_by_role("button", name="Retry ship-it")).to_be_focused()
+    expect(page.get_by_role("button", name="Restore ship-it")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator("#todo-ship-it .badge")).to_have_text("Open")
     assert project.lines("todo", "list")[-1]["after"] == ["writer", "manual"]
@@ -252,10 +252,12 @@ def test_markup_in_every_field_stays_text_on_every_page_at_any_width(site, proje
         f"{ledger.path}/todos": "title",
         f"{ledger.path}/timeline": "title note question instruction",
         f"{ledger.path}/settings": "",
+        f"{ledger.path}/changes": "diff",
         turn: "objective stop requirement title description output note diff",
     }.items():
         page.goto(site.origin + path)
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        expect(page.locator("[data-fetch] > div:empty")).to_have_count(0)
         shown = page.inner_text("main")
         assert [field for field in fields.split() if field + MARKUP not in shown] == []
         assert page.locator(".planted").count() == 0

@@ -47,7 +47,7 @@ def pages(site):
 
 def test_the_token_becomes_a_cookie_that_scripts_and_other_sites_cannot_use(site):
     welcome = ask(site, f"/?token={site.token}", Cookie=None)
-    assert (welcome.status, welcome.headers["Location"]) == (303, f"{site.origin}/")
+    assert (welcome.status, welcome.headers["Location"]) == (303, "/")
     assert {"HttpOnly", "SameSite=strict"} <= set(welcome.headers["Set-Cookie"].split("; "))
     assert ask(site, "/?token=%C3%A9", Cookie=None).status == 401
 
@@ -200,7 +200,7 @@ def test_a_goal_that_waits_or_is_out_of_budget_says_why(site):
 
     spent = ledger_with("spent", "{ turns = 1 }")
     turn = spent.take_turn()
-    assert "Raise the limit in the goal file" in ask(site, spent.path).text
+    assert "Set the limit" in ask(site, spent.path).text
     assert ask(site, "/goals").text.index("Out of budget") < ask(site, "/goals").text.index(
         "Waiting"
     )

@@ -12,7 +12,7 @@ from turnkeep.core.admin.views.activity import activity, change_marks
 from turnkeep.core.admin.views.goals import overview
 from turnkeep.core.admin.views.series import POINTS, Point
 from turnkeep.core.admin.views.timeline import timeline
-from turnkeep.core.admin.views.todos import AT_HAND, todos_after
+from turnkeep.core.admin.views.todos import AT_HAND, find_todos
 from turnkeep.core.base.program import expect
 from turnkeep.core.model.head import HEAD, Head
 from turnkeep.core.model.record import table_of
@@ -88,8 +88,8 @@ def test_a_long_plan_shows_what_is_taken_and_what_comes_after_it():
     work(rig, 3)
     turn = rig.next()["turn"]
     shown = rig.perform(activity()).todos
-    assert [todo["id"] for todo in shown.todos] == [f"n{3 + n}" for n in range(AT_HAND)]
-    assert (shown.total, shown.todos[0]["turn"]) == (200, turn)
+    assert [row.todo["id"] for row in shown.rows] == [f"n{3 + n}" for n in range(AT_HAND)]
+    assert (shown.total, shown.rows[0].todo["turn"]) == (200, turn)
 
 
 def test_paging_reaches_every_todo_and_every_turn_once():
@@ -97,9 +97,9 @@ def test_paging_reaches_every_todo_and_every_turn_once():
     work(rig, 12)
     todos, page = [], None
     while page is None or page.more_after:
-        page = rig.perform(todos_after(page and page.more_after))
-        todos += [todo["id"] for todo in page.todos]
-    assert todos == sorted(f"n{number}" for number in range(250))
+        page = rig.perform(find_todos(after=page and page.more_after))
+        todos += [row.todo["id"] for row in page.rows]
+    assert todos == [f"n{number}" for number in range(250)]
 
     turns, page = [], None
     while page is None or page.more_before:

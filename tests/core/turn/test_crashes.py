@@ -3,6 +3,7 @@
 from functools import partial
 
 import pytest
+from attrs import evolve
 
 from support.crashes import crashes, lasting
 from support.goals import goal, honest, rig_of, spent, todo
@@ -12,8 +13,10 @@ FILES = {"tests/test_app.py": "assert app"}
 
 
 def ledger_of(rig):
-    """The ledger, but for its record of each brief sent: a restarted host is sent one again."""
-    return rig.ledger() | {"deliveries": None, "recipients": None}
+    """The ledger, but for its record of each call and brief: a restarted host gets them again."""
+    ledger = rig.ledger()
+    attempts = [evolve(attempt, calls=None) for attempt in ledger["attempts"]]
+    return ledger | {"deliveries": None, "recipients": None, "attempts": attempts}
 
 
 def take(rig):

@@ -63,13 +63,13 @@ def init(
 @click.argument("file", required=False, type=click.Path())
 @click.option("--wording-only", is_flag=True, help="New requirements need no turn of their own.")
 @click.option("--approve-exam", is_flag=True, help="Also approve agents' changes to the exam.")
-def apply(session: Session, file: str | None, **waivers: bool) -> None:
+def apply(session: Session, file: str | None, wording_only: bool, approve_exam: bool) -> None:
     """Approve the goal file as it is now, and show what changes."""
     caller, path = session.interpreter.run(find_goal_file(session.invocation, file))
     if not caller.goal and not Path(path).exists():
         caller = session.caller  # The ledger may know this folder, though its file is lost.
         path = f"{caller.root}/{GOAL_FILE}"
-    approval = session.perform(apply_file(caller, path, Waivers(**waivers)))
+    approval = session.perform(apply_file(caller, path, Waivers(wording_only, approve_exam)))
     if approval.changed:
         lines = [f"Approved revision {approval.revision} of goal {approval.goal}."]
     else:

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from turnkeep.cli.session import Session
 from turnkeep.core.admin import steering, undo
 from turnkeep.core.admin.exam import approve_gate
+from turnkeep.core.admin.limits import change_limits
+from turnkeep.core.admin.proposal import approve_shown
 from turnkeep.core.admin.settings import apply_settings
 from turnkeep.core.admin.todos import add_todo, close_todo, drop_todo, restore_todo, retry_todo
 from turnkeep.core.base.problem import BadInput, Refused
 from turnkeep.core.base.text import excerpt
 from turnkeep.core.model.todos import NewTodo
+from turnkeep.core.rules.budget import METERS
 from turnkeep.core.rules.switches import CHOICES, AskedSwitches
 
 
@@ -30,6 +33,14 @@ class Form(dict[str, str]):
                 "bad_number", f"{self[name][:80]!r} is no {name}.", "Use a whole number."
             ) from None
 
+    def amount(self, name: str) -> float:
+        try:
+            return float(self[name])
+        except ValueError:
+            raise BadInput(
+                "bad_number", f"{self[name][:80]!r} is no limit of {name}.", "Use a number."
+            ) from None
+
 
 def _answer(session: Session, form: Form) -> str:
     gate = session.perform(steering.answer_gate(session.caller, form["gate"], form["text"]))
@@ -44,6 +55,20 @@ def _answer(session: Session, form: Form) -> str:
 def _approve(session: Session, form: Form) -> str:
     revision = session.perform(approve_gate(session.caller, form["gate"]))
     return f"Approved the change, as revision {revision.number}."
+
+
+def _apply(session: Session, form: Form) -> str:
+    approving = approve_shown(session.caller, form["shown"], approve_exam=bool(form["exam"]))
+    return f"Approved revision {session.perform(approving).revision}."
+
+
+def _budget(session: Session, form: Form) -> str:
+    limits = {it.name: form.amount(it.name) for it in METERS if form.optional(it.name)}
+    if not limits:
+        raise BadInput("bad_limit", "No limit was given.", "Fill in at least one.")
+    approval = session.perform(change_limits(session.caller, limits))
+    said = f"The budget is {'changed' if approval.changed else 'that already'}."
+    return " ".join([said, *map(session.wording, approval.warnings)])
 
 
 def _undo(session: Session, form: Form) -> str:
@@ -114,6 +139,8 @@ def _settings(session: Session, form: Form) -> str:
 ACTIONS: dict[str, Callable[[Session, Form], str]] = {
     "answer": _answer,
     "approve": _approve,
+    "apply": _apply,
+    "budget": _budget,
     "undo": _undo,
     "pause": _pause,
     "resume": _resume,

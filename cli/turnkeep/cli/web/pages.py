@@ -11,6 +11,7 @@ from turnkeep.adapters.hosts.logs import latest_output
 from turnkeep.cli.session import Session
 from turnkeep.cli.text.status import amended_lines, caution_lines
 from turnkeep.cli.web import charts, logs
+from turnkeep.core.admin.proposal import show_proposal
 from turnkeep.core.admin.settings import show_settings
 from turnkeep.core.admin.status import status
 from turnkeep.core.admin.views import changes as changed
@@ -75,7 +76,7 @@ def goal(session: Session, _: Asked) -> PageValues:
         "own_page": session.wording(session.caller.command("ui")),
         "amended": amended_lines(shown),
         "gates": shown["gates"][:_GATES],
-        "cautions": list(caution_lines(shown)),
+        "cautions": list(caution_lines(shown | {"file_differs": False})),
         "workers": [
             {**each, "output": _output(session, shown["goal"], each["turn"])} for each in workers
         ],
@@ -134,6 +135,14 @@ def changes(session: Session, asked: Asked) -> PageValues:
         "start": _number(asked, "start", "file") or 0,
         "of_goal": "after" not in asked,
     }
+
+
+def approval(session: Session, asked: Asked) -> PageValues:
+    """It has no tag, so it never changes under the person who is reading it."""
+    with_exam = "exam" in asked
+    proposed = session.perform(show_proposal(session.caller, approve_exam=with_exam))
+    warnings = list(map(session.wording, proposed.warnings))
+    return {"proposed": proposed, "with_exam": with_exam, "warnings": warnings, "tag": ""}
 
 
 def patch(session: Session, asked: Asked) -> PageValues:

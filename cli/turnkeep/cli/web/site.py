@@ -86,6 +86,7 @@ class Site:
             Route("/goals/{goal}/turns/{turn}/capture.json", self._sending(pages.capture, _JSON)),
             Route("/goals/{goal}/logs/{owner}/{name}", self._sending(pages.log, "text/plain")),
             Route("/goals/{goal}/changes", self._showing(pages.changes)),
+            Route("/goals/{goal}/approval", self._showing(pages.approval)),
             Route("/goals/{goal}/patch", self._showing(pages.patch)),
             Route("/goals/{goal}/actions/{action}", self._act, methods=["POST"]),
             Mount("/static", StaticFiles(packages=[("turnkeep.cli.web", "static")])),

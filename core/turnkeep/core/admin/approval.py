@@ -11,7 +11,7 @@ from turnkeep.core.admin.exam import ExamApproval, approve_exam, seal_with_trust
 from turnkeep.core.admin.renaming import copy_standing
 from turnkeep.core.base.commands import Text, goalless_command, phrase
 from turnkeep.core.base.documents import digest
-from turnkeep.core.base.problem import BadInput, Damaged
+from turnkeep.core.base.problem import BadInput, Damaged, Refused
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.base.text import counted, require_text
 from turnkeep.core.ledger.authority import require_person
@@ -72,6 +72,8 @@ class Waivers(NamedTuple):
     """New requirements only reword the old, so no agent need see them."""
     approve_exam: bool = False
     """The agents' changes to the exam are approved too."""
+    shown: str | None = None
+    """The mark of what they were shown. Anything else is refused."""
 
 
 _NO_WAIVERS = Waivers()
@@ -82,6 +84,15 @@ class _Protected(NamedTuple):
     paths: Sequence[str]
     changes: list[Change]
     warnings: list[Text]
+
+
+class Sealed(NamedTuple):
+    """All that an approval would put in force, before the ledger has it."""
+
+    previous: Revision | None
+    protected: _Protected
+    exam: ExamApproval
+    mark: str
 
 
 @program
@@ -178,6 +189,20 @@ def approve(
 def _approve(
     caller: Caller, file: GoalFile, write: WriteFile | None, waivers: Waivers
 ) -> Steps[Approval]:
+    _, protected, exam, mark = yield from seal_proposal(caller, file, waivers)
+    if waivers.shown not in (None, mark):
+        raise Refused(
+            "changed_since_shown",
+            "The goal file or the exam has changed since it was shown, so nothing was approved.",
+            "Reload it, and look it over again.",
+        )
+    if write is not None:
+        yield from write
+    record = partial(_record, caller, file, protected, exam, waivers)
+    return (yield from transact(record, Head(caller.root, caller.machine, caller.agent)))
+
+
+def seal_proposal(caller: Caller, file: GoalFile, waivers: Waivers) -> Steps[Sealed]:
     proposal, previous = file.proposal, (yield from _approved_revision())
     yield from require_known_host(proposal.terms)
     if previous is None:
@@ -194,10 +219,9 @@ def _approve(
         with_agents_changes=waivers.approve_exam,
         ignoring_as=earlier,
     )
-    if write is not None:
-        yield from write
-    record = partial(_record, caller, file, protected, exam, waivers)
-    return (yield from transact(record, Head(caller.root, caller.machine, caller.agent)))
+    files = (protected.seal, exam.exam.seal, exam.exam.checkpoint, exam.exam.held_out)
+    mark = digest(repr((file.content, previous and previous.number, files)).encode())
+    return Sealed(previous, protected, exam, mark)
 
 
 def _approved_revision() -> Steps[Revision | None]:
