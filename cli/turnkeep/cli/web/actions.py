@@ -7,10 +7,11 @@ from turnkeep.core.admin import steering, undo
 from turnkeep.core.admin.exam import approve_gate
 from turnkeep.core.admin.limits import change_limits
 from turnkeep.core.admin.proposal import approve_shown
+from turnkeep.core.admin.runs import start_run, stop_runs
 from turnkeep.core.admin.settings import apply_settings
 from turnkeep.core.admin.todos import add_todo, close_todo, drop_todo, restore_todo, retry_todo
 from turnkeep.core.base.problem import BadInput, Refused
-from turnkeep.core.base.text import excerpt
+from turnkeep.core.base.text import excerpt, last_lines
 from turnkeep.core.model.todos import NewTodo
 from turnkeep.core.rules.budget import METERS
 from turnkeep.core.rules.switches import CHOICES, AskedSwitches
@@ -79,6 +80,17 @@ def _undo(session: Session, form: Form) -> str:
     return f"Turn {done['turn']} is undone. Nothing is refunded.{more}"
 
 
+def _start_run(session: Session, _: Form) -> str:
+    if ended := session.perform(start_run(session.caller)).ended:
+        return f"The run has already ended. {last_lines(ended.output, 300)}"
+    return "A run is started. It goes on if this page is closed."
+
+
+def _stop_run(session: Session, _: Form) -> str:
+    session.perform(stop_runs(session.caller))
+    return "Stopped. The next run carries on from here."
+
+
 def _pause(session: Session, _: Form) -> str:
     session.perform(steering.set_paused(session.caller, True))
     return "Paused. An open turn may settle, and no other starts."
@@ -142,6 +154,8 @@ ACTIONS: dict[str, Callable[[Session, Form], str]] = {
     "apply": _apply,
     "budget": _budget,
     "undo": _undo,
+    "start-run": _start_run,
+    "stop-run": _stop_run,
     "pause": _pause,
     "resume": _resume,
     "note": _note,

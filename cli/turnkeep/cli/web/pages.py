@@ -9,9 +9,10 @@ from returns.result import Success
 
 from turnkeep.adapters.hosts.logs import latest_output
 from turnkeep.cli.session import Session
-from turnkeep.cli.text.status import amended_lines, caution_lines
+from turnkeep.cli.text.status import amended_lines, caution_lines, heading
 from turnkeep.cli.web import charts, logs
 from turnkeep.core.admin.proposal import show_proposal
+from turnkeep.core.admin.runs import list_runs
 from turnkeep.core.admin.settings import show_settings
 from turnkeep.core.admin.status import status
 from turnkeep.core.admin.views import changes as changed
@@ -28,6 +29,7 @@ from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import expect
 from turnkeep.core.ledger.authority import is_inside_turn
 from turnkeep.core.model.changes import Pair
+from turnkeep.core.model.status import Status
 from turnkeep.core.ports.ledger import ForGoal, ListGoals
 from turnkeep.core.rules.switches import OPT_OUT_VARIABLE
 
@@ -50,7 +52,7 @@ def tag(session: Session, goal: str | None) -> str:
     signs: list[object] = [session.wiring.clock.now().wall // _LONGEST_UNCHANGED]
     for each in [goal] if goal else perform(ListGoals()):
         marks = perform(ForGoal(each, change_marks()))
-        signs.append(marks)
+        signs += [marks, perform(ForGoal(each, list_runs()))]
         if goal:
             signs += [_output(session, goal, lease.turn) for lease in expect(marks).leases]
     return f'"{sha256(repr(signs).encode()).hexdigest()[:20]}"'
@@ -70,6 +72,7 @@ def goal(session: Session, _: Asked) -> PageValues:
     workers, plan, recent, (spend, metrics), obstacles = session.perform(activity())
     return {
         "status": shown,
+        "standing": _standing(shown),
         "then": session.wording(shown["then"]),
         "now": shown["now"],
         "inside_turn": session.interpreter.run(is_inside_turn(session.caller)),
@@ -167,6 +170,12 @@ def settings(session: Session, _: Asked) -> PageValues:
     return session.on_goal(show_settings(inherited))
 
 
+def _standing(shown: Status) -> str:
+    """Its state, unless all that it lacks is the run that has ended."""
+    ended = heading(shown).lower()
+    return ended if ended in ("interrupted", "stopped") else shown["state"]
+
+
 def _pair(asked: Asked) -> Pair:
     return Pair(before=asked.get("before", ""), after=asked.get("after", ""))
 
@@ -189,7 +198,7 @@ def _listed(session: Session, each: GoalOverview) -> PageValues:
         "moved": each.moved,
     }
     if isinstance(each.status, Success):
-        return {**each.status.unwrap(), **common}
+        return {**each.status.unwrap(), **common, "state": _standing(each.status.unwrap())}
     wording = session.wiring.command_line()
     wording.goal = each.goal
     return {"reason": str(each.status.failure().worded(wording)), "gates": [], **common}

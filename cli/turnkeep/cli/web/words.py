@@ -34,7 +34,7 @@ _ICONS_AND_TONES = {
     ("ring", "plain"): "open unchecked not_examined",
     ("clock", "plain"): "waiting wait deferred released",
     ("clock", "warn"): "stale expired no_capacity",
-    ("pause", "plain"): "paused",
+    ("pause", "plain"): "paused no_run",
     ("ask", "warn"): "needs_person blocked person",
     ("alert", "warn"): "flaky cut_short taken_over moved",
     ("alert", "bad"): "out_of_budget unreadable could_not_run interrupted stopped",
@@ -50,6 +50,7 @@ _WORDS = {
     "expired": "Lease expired",
     "check_fails": "Check failing",
     "moved": "Folder moved",
+    "no_run": "No run",
 }
 _BADGES = {
     state: Badge(_WORDS.get(state, state.replace("_", " ").capitalize()), icon, tone)

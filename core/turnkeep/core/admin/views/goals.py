@@ -118,7 +118,8 @@ class GoalOverview(NamedTuple):
         """A gate holds only its own todo, so a goal can ask a question and still be at work."""
         if self.state in _STUCK or (self.moved and self.state != "proved"):
             return True
-        return bool(self.status.unwrap()["gates"])
+        shown = self.status.unwrap()
+        return bool(shown["gates"] or shown["interrupted"] or shown["stopped"])
 
 
 @program
