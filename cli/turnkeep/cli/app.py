@@ -18,12 +18,14 @@ from turnkeep.core.base.problem import BadInput, Exit, Problem
 # Who uses each command, and its module and function under `commands`.
 COMMANDS: dict[str, dict[str, str]] = {
     "For people": {
+        "plan": "run:plan",
         "init": "goal:init",
         "apply": "goal:apply",
         "import": "importing:import_",
         "run": "run:run",
         "stop": "background:stop",
         "status": "status:status",
+        "goals": "goals:goals",
         "log": "status:log",
         "report": "status:report",
         "diff": "changes:diff",
@@ -115,8 +117,7 @@ def turnkeep() -> None:
     """Keep a coding agent on a goal: proved work, a budget that holds.
 
     \b
-      turnkeep init "Reports can be exported as CSV" --check "pytest -q" --exam fixed
-      turnkeep run
+      turnkeep run "Reports can be exported as CSV" --usd 20 --pr
     """
 
 

@@ -1,8 +1,7 @@
 """`budget`."""
 
-import click
-
 from turnkeep.cli.commands.goal import approval_document, approval_lines
+from turnkeep.cli.commands.limit_options import limit_options, take_limits
 from turnkeep.cli.session import Session, command
 from turnkeep.cli.text.status import budget_line
 from turnkeep.core.admin.limits import change_limits
@@ -10,13 +9,10 @@ from turnkeep.core.admin.status import status
 
 
 @command("budget", "turnkeep budget --turns 50", writes=True)
-@click.option("--turns", type=int, metavar="N", help="The limit of turns.")
-@click.option("--tokens", type=int, metavar="N", help="The limit of tokens.")
-@click.option("--usd", type=float, metavar="N", help="The limit of dollars.")
-@click.option("--hours", type=float, metavar="N", help="The limit of hours at work.")
+@limit_options
 def budget(session: Session, **given: float | None) -> None:
     """Show the budget, or change a limit and approve that alone."""
-    limits = {name: limit for name, limit in given.items() if limit is not None}
+    limits = take_limits(given)
     approval = session.perform(change_limits(session.caller, limits)) if limits else None
     state = session.perform(status(session.caller))
     document: dict[str, object] = {"budget": state["budget"], "file_differs": state["file_differs"]}

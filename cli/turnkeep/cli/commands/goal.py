@@ -5,7 +5,9 @@ from typing import Literal
 
 import click
 
+from turnkeep.cli.commands.limit_options import limit_options, take_limits
 from turnkeep.cli.session import Session, command
+from turnkeep.cli.text.status import limits_line
 from turnkeep.core.admin.approval import Approval, Waivers, apply_file, init_goal
 from turnkeep.core.admin.discovery import find_goal_file
 from turnkeep.core.base.commands import Command
@@ -38,12 +40,23 @@ _CHANGES_SHOWN = 60
     type=click.Choice(["fixed", "open"], case_sensitive=False),
     help="fixed: a check must also pass with the tests and their configuration as they are now.",
 )
+@click.option(
+    "--require",
+    metavar="TEXT",
+    multiple=True,
+    help="What the work must do, beyond passing. It goes with the first check.",
+)
+@limit_options
+@click.option("--replace", is_flag=True, help="Overwrite turnkeep.toml. Its goal's ledger stays.")
 def init(
     session: Session,
     objective: str,
     checks: list[str],
     protect: list[str],
     exam: Literal["fixed", "open"] | None,
+    require: list[str],
+    replace: bool,
+    **given: float | None,
 ) -> None:
     """Start a goal in this folder: write turnkeep.toml and approve it."""
     if click.get_current_context().params["goal"] is not None:
@@ -53,8 +66,20 @@ def init(
             f"Leave it out. To choose the goal's id, write {GOAL_FILE} yourself and apply it.",
         )
     caller = session.invocation.caller_at(session.invocation.folder)
-    approval = session.perform(init_goal(caller, objective, checks, protect, exam))
-    budget = f"a budget of {Budget().turns} turns"
+    limits = take_limits(given)
+    approval = session.perform(
+        init_goal(
+            caller,
+            objective,
+            checks,
+            protect,
+            exam,
+            requirements=require,
+            limits=limits,
+            replace=replace,
+        )
+    )
+    budget = f"a budget of {limits_line({'turns': Budget().turns} | limits)}"
     lines = [f"Wrote {GOAL_FILE} and approved goal {approval.goal}, with {budget}."]
     session.emit(approval_document(approval), "\n".join(lines + approval_lines(session, approval)))
 

@@ -1,24 +1,28 @@
-"""`run`."""
+"""`plan` and `run`."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import click
 
 from turnkeep.adapters.hosts import NAMES, every_host
-from turnkeep.cli.commands import background, delivery_options, pull_request
+from turnkeep.cli.commands import background, delivery_options, planning, pull_request
+from turnkeep.cli.commands.limit_options import F, limit_options, take_limits
 from turnkeep.cli.running.interruption import Interrupted, interruptible
 from turnkeep.cli.running.lifetime import enrolled, record_signal
 from turnkeep.cli.running.progress import showing_progress
-from turnkeep.cli.session import Session, command
+from turnkeep.cli.session import FILE, Session, command
 from turnkeep.cli.text.output import OutputLost
 from turnkeep.cli.text.status import status_screen
+from turnkeep.core.admin.planning import Wish, needs_plan
 from turnkeep.core.admin.runs import finish_run
 from turnkeep.core.admin.status import status
+from turnkeep.core.base.commands import Command, phrase
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import HostChoice
+from turnkeep.core.rules.budget import METERS
 from turnkeep.core.turn.host.choosing import AskedHosts
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.run import RunEnd, end_host, run_goal
@@ -26,21 +30,70 @@ from turnkeep.core.turn.workers import MAX_WORKERS, WorkerOptions
 
 _SHOWN_AT_THE_END = ("state", "reason", "until", "budget", "then")
 _NOT_REPEATED = ("once", "no_wait", "stay", "dry_run", "as_json", "goal", "store")
+_OPENING = ("objective", "source", "replace", *(meter.name for meter in METERS))
+"""The ledger has these once the goal is opened."""
+_OF_HOSTS = ("host", "model", "host_arg", "host_command", "host_acp", "fallback")
 _PLAIN_COMMAND = next(host.plain_command for host in every_host() if host.plain_command)
-
-
-@command("run", f"turnkeep run --host-command '{_PLAIN_COMMAND}'", writes=True)
-@click.option("--host", type=click.Choice(NAMES), help="By default, the one installed.")
-@click.option("--model", metavar="NAME", help="The host's model.")
-@click.option("--host-arg", metavar="ARG", multiple=True, help="One more for the host.")
-@click.option("--host-command", metavar="COMMAND", help="Any program, given the brief as input.")
-@click.option("--host-acp", metavar="COMMAND", help="Any agent with the Agent Client Protocol.")
-@click.option(
-    "--fallback",
-    type=click.Choice(NAMES),
-    multiple=True,
-    help="One more host, for when those before it are out.",
+_GOAL_OPTIONS = (
+    click.argument("objective", required=False),
+    click.option(
+        "--from",
+        "source",
+        type=FILE,
+        metavar="FILE",
+        help="Plan from a specification or a plan; - for standard input.",
+    ),
+    click.option("--yes", is_flag=True, help="Approve the plan, and take each question's default."),
+    click.option(
+        "--replace", is_flag=True, help="Take an unfinished goal's file. Its ledger stays."
+    ),
+    limit_options,
+    click.option("--host", type=click.Choice(NAMES), help="By default, the one installed."),
+    click.option("--model", metavar="NAME", help="The host's model."),
+    click.option("--host-arg", metavar="ARG", multiple=True, help="One more for the host."),
+    click.option(
+        "--host-command", metavar="COMMAND", help="Any program, given the brief as input."
+    ),
+    click.option("--host-acp", metavar="COMMAND", help="Any agent with the Agent Client Protocol."),
+    click.option(
+        "--fallback",
+        type=click.Choice(NAMES),
+        multiple=True,
+        help="One more host, for when those before it are out.",
+    ),
 )
+
+
+def _goal_options(function: F) -> F:
+    for option in reversed(_GOAL_OPTIONS):
+        function = option(function)
+    return function
+
+
+@command("plan", 'turnkeep plan "Reports can be exported as CSV" --usd 20', writes=True)
+@_goal_options
+def plan(session: Session, yes: bool, **given: Any) -> int:
+    """Have a host draft a goal and its tests, for you to approve.
+
+    turnkeep tests the plan first. The same command again never plans twice.
+    """
+    if given["objective"] is None and given["source"] is None:
+        raise BadInput("bad_usage", "plan needs an objective.", "Give one, or --from FILE.")
+    options = RunOptions(hosts=_open_goal(session, given, to_run=False))
+    if session.perform(needs_plan()) and (code := _plan(session, options, yes)) is not None:
+        return code
+    state = session.perform(status(session.caller))
+    text = phrase("Goal {} has its plan.\nNext: {}", state["goal"], state["then"])
+    session.emit({"event": "end", "exit": 0, "goal": state["goal"], "then": state["then"]}, text)
+    return 0
+
+
+@command(
+    "run",
+    f"turnkeep run 'Reports can be exported as CSV' --host-command '{_PLAIN_COMMAND}'",
+    writes=True,
+)
+@_goal_options
 @click.option("--detach", is_flag=True, help="Go on in the background, with no terminal.")
 @click.option("--once", is_flag=True, help="Stop after one turn.")
 @click.option("--no-wait", is_flag=True, help="Exit 11 instead of sleeping.")
@@ -55,12 +108,7 @@ _PLAIN_COMMAND = next(host.plain_command for host in every_host() if host.plain_
 @delivery_options.switch_options
 def run(
     session: Session,
-    host: str | None,
-    model: str | None,
-    host_arg: tuple[str, ...],
-    host_command: str | None,
-    host_acp: str | None,
-    fallback: tuple[str, ...],
+    yes: bool,
     detach: bool,
     once: bool,
     no_wait: bool,
@@ -70,32 +118,74 @@ def run(
     remote: str | None,
     branch: str | None,
     pr: bool,
-    **switches: str | None,
+    **given: Any,
 ) -> int:
     """Drive a host, turn after turn, until the goal is proved.
 
+    With an OBJECTIVE, it first plans that goal, and asks you to approve it.
     After a crash or an interruption, run the same command again.
     """
-    hosts = AskedHosts(
-        _asked_host(HostChoice(host, model, host_arg, command=host_command, acp=host_acp)), fallback
-    )
-    if not session.as_json and sys.stdin.isatty() and sys.stdout.isatty():
-        session.wiring.ask_which_host = _ask_which_host
     side_by_side = _worker_options(workers, setup, None if pr and not workers else remote, branch)
-    session.wording.run_options = _to_repeat(click.get_current_context().params)
+    hosts = _open_goal(session, given, to_run=True, commit=workers is not None)
+    params = {
+        name: it for name, it in click.get_current_context().params.items() if name not in _OPENING
+    }
+    session.wording.run_options = _to_repeat(params)
     if pr:
         pull_request.before_run(session, remote)
     options = RunOptions(
         once or session.dry_run, not (no_wait or session.dry_run), stay, hosts=hosts
     )
-    options = options._replace(
-        switches=delivery_options.asked(session.wiring.environment, **switches)
-    )
+    options = options._replace(switches=delivery_options.asked(session.wiring.environment, **given))
+    plans_here = not detach or (planning.in_terminal(session) and not yes)
+    if plans_here and session.on_goal(needs_plan()):
+        if (unapproved := _plan(session, options, yes)) is not None:
+            return unapproved
+        session.wiring.machine.close()  # A run in the background needs the lock.
     if detach:
-        return background.detach(session, click.get_current_context().params)
+        return background.detach(session, params)
     with enrolled(session):
         code = _drive(session, options, side_by_side)
         return pull_request.after_run(session, code, remote, branch) if pr and code < 128 else code
+
+
+def _open_goal(
+    session: Session, given: dict[str, Any], *, to_run: bool, commit: bool = False
+) -> AskedHosts:
+    """Takes its options out of `given`."""
+    name, model, args, command, acp, fallbacks = map(given.pop, _OF_HOSTS)
+    hosts = AskedHosts(
+        _asked_host(HostChoice(name, model, args, command=command, acp=acp)), fallbacks
+    )
+    if planning.in_terminal(session):
+        session.wiring.ask_which_host = lambda installed: _ask_which_host(tuple(installed))
+    objective, source = given.pop("objective"), given.pop("source")
+    wish = Wish(take_limits(given), hosts, commit, given.pop("replace"))
+    if objective is not None or source is not None:
+        planning.open_goal(session, objective, source, wish, to_run=to_run)
+    elif wish.limits or wish.replace:
+        raise BadInput(
+            "bad_usage",
+            "--replace and the limits go with an objective.",
+            phrase("Change this goal's limits with: {}", Command("budget", (), {})),
+        )
+    return hosts
+
+
+def _plan(session: Session, options: RunOptions, yes: bool) -> int | None:
+    """None once the plan is approved."""
+    if session.dry_run:
+        session.emit({"event": "end", "exit": 0}, "A host would now plan the goal.")
+        return 0
+    with enrolled(session):
+        try:
+            end = planning.until_approved(session, options, yes=yes)
+        except Interrupted as interruption:
+            return _interrupted(session, interruption)
+        session.perform(finish_run(session.caller, session.wording.run_options, end))
+    if end is not None and end is not planning.LEFT_TO_PERSON:
+        _emit_end(session, end)
+    return None if end is None else end.exit
 
 
 def _drive(session: Session, options: RunOptions, side_by_side: WorkerOptions | None) -> int:
@@ -109,15 +199,19 @@ def _drive(session: Session, options: RunOptions, side_by_side: WorkerOptions | 
 
                 end = run_workers(session, side_by_side, options)
     except Interrupted as interruption:
-        session.perform(end_host(caller))
-        record_signal(session, interruption.number)
-        with suppress(OSError, OutputLost):  # The terminal may be gone.
-            text = "Interrupted. Run the same command to carry on."
-            session.emit({"event": "interrupted", "text": text}, text)
-        return 128 + interruption.number
+        return _interrupted(session, interruption)
     session.perform(finish_run(caller, session.wording.run_options, end))
     _emit_end(session, end)
     return end.exit
+
+
+def _interrupted(session: Session, interruption: Interrupted) -> int:
+    session.perform(end_host(session.caller))
+    record_signal(session, interruption.number)
+    with suppress(OSError, OutputLost):  # The terminal may be gone.
+        text = "Interrupted. Run the same command to carry on."
+        session.emit({"event": "interrupted", "text": text}, text)
+    return 128 + interruption.number
 
 
 def _to_repeat(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -154,6 +248,7 @@ def _asked_host(asked: HostChoice) -> HostChoice:
     return asked
 
 
+@cache
 def _ask_which_host(installed: Sequence[str]) -> str:
     return str(click.prompt("Which host?", type=click.Choice(installed)))
 

@@ -40,7 +40,7 @@ def status_screen(status: Status, show_time: Callable[[float], str], wording: Wo
                 f"To approve this change, which {gate['id']} carries: {wording(gate['approve'])}"
             )
             lines += [gate["diff"].rstrip(), approve, ""]
-    if status["state"] == "out_of_budget":
+    if status["state"] == "out_of_budget" and status["outcomes"]:
         lines.append("Raise the limit in the goal file. All progress is kept.")
     return "\n".join([*lines, f"Next: {wording(status['then'])}"])
 
@@ -99,6 +99,10 @@ def files_line(counts: Mapping[str, int]) -> str:
 
 def left_out_lines(status: Status) -> list[str]:
     return [f"{path}: {why}" for path, why in status["left_out"].items()]
+
+
+def limits_line(limits: Mapping[str, float | None]) -> str:
+    return ", ".join(f"{limit:,.15g} {name}" for name, limit in limits.items() if limit is not None)
 
 
 def budget_line(budget: Mapping[str, MeterStatement]) -> str:

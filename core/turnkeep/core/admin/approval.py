@@ -1,6 +1,6 @@
 """The goal file is a proposal and the ledger is the authority. Approval makes one the other."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -9,7 +9,7 @@ from attrs import evolve
 from turnkeep.core.admin.discovery import refuse_lost_ledger
 from turnkeep.core.admin.exam import ExamApproval, approve_exam, seal_with_trusted_rules
 from turnkeep.core.admin.renaming import copy_standing
-from turnkeep.core.base.commands import Text, goalless_command, phrase
+from turnkeep.core.base.commands import Text, command, goalless_command, phrase
 from turnkeep.core.base.documents import digest
 from turnkeep.core.base.problem import BadInput, Damaged, Refused
 from turnkeep.core.base.program import Steps, program
@@ -25,6 +25,7 @@ from turnkeep.core.model.exam import EXAM, Exam
 from turnkeep.core.model.goal import (
     GOAL_FILE,
     MAX_GOAL_FILE_BYTES,
+    Budget,
     Outcome,
     ProofRules,
     Proposal,
@@ -33,6 +34,7 @@ from turnkeep.core.model.goal import (
 from turnkeep.core.model.head import HEAD, Head, Revision
 from turnkeep.core.model.ids import slug
 from turnkeep.core.model.outcomes import OutcomeState
+from turnkeep.core.model.roles import PLAN
 from turnkeep.core.model.todos import outcome_work
 from turnkeep.core.ports.ledger import ForGoal, Read, Write
 from turnkeep.core.ports.machine import IsFolder, RandomHex, ReadFile, WriteFile
@@ -41,6 +43,7 @@ from turnkeep.core.rules.goal_file.changes import Change, compare, renamed, unse
 from turnkeep.core.rules.goal_file.reading import parse_goal
 from turnkeep.core.rules.goal_file.signature import signature_of
 from turnkeep.core.rules.goal_file.writing import new_goal_file, with_id
+from turnkeep.core.rules.limits import possible_limits
 from turnkeep.core.turn.host.choosing import require_known_host
 
 _FILE_CHANGES_SHOWN = 20
@@ -102,6 +105,10 @@ def init_goal(
     checks: Sequence[str],
     protect: Sequence[str],
     exam: Literal["fixed", "open"] | None = None,
+    *,
+    requirements: Sequence[str] = (),
+    limits: Mapping[str, float] = {},
+    replace: bool = False,
 ) -> Steps[Approval]:
     """Write a goal file and approve it. After a crash between the two, only approve it."""
     yield from require_person(caller, "start a goal")
@@ -110,21 +117,24 @@ def init_goal(
         Outcome("main" if len(checks) == 1 else f"check-{number}", require_text("check", check))
         for number, check in enumerate(checks, 1)
     )
-    goal = yield from new_goal_id(objective)
-    content = new_goal_file(
-        Proposal(goal, Terms(objective, outcomes, protect=tuple(protect), proof=ProofRules(exam)))
-    )
+    if required := tuple(require_text("requirement", text) for text in requirements):
+        outcomes = (evolve(outcomes[0], requirements=required), *outcomes[1:])
+    budget, proof = Budget(**possible_limits(limits)), ProofRules(exam)
+    terms = Terms(objective, outcomes, protect=tuple(protect), budget=budget, proof=proof)
+    content = new_goal_file(Proposal((yield from new_goal_id(objective)), terms))
     proposal, path = parse_goal(content), f"{caller.root}/{GOAL_FILE}"
     if (existing := (yield from ReadFile(path, MAX_GOAL_FILE_BYTES))) is None:
         write = WriteFile(path, content)
     elif unapproved := (yield from _left_by_crash(existing, proposal)):
         proposal, content, write = unapproved, existing, None
+    elif replace:
+        write = WriteFile(path, content, replace=True)
     else:
         raise BadInput(
             "goal_file_exists",
-            f"{path} exists already, and init never overwrites it.",
+            f"{path} exists already.",
             phrase(
-                "Remove it to start another goal, or edit it and run: {}",
+                "Start another goal in its place with {replace}, or edit it and run: {}",
                 goalless_command("apply", path),
             ),
         )
@@ -164,6 +174,9 @@ def apply_file(caller: Caller, path: str, waivers: Waivers = _NO_WAIVERS) -> Ste
 def _write_again(goal: str, path: str) -> Steps[Approval]:
     """For a file that is lost, as to `git clean`. Nothing is approved, protected files included."""
     revision = yield from current_revision((yield from read_head()))
+    if not revision.terms.outcomes:
+        fix = phrase("See its plan and approve it with: {}", command("run"))
+        raise BadInput("no_goal_file", f"Goal {goal} has no goal file yet.", fix)
     planned = yield from approved_todos()
     yield from WriteFile(path, new_goal_file(Proposal(goal, revision.terms, planned)))
     warning = f"{path} was missing, and is written again as it was approved. Edit it, then apply."
@@ -189,7 +202,7 @@ def approve(
 def _approve(
     caller: Caller, file: GoalFile, write: WriteFile | None, waivers: Waivers
 ) -> Steps[Approval]:
-    _, protected, exam, mark = yield from seal_proposal(caller, file, waivers)
+    previous, protected, exam, mark = yield from seal_proposal(caller, file, waivers)
     if waivers.shown not in (None, mark):
         raise Refused(
             "changed_since_shown",
@@ -198,6 +211,10 @@ def _approve(
         )
     if write is not None:
         yield from write
+    if previous and not previous.terms.outcomes:
+        from turnkeep.core.admin.planned_tests import adopt_tests
+
+        yield from adopt_tests(caller.root, file.proposal.terms)
     record = partial(_record, caller, file, protected, exam, waivers)
     return (yield from transact(record, Head(caller.root, caller.machine, caller.agent)))
 
@@ -207,14 +224,15 @@ def seal_proposal(caller: Caller, file: GoalFile, waivers: Waivers) -> Steps[Sea
     yield from require_known_host(proposal.terms)
     if previous is None:
         yield from refuse_lost_ledger(caller.goal)
+    last = previous if previous and previous.terms.outcomes else None  # Planning approves nothing.
     if proposal.terms.turn.commit:
         yield from Uncommitted(caller.root)  # Refuses a project in which no commit can be made.
-    earlier = None if waivers.approve_exam else (yield from seal_with_trusted_rules(previous))
-    protected = yield from _seal_protected(caller.root, proposal.terms, previous, earlier)
+    earlier = None if waivers.approve_exam else (yield from seal_with_trusted_rules(last))
+    protected = yield from _seal_protected(caller.root, proposal.terms, last, earlier)
     exam = yield from approve_exam(
         caller,
         proposal,
-        previous,
+        last,
         protected.paths,
         with_agents_changes=waivers.approve_exam,
         ignoring_as=earlier,
@@ -270,6 +288,9 @@ def _record(
     proposal, path = file.proposal, file.path.removeprefix(f"{caller.root}/")
     terms, head, signed = proposal.terms, txn.head, signature_of(proposal)
     previous = (yield from current_revision(head)) if head.revision else None
+    if previous and not previous.terms.outcomes:  # The plan is the first that is approved.
+        previous = None
+        yield from forget_work(txn, PLAN)
     if caller.root != head.root and not (yield from IsFolder(head.root)):
         txn.update(root=caller.root)
     if exam.exam != (yield from Read(Exam, EXAM)):

@@ -46,9 +46,9 @@ def import_plan(
     plan = yield from source
     before = yield from ReadFile(path, MAX_GOAL_FILE_BYTES)
     if before is None:
-        objective = _objective(plan, source.path)
+        objective = objective_of(plan, source.path)
         goal = yield from new_goal_id(plan.objective or plan.title or "plan")
-        merged = start_goal(plan, checks, goal, objective)
+        merged = start_goal(plan, checks, goal, objective, source.path)
     else:
         merged = yield from _merge(caller, plan, checks, path, before)
     yield from require_known_host(merged.proposal.terms)
@@ -59,7 +59,7 @@ def import_plan(
     return Imported(plan, merged, approval, [*merged.warnings, *approval.warnings, *short])
 
 
-def _objective(plan: Plan, path: str) -> str:
+def objective_of(plan: Plan, path: str) -> str:
     origin = f"the plan in {path.rpartition('/')[2]}"
     return plan.objective or (f"{plan.title} ({origin})" if plan.title else f"Finish {origin}.")
 

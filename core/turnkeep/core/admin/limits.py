@@ -7,7 +7,6 @@ from attrs import evolve
 
 from turnkeep.core.admin.approval import Approval
 from turnkeep.core.base.commands import Text
-from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.authority import require_person
 from turnkeep.core.ledger.lookups import current_revision, read_head
@@ -15,16 +14,13 @@ from turnkeep.core.ledger.planned_todos import approved_todos
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.goal import MAX_GOAL_FILE_BYTES, Proposal
-from turnkeep.core.model.head import Head
 from turnkeep.core.ports.ledger import Write
 from turnkeep.core.ports.machine import ReadFile, WriteFile
-from turnkeep.core.rules.budget import METERS, Meter
 from turnkeep.core.rules.goal_file.changes import compare
 from turnkeep.core.rules.goal_file.reading import parse_goal
 from turnkeep.core.rules.goal_file.signature import signature_of
 from turnkeep.core.rules.goal_file.writing import with_limits
-
-_LARGEST = 10**15
+from turnkeep.core.rules.limits import possible_limits
 
 
 @program
@@ -32,7 +28,7 @@ def change_limits(caller: Caller, asked: Mapping[str, float]) -> Steps[Approval]
     """`asked` is by meter. Other edits to the file, and to protected files, stay unapproved."""
     yield from require_person(caller, "change the budget")
     head = yield from read_head()
-    limits = {it.name: _limit(it, asked[it.name], head) for it in METERS if it.name in asked}
+    limits = possible_limits(asked, head.spent)
     path = (yield from current_revision(head)).file_in(caller.root)
     content = yield from ReadFile(path, MAX_GOAL_FILE_BYTES)
     warnings: list[Text] = []
@@ -42,20 +38,6 @@ def change_limits(caller: Caller, asked: Mapping[str, float]) -> Steps[Approval]
         yield from WriteFile(path, edited, replace=True)
     approval = yield from transact(partial(_record, caller.goal, limits))
     return approval._replace(warnings=warnings)
-
-
-def _limit(meter: Meter, asked: float, head: Head) -> float:
-    whole = meter.units_in_one == 1
-    if not 0 <= asked <= _LARGEST or (whole and asked != int(asked)):
-        fix = f"Give a {'whole ' if whole else ''}number from 0 to {_LARGEST:,}."
-        raise BadInput("bad_limit", f"That is not a possible limit of {meter.name}.", fix)
-    if meter.units(asked) < (spent := head.spent.get(meter.unit, 0)):
-        raise BadInput(
-            "limit_below_spent",
-            f"A limit of {asked:,.15g} is below the {meter.amount(spent):,} {meter.name} spent.",
-            "A limit is for the goal's whole life. Give one that includes what is spent.",
-        )
-    return int(asked) if whole else float(asked)
 
 
 def _record(goal: str, limits: Mapping[str, float], txn: Transaction) -> Steps[Approval]:

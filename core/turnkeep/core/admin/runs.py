@@ -58,9 +58,11 @@ def begin_run(caller: Caller, options: Mapping[str, OptionValue]) -> Steps[None]
 
 
 @program
-def finish_run(caller: Caller, options: Mapping[str, OptionValue], end: RunEnd) -> Steps[None]:
+def finish_run(
+    caller: Caller, options: Mapping[str, OptionValue], end: RunEnd | None
+) -> Steps[None]:
     """A proof, a gate and the budget's end have their own events. Other needs get `stopped`."""
-    if end.exit == Exit.NEEDS_PERSON:
+    if end is not None and end.exit == Exit.NEEDS_PERSON:
         holds = (yield from read_summary(caller)).active_blockers.values()
         if not any(hold.gate for hold in holds):
             yield from amend(lambda txn: log_stop(txn, caller, end.verdict.reason))

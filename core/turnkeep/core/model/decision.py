@@ -36,6 +36,7 @@ class StatedOutcome(TypedDict):
     proved: NotRequired[bool]
     title: NotRequired[str]
     final: NotRequired[bool]
+    keep: NotRequired[bool]
     metric: NotRequired[StatedMetric | None]
     new_requirements: NotRequired[list[int]]
     """The places, from 1, of those that were added since an agent last worked on it."""

@@ -123,6 +123,8 @@ class Outcome:
     metric: Metric | None = None
     held_out: str | None = None
     """A folder outside the project, whose files only this check sees."""
+    keep: bool = False
+    """It passes before the work, and must go on passing."""
 
 
 @frozen

@@ -8,6 +8,8 @@ PLAN = "plan:"
 REVIEW = "review:"
 """No todo has such a name, since an id holds no colon."""
 
+PLAN_IS_READY = "The plan awaits approval. An answer sends it back, and says what to change."
+"""The question of the gate at which a tested plan waits."""
 TITLES = {PLAN: "Plan the goal", REVIEW: "Review the result"}
 _ROLES: dict[str, Role] = {PLAN: "plan", REVIEW: "review"}
 

@@ -4,6 +4,7 @@ from turnkeep.core.model.agents import AgentState, Engagement, Worker
 from turnkeep.core.model.blockers import Blocker, Effort, Gate
 from turnkeep.core.model.changes import OpenUndo, TotalChange, TreeChange, Undo
 from turnkeep.core.model.deliveries import Delivery, Recipient
+from turnkeep.core.model.drafts import Draft
 from turnkeep.core.model.exam import CheckHistory, Exam, HeldOutRun
 from turnkeep.core.model.head import Event, Head, Note, Revision
 from turnkeep.core.model.outcomes import Measurement, OutcomeState
@@ -24,6 +25,7 @@ KINDS: tuple[type[Record], ...] = (
     Head,
     Event,
     Revision,
+    Draft,
     OutcomeState,
     Measurement,
     Exam,

@@ -70,7 +70,7 @@ def of_outcomes(terms: Terms, findings: Sequence[Finding]) -> Iterator[tuple[Out
 
 def proves_all(terms: Terms, findings: Sequence[Finding]) -> bool:
     checked = sum(1 for _ in of_outcomes(terms, findings))
-    return checked == len(terms.outcomes) and all(map(passed, findings))
+    return 0 < checked == len(terms.outcomes) and all(map(passed, findings))
 
 
 def disproves(terms: Terms, findings: Sequence[Finding]) -> bool:

@@ -95,7 +95,7 @@ def infer_exam(
     running = [check for check in checks if finder.follow(check, ".", inner=False)]
     tests = _test_globs(files) if finder.runs_tests else []
     names = {posixpath.basename(path) for path in files if "/" in path}
-    named = [_exact_glob(path, names) for path in finder.named if not _is_test(path)]
+    named = [_exact_glob(path, names) for path in finder.named if not is_test(path)]
     present = tuple(dict.fromkeys([*tests, *named]))
     globs = dict.fromkeys([*present, *finder.patterns])
     return Inferred(
@@ -109,6 +109,17 @@ def infer_exam(
 def is_new_test(path: str, change: str) -> bool:
     """Whether this change to the exam only adds a test or its data."""
     return change == "added" and (_has_tests_name(path) or not is_exam_code(path))
+
+
+def may_be_planned_test(path: str, checks: Iterable[str]) -> bool:
+    """A test or its data, or a script that is named for checking and that a check runs."""
+    configuration = (name for each in TOOLCHAINS for name in each.configuration.split())
+    name = posixpath.basename(path)
+    if path.startswith('"') or any(matching([name], pattern) for pattern in configuration):
+        return False
+    runs = (command.words for check in checks for command in simple_commands(check))
+    scripts = (_path(".", words[place]) for words in runs for place in script_places(words))
+    return is_test(path) or bool(re.search(_NAMED_FOR_CHECKING, path) and path in scripts)
 
 
 def is_exam_code(path: str) -> bool:
@@ -216,13 +227,13 @@ def _has_tests_name(path: str) -> bool:
     return any(matching([posixpath.basename(path)], pattern) for pattern in _TEST_FILES)
 
 
-def _is_test(path: str) -> bool:
+def is_test(path: str) -> bool:
     return bool(_test_folder(path)) or _has_tests_name(path) or path.endswith("conftest.py")
 
 
 def _test_globs(files: Sequence[str]) -> list[str]:
     homes = {path: _test_folder(path) for path in files}
-    folders = sorted({_escaped(folder) for folder in homes.values() if folder})
+    folders = sorted({escaped(folder) for folder in homes.values() if folder})
     if len(folders) > _MOST_FOLDERS_NAMED:
         folders = sorted({f"**/{posixpath.basename(folder)}" for folder in folders})
     loose = [posixpath.basename(path) for path, folder in homes.items() if not folder]
@@ -234,8 +245,8 @@ def _test_globs(files: Sequence[str]) -> list[str]:
 
 def _exact_glob(path: str, names_in_folders: set[str]) -> str:
     """A name with no slash would match in every folder."""
-    return ("/" if path in names_in_folders else "") + _escaped(path)
+    return ("/" if path in names_in_folders else "") + escaped(path)
 
 
-def _escaped(path: str) -> str:
+def escaped(path: str) -> str:
     return re.sub(r"[][*?\\]|^[#!]", r"\\\g<0>", path)

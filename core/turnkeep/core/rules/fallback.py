@@ -93,7 +93,8 @@ def lineup(
     if asked.names_program and host.names_program:  # Another host's keys are not for this one.
         base = next((each for each in stated if _program(each) == _program(asked)), HostChoice())
     name, command, acp = _program(asked if asked.names_program else base)
-    model, args = (None, ()) if command else (asked.model or base.model, base.args + asked.args)
+    args = base.args if base.args == asked.args else base.args + asked.args  # As after `plan`.
+    model, args = (None, ()) if command else (asked.model or base.model, args)
     first = HostChoice(name, model, args, base.prices, command, acp, base.busy, base.allow)
     hosts = [first, *(each for each in fallbacks if _identity(each) != _identity(first))]
     for extra in more:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from turnkeep.core.base.problem import Exit
 from turnkeep.core.base.text import counted, excerpt
 from turnkeep.core.model.blockers import WHOLE_GOAL
+from turnkeep.core.model.roles import PLAN
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.todos import outcome_of
 from turnkeep.core.rules import budget as meters
@@ -68,7 +69,7 @@ def _work_is_on_branch(summary: Summary) -> Verdict | None:
 
 
 def _verification_due(summary: Summary) -> Verdict | None:
-    if summary.open_todos:
+    if not summary.terms.outcomes or summary.open_todos:
         return None
     last = summary.head.verification
     # While another agent is at work on a failing outcome, the tree is expected to change.
@@ -145,6 +146,8 @@ def _allowance_used(summary: Summary) -> Verdict | None:
 def _best_ready_work(summary: Summary) -> Verdict | None:
     if (work := next_work(summary)) is None:
         return None
+    if work == PLAN:
+        return Verdict("run", "The goal has no approved plan.", work)
     failing = outcome_of(work)
     if failing in (summary.head.unseen or ()):
         return Verdict("run", f"Outcome {failing} has a requirement that no agent has seen.", work)
@@ -185,6 +188,8 @@ def next_work(summary: Summary) -> str | None:
     def first_of(work: list[str]) -> str | None:
         return first_to_take(summary, (it for it in work if it not in summary.active_blockers))
 
+    if not summary.terms.outcomes:
+        return first_of([PLAN])
     if not summary.open_todos:
         return first_of(summary.failing)
     return first_of(summary.ready) or first_of(_beside_blocked_todos(summary))

@@ -4,7 +4,9 @@ from turnkeep.core.base.commands import Command, MergeCommand
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.head import Branch
 from turnkeep.core.model.ids import branch_name
+from turnkeep.core.model.roles import PLAN_IS_READY
 from turnkeep.core.model.summary import Summary
+from turnkeep.core.rules.budget import TURNS, reached
 from turnkeep.core.rules.settlement import State
 
 
@@ -15,6 +17,8 @@ def next_command(caller: Caller, summary: Summary, state: str) -> Command | Merg
     elsewhere = summary.head.branch if summary.unmerged else None
     if state == "proved":
         return merge_command(caller, elsewhere) if elsewhere else caller.command("report")
+    if not summary.terms.outcomes and state != "working":
+        return _towards_a_plan(caller, summary, state)
     if state == "out_of_budget":
         return caller.command("apply")
     if gate is not None:
@@ -24,6 +28,17 @@ def next_command(caller: Caller, summary: Summary, state: str) -> Command | Merg
     if state == "working":
         return caller.command("log")
     return workers_command(caller, elsewhere) if elsewhere else caller.command("run")
+
+
+def _towards_a_plan(caller: Caller, summary: Summary, state: str) -> Command:
+    """There may be no goal file yet to edit or to apply. A run shows the plan, and asks."""
+    if state == "out_of_budget":
+        spent = reached(summary.terms.budget, summary.head.spent) or TURNS
+        return caller.command("budget", **{spent.name: "N"})
+    for hold in summary.active_blockers.values():
+        if hold.gate and hold.question != PLAN_IS_READY:
+            return caller.command("answer", hold.gate, "YOUR ANSWER")
+    return caller.command("run")
 
 
 def merge_command(caller: Caller, branch: Branch) -> MergeCommand:

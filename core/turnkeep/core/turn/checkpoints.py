@@ -73,7 +73,7 @@ def _record_work(lease: Lease, pair: Pair, counts: dict[str, int], txn: Transact
     if (yield from _move_checkpoint(lease.turn, pair["before"], pair["after"], txn)):
         text = f"The agent changed {describe_counts(counts)}."
         txn.log("changes", text, turn=lease.turn, todo=lease.todo, agent=lease.agent)
-        yield from _add_stretch(lease.turn, pair, counts, txn)
+        yield from add_stretch(lease.turn, pair, counts, txn)
 
 
 def _go_on_without(lease: Lease, before: str, txn: Transaction) -> Steps[None]:
@@ -82,10 +82,10 @@ def _go_on_without(lease: Lease, before: str, txn: Transaction) -> Steps[None]:
     The gap is recorded, so that `diff` names it and `undo` does not take back half a turn.
     """
     if (yield from _move_checkpoint(lease.turn, before, None, txn)):
-        yield from _add_stretch(lease.turn, Pair(before=before, after=_NOT_TAKEN), {}, txn)
+        yield from add_stretch(lease.turn, Pair(before=before, after=_NOT_TAKEN), {}, txn)
 
 
-def _add_stretch(turn: str, pair: Pair, counts: dict[str, int], txn: Transaction) -> Steps[None]:
+def add_stretch(turn: str, pair: Pair, counts: dict[str, int], txn: Transaction) -> Steps[None]:
     last = yield from latest(TreeChange, 1, f"{turn_key(turn)}.")
     number = last[0].number + 1 if last else 1
     proved = tuple(each.outcome for each in (yield from Scan(OutcomeState)) if each.proved)

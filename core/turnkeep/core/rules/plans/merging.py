@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from turnkeep.core.base.commands import phrase
+from turnkeep.core.base.commands import goalless_command, phrase
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.text import counted
 from turnkeep.core.model.goal import Outcome, PlannedTodo, Proposal, Terms
@@ -31,7 +31,9 @@ class Merged(NamedTuple):
     warnings: tuple[str, ...]
 
 
-def start_goal(plan: Plan, checks: Sequence[str], goal_id: str, objective: str) -> Merged:
+def start_goal(
+    plan: Plan, checks: Sequence[str], goal_id: str, objective: str, path: str = "FILE"
+) -> Merged:
     require_content(plan)
     empty = Proposal(None, Terms(objective, ()))
     outcomes, todos, _, links = _additions(plan, checks, empty, (), ())
@@ -39,7 +41,11 @@ def start_goal(plan: Plan, checks: Sequence[str], goal_id: str, objective: str) 
         raise BadInput(
             "check_needed",
             f"The plan has {counted(len(plan.items), 'item')}, but a check is needed to prove it.",
-            phrase('Run the same command with {check} and a command, such as {check} "make test".'),
+            phrase(
+                'Run the same command with {check} and a command, such as {check} "make test", '
+                "or have the checks drafted: {}",
+                goalless_command("plan", **{"from": path}),
+            ),
         )
     outcomes, _ = _with_criteria(plan, checks, empty, outcomes, ())
     content = new_goal_file(Proposal(goal_id, Terms(objective, outcomes, plan.stop), todos))
