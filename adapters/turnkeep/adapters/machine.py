@@ -8,6 +8,7 @@ from pathlib import Path
 
 from turnkeep.adapters.durable import make_lasting_folder, publish
 from turnkeep.adapters.home import Home, make_private_folder
+from turnkeep.adapters.spelling import real_path
 from turnkeep.adapters.tree.places import main_root
 from turnkeep.core.base.problem import BadInput, Damaged
 from turnkeep.core.ports.machine import PathFacts
@@ -70,9 +71,9 @@ class LocalMachine:
 
     def inspect_path(self, path: str) -> PathFacts:
         is_folder = os.path.isdir(path)
-        main = main_root(Path(path)) if is_folder else None
+        main = main_root(Path(real_path(path))) if is_folder else None
         return PathFacts(
-            os.path.realpath(path), os.path.isfile(path), is_folder, str(main) if main else None
+            real_path(path), os.path.isfile(path), is_folder, str(main) if main else None
         )
 
     def take_run_lock(self, goal: str, agent: str) -> bool:

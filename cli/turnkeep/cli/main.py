@@ -21,7 +21,14 @@ def main() -> None:
 
 
 def _run(arguments: "list[str]") -> int:
-    if is_hook := arguments[:1] == ["hook"]:
+    is_hook = arguments[:1] == ["hook"]
+    if sys.platform == "win32":
+        print(
+            "turnkeep needs WSL on Windows: run `wsl --install`, and install it there.",
+            file=sys.stderr,
+        )
+        return 1 if is_hook else 2
+    if is_hook:
         from turnkeep.cli.hook.gate import receive_if_installed
 
         if receive_if_installed(arguments):

@@ -7,10 +7,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 
 from support.processes import doomed_python, eventually
-from turnkeep.adapters.processes.family import processes_from_ps
 from turnkeep.adapters.shell.confinement import macos_profile
 from turnkeep.core.ports.shell import RunProbe
 
@@ -115,7 +115,8 @@ def test_a_check_leaves_no_orphan(bench, end):
     command = "sh start; until [ -e started ]; do sleep 0.02; done"
 
     def strays():
-        return [each for each in processes_from_ps(name.encode()) if each.marked]
+        everyone = psutil.process_iter(["cmdline"])
+        return [each for each in everyone if name in " ".join(each.info["cmdline"] or ())]
 
     if end == "exit":
         assert bench.check(command, sandbox=True).status == 0

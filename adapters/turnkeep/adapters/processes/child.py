@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import TypeAlias
 
-from turnkeep.adapters.processes.family import end_family, mark_variable
+from turnkeep.adapters.processes.awake import kept_awake
+from turnkeep.adapters.processes.family import all_sessions, end_family, mark_variable
 
 Listener: TypeAlias = Callable[[bytes], None]
 
@@ -40,6 +41,8 @@ class Child:
         self._ended = False
         self._selector = selectors.PollSelector()
         self._process: subprocess.Popen[bytes] | None = None
+        self._awake = ExitStack()
+        self._sessions_before = all_sessions()
         try:
             with ExitStack() as theirs:
                 self._process = subprocess.Popen(
@@ -53,6 +56,7 @@ class Child:
                 )
             self.pid = self._process.pid
             self._announce_exit(self._process)
+            self._awake.enter_context(kept_awake(self.pid))
         except BaseException:
             self.end()
             raise
@@ -82,7 +86,8 @@ class Child:
             return
         self._ended = True
         try:
-            end_family(self._mark, self._process.pid if self._process else None, self._pause)
+            if self._may_have_left_any():
+                end_family(self._mark, self._process.pid if self._process else None, self._pause)
             # Bounded, since a process that we could not find or end may still be writing.
             deadline = time.monotonic() + _DRAIN_SECONDS
             while self._read(0) and time.monotonic() < deadline:
@@ -91,6 +96,11 @@ class Child:
             for key in list(self._selector.get_map().values()):
                 self._close(key.fd)
             self._selector.close()
+            self._awake.close()
+
+    def _may_have_left_any(self) -> bool:
+        before, now = self._sessions_before, all_sessions()
+        return self.status is None or before is None or now is None or not now <= before
 
     def _pipe(self, listener: Listener, theirs: ExitStack) -> int:
         ours, their_end = os.pipe()

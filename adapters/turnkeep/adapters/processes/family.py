@@ -4,7 +4,7 @@ The program leads a new session, and has a random mark in its environment. A pro
 family if it inherited the mark, has a member for a parent, or shares a session with a member.
 Neither test rests on a bare process id, which the system may have given to a stranger.
 
-This file also runs as a script, so it imports only the standard library.
+This file also runs as a script, so it imports nothing of turnkeep's.
 """
 
 import os
@@ -17,7 +17,6 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 GRACE_SECONDS = 2.0
-_HAS_PROC = sys.platform == "linux"
 
 
 class Process(NamedTuple):
@@ -39,33 +38,44 @@ def mark_variable(mark: str) -> str:
 
 def birth_of(pid: int) -> str | None:
     """What tells this process from any other that has had, or will have, its id."""
-    if not _HAS_PROC:
-        return _ps("-o", "lstart=", "-p", str(pid)).decode().strip() or None
+    import psutil
+
     try:
-        return (_read("/proc/sys/kernel/random/boot_id") + _stat_fields(pid)[19]).decode()
-    except (OSError, IndexError):
+        return str(psutil.Process(pid).create_time())
+    except (psutil.Error, OSError):
         return None
+
+
+def all_sessions() -> set[int] | None:
+    """The machine's sessions, where they can be told for sure without loading psutil.
+
+    No process can join a session, so while there is no new one, nothing of a family is left.
+    """
+    with suppress(OSError):
+        if sys.platform == "linux":
+            return {os.getsid(int(name)) for name in os.listdir("/proc") if name.isdigit()}
+    return None
 
 
 def end_family(mark: str, leader: int | None, pause: Callable[[float], None] = time.sleep) -> None:
     """Ask every member to stop, and kill those that have not within the grace."""
     sessions = set() if leader is None else {leader}
-    members = _members(mark, sessions)
+    groups = _groups(mark, sessions)
     try:
-        _signal(members, signal.SIGTERM)
-        _signal(members, signal.SIGCONT)
+        _signal(groups, signal.SIGTERM)
+        _signal(groups, signal.SIGCONT)
         for delay in _delays():
-            if not members:
+            if not groups:
                 break
             pause(delay)
-            members = _members(mark, sessions)
+            groups = _groups(mark, sessions)
     finally:  # An impatient second Ctrl-C skips the grace, not the kill.
         for delay in _delays():
-            if not members:
+            if not groups:
                 break
-            _signal(members, signal.SIGKILL)
+            _signal(groups, signal.SIGKILL)
             time.sleep(delay)
-            members = _members(mark, sessions)
+            groups = _groups(mark, sessions)
 
 
 @contextmanager
@@ -76,7 +86,7 @@ def ended_if_we_die(mark: str) -> Iterator[Callable[[int], object]]:
     """
     script = 'read leader; read never; exec "$@" $leader'
     with subprocess.Popen(
-        ["/bin/sh", "-c", script, "sh", sys.executable, "-I", "-S", __file__, mark],
+        ["/bin/sh", "-c", script, "sh", sys.executable, "-P", __file__, mark],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -98,19 +108,22 @@ def _delays() -> Iterator[float]:
         delay = min(delay * 2, 0.05)
 
 
-def _signal(members: Iterable[Process], number: int) -> None:
-    # By group, so that a child forked since we looked gets it too.
-    for group in {member.group for member in members}:
+def _signal(groups: Iterable[int], number: int) -> set[int]:
+    """By group, so that a child forked since we looked gets it too. Gives those that got it."""
+    reached = set()
+    for group in groups:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(group, number)
+            reached.add(group)
+    return reached
 
 
-def _members(mark: str, sessions: set[int]) -> list[Process]:
-    """The living members. `sessions` gains theirs, which keeps orphans known on the next look."""
-    needle = mark_variable(mark).encode()
-    everyone = processes_from_proc(needle) if _HAS_PROC else processes_from_ps(needle)
-    spared = (0, os.getsid(0))
-    others = [process for process in everyone if process.session not in spared]
+def _groups(mark: str, sessions: set[int]) -> set[int]:
+    """Those of the living members. `sessions` gains theirs, which keeps orphans known later."""
+    try:
+        others = list(_other_processes(mark_variable(mark)))
+    except (OSError, RuntimeError):  # A sandbox may forbid the list. A leader's group is known.
+        return _signal(sessions, 0)
     members: dict[int, Process] = {}
     while found := [
         process
@@ -120,50 +133,25 @@ def _members(mark: str, sessions: set[int]) -> list[Process]:
     ]:
         members.update((process.pid, process) for process in found)
         sessions.update(process.session for process in found)
-    return list(members.values())
+    return {member.group for member in members.values()}
 
 
-def processes_from_proc(needle: bytes) -> Iterator[Process]:
-    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
-        try:
-            if os.getsid(pid) == 0:  # The kernel's own threads, which are most of the list.
+def _other_processes(variable: str) -> Iterator[Process]:
+    import psutil
+
+    spared = (
+        0,
+        os.getsid(0),
+    )  # The first has the kernel's own threads, which are most of the list.
+    for pid in filter(None, psutil.pids()):
+        with suppress(psutil.Error, OSError):
+            if (session := os.getsid(pid)) in spared:
                 continue
-            state, parent, group, session = _stat_fields(pid)[:4]
-        except (OSError, ValueError):
-            continue
-        if state not in b"ZX":
-            yield Process(pid, int(parent), int(group), int(session), _inherits(pid, needle))
-
-
-def processes_from_ps(needle: bytes) -> Iterator[Process]:
-    for line in _ps("axeww", "-o", "pid=,ppid=,pgid=,stat=,command=").splitlines():
-        with suppress(OSError, ValueError):
-            pid, parent, group, state, command = line.split(None, 4)
-            if not state.startswith(b"Z"):
-                session = os.getsid(int(pid))
-                yield Process(int(pid), int(parent), int(group), session, needle in command)
-
-
-def _inherits(pid: int, needle: bytes) -> bool:
-    try:
-        return needle in _read(f"/proc/{pid}/environ")
-    except OSError:
-        return False
-
-
-def _stat_fields(pid: int) -> list[bytes]:
-    """The fields after the program's name, which may itself hold spaces and brackets."""
-    return _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
-
-
-def _read(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.read()
-
-
-def _ps(*arguments: str) -> bytes:
-    environment = {"LC_ALL": "C", "TZ": "UTC"}
-    return subprocess.run(["/bin/ps", *arguments], capture_output=True, env=environment).stdout
+            process, marked = psutil.Process(pid), False
+            with suppress(psutil.AccessDenied):
+                marked = variable in process.environ()
+            if process.status() not in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD):
+                yield Process(pid, process.ppid(), os.getpgid(pid), session, marked)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Running git: with no terminal, for a bounded time, and with its refusals as problems."""
 
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
@@ -70,7 +71,15 @@ class Git(NamedTuple):
         return answer.output.removesuffix("\n") if answer.status == 0 else None
 
     def commit_at(self, revision: str) -> str | None:
-        return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        found = self.ask(
+            "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}"
+        )
+        if found is None and (old := self._too_old()):  # It says "no" to an option that it lacks.
+            raise old
+        return found
+
+    def version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", self.attempt("version").output)[:3]))
 
     def attempt(self, *arguments: str, stdin: str = "", index: Path | None = None) -> Answer:
         with ExitStack() as stack:
@@ -94,6 +103,15 @@ class Git(NamedTuple):
             return child.stdout.read(size)
 
     def refusal(self, answer: Answer) -> BadInput:
+        return self._too_old() or self._failure(answer)
+
+    def _too_old(self) -> BadInput | None:
+        """Asked only once git has failed, so that no ordinary turn pays for it."""
+        from turnkeep.core.rules.old_git import old_git
+
+        return old_git(self.version())
+
+    def _failure(self, answer: Answer) -> BadInput:
         return BadInput(
             "git_failed",
             f"git failed in {shown(str(self.folder))}: {answer.reason}",
@@ -132,7 +150,7 @@ class Git(NamedTuple):
                 yield child
             except subprocess.TimeoutExpired:
                 late = Answer(1, "", f"it did not finish within {TIMEOUT_SECONDS} seconds.")
-                raise self.refusal(late) from None
+                raise self._failure(late) from None
             finally:
                 if child.poll() is None:
                     with suppress(ProcessLookupError, PermissionError):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from turnkeep.adapters.home import Home
+from turnkeep.adapters.spelling import ignores_case
 from turnkeep.adapters.tree import contents
 from turnkeep.adapters.tree.git import Git
 from turnkeep.adapters.tree.listing import Listing, ignore_rules, listing, listing_under
@@ -60,6 +61,8 @@ class LocalTree:
 
         git = git_in(root, self._environment)
         parsed = [Glob.parse(glob) for glob in globs]
+        if ignores_case(git.folder):
+            parsed = [glob.however_spelt() for glob in parsed]
         ignored = Sealed.decode(ignoring_as).ignored if ignoring_as else ignore_rules(git)
         files = self._sealable(git, listing_under(git, ignored))
         sealed = Sealed.of(git, parsed, ignored, files)

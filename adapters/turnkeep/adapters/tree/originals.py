@@ -32,6 +32,9 @@ def restore_command(root: Path, difference: Difference, shelf: Path) -> str:
     target = shell_word(place)
     if difference.beyond_link:
         return f"realpath {target}  # Outside the project, so no copy was kept. Undo your change."
+    if difference.respelt:
+        right, aside = (shell_word(Path(difference.respelt + end)) for end in ("", ".turnkeep"))
+        return f"mv {right} {aside} && mv {aside} {right}"
     if original is None:
         return _clearing(place) if difference.displaces else f"rm -f {target}"
     copy = shelf / original.sha256

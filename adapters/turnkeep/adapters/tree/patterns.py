@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from turnkeep.core.base.problem import BadInput
 
@@ -27,6 +28,11 @@ class Glob(NamedTuple):
                 'Write it as a line of .gitignore, such as "tests/**".',
             )
         return glob
+
+    def however_spelt(self) -> "Glob":
+        """For a file system on which `PYTEST.INI` is `pytest.ini`, and an accent has two forms."""
+        forms = dict.fromkeys(normalize(form, self.regex) for form in ("NFC", "NFD"))
+        return self._replace(regex=f"(?i:{'|'.join(forms)})")
 
     def among(self, paths: Iterable[str]) -> Iterable[str]:
         return filter(re.compile(self.regex, re.DOTALL).search, paths)

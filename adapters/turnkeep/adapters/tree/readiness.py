@@ -1,7 +1,6 @@
 """Facts about git and a tree's programs, for `doctor`."""
 
 import os
-import re
 import shutil
 from collections.abc import Iterable
 
@@ -19,7 +18,7 @@ _HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
 def inspect(git: Git) -> GitFacts:
     if not git.installed:
         return GitFacts(None)
-    version = tuple(map(int, re.findall(r"\d+", git.line("version"))[:3]))
+    version = git.version()
     if (top := git.top()) is None or is_disowned(git, top):
         return GitFacts(version)
     folder = top / git.at(top).line("rev-parse", "--git-path", "hooks")

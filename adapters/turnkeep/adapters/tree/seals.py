@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from turnkeep.adapters.spelling import ignores_case, respelt
 from turnkeep.adapters.tree import contents
 from turnkeep.adapters.tree.git import Git
 from turnkeep.adapters.tree.links import has_changed_outside, links_to_seal, reached
@@ -35,6 +36,8 @@ class Sealed(NamedTuple):
     """The symlinks through which the globs reach other files of the tree, and their targets."""
     outside: dict[str, list[str]]
     """For each that leads out of the tree, hashes of that place and of what it holds."""
+    misspelt: list[str] | None = None
+    """Where case is ignored, the entries that git and the disk already wrote differently."""
 
     @classmethod
     def of(cls, git: Git, globs: list[Glob], ignored: IgnoreRules, files: Listing) -> "Sealed":
@@ -43,7 +46,9 @@ class Sealed(NamedTuple):
         known = files | contents.entries(git, (path for path in chosen if not files[path]))
         exact = {path: now for path in sorted(chosen) if (now := contents.exact(git.folder / path))}
         hashes = " ".join(now.partition(" ")[2] for now in exact.values())
-        return cls(globs, ignored, {path: known[path] for path in exact}, hashes, links, outside)
+        misspelt = list(respelt(git.folder, exact)) if ignores_case(git.folder) else None
+        entries = {path: known[path] for path in exact}
+        return cls(globs, ignored, entries, hashes, links, outside, misspelt)
 
     @classmethod
     def decode(cls, content: bytes) -> "Sealed":
@@ -51,9 +56,9 @@ class Sealed(NamedTuple):
             version, globs, ignored, entries, hashes, *more = json.loads(content)
             if version not in (1, FORMAT):
                 raise ValueError(f"its format is {version}, and this version reads {FORMAT}")
-            links, outside = more if version == FORMAT else ({}, {})
+            links, outside, *more = more if version == FORMAT else ({}, {})
             parsed = [Glob(*glob) for glob in globs]
-            return cls(parsed, IgnoreRules(*ignored), entries, hashes, links, outside)
+            return cls(parsed, IgnoreRules(*ignored), entries, hashes, links, outside, *more)
         except (ValueError, TypeError) as error:
             raise Damaged(
                 "seal_damaged",
@@ -63,9 +68,8 @@ class Sealed(NamedTuple):
 
     def encode(self) -> bytes:
         # Where the first format can say it all, an untouched goal keeps the seal that it has.
-        fields = (
-            [FORMAT, *self] if self.links or self.outside else [1, *self[:_FIRST_FORMATS_FIELDS]]
-        )
+        says_more = self.links or self.outside or self.misspelt is not None
+        fields = [FORMAT, *self] if says_more else [1, *self[:_FIRST_FORMATS_FIELDS]]
         # Unlike orjson, json can escape the surrogates that stand for a name's invalid bytes.
         return json.dumps(fields, separators=(",", ":")).encode()
 
@@ -82,9 +86,22 @@ class Difference(NamedTuple):
     """Whether an added file stands where a folder of sealed files was."""
     beyond_link: bool = False
     """Whether the link is as it was, and what it leads to outside the tree is not."""
+    respelt: str = ""
+    """The file, or a folder above it, if only the case of that name has changed."""
 
 
 def differences(git: Git, sealed: Sealed, files: Listing) -> Iterator[Difference]:
+    renamed = {}
+    # Git may not see a change of case, but a runner that looks for `test_*.py` does.
+    if sealed.misspelt is not None and ignores_case(git.folder):
+        renamed = respelt(git.folder, sealed.entries.keys() - sealed.misspelt)
+    for path, place in renamed.items():
+        yield Difference(path, "changed", respelt=str(place))
+    aliases = {path.casefold() for path in renamed}
+    yield from (it for it in _by_content(git, sealed, files) if it.path.casefold() not in aliases)
+
+
+def _by_content(git: Git, sealed: Sealed, files: Listing) -> Iterator[Difference]:
     suspects = [path for path, entry in sealed.entries.items() if files.get(path) != entry]
     obstacles = {path: obstacle(git.folder, path) for path in suspects if path not in files}
     displacing = set(obstacles.values())

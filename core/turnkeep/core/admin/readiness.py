@@ -16,12 +16,11 @@ from turnkeep.core.model.todos import Todo
 from turnkeep.core.ports.commits import SurveyRepository
 from turnkeep.core.ports.ledger import Scan
 from turnkeep.core.ports.readiness import FindMissingPrograms, GitFacts, InspectGit
+from turnkeep.core.rules.old_git import old_git
 from turnkeep.core.rules.ownership import persons_changes
 from turnkeep.core.rules.programs import programs_of
 from turnkeep.core.rules.repository_faults import names, unfinished_fault
 from turnkeep.core.turn.leftovers import known_of
-
-OLDEST_GIT = (2, 30)
 
 
 class Risk(TypedDict):
@@ -54,9 +53,8 @@ def _of_git(facts: GitFacts, git: str, commits: bool) -> Iterator[Risk]:
         lost = "`commit = true` cannot work" if commits else "no turn can be shown or undone"
         yield _risk("git_unavailable", f"git is not on the PATH, so {lost}.", "Install git.")
         return
-    if facts.version < OLDEST_GIT:
-        have, need = (".".join(map(str, each)) for each in (facts.version, OLDEST_GIT))
-        yield _risk("git_too_old", f"git is version {have}.", f"Install git {need} or later.")
+    if old := old_git(facts.version):
+        yield _risk(old.code, old.message, old.fix)
     if facts.sparse:
         message = "This is a sparse checkout: agents and checks see only part of the project."
         yield _risk("sparse_checkout", message, f"If they need more: {git} sparse-checkout disable")

@@ -82,6 +82,10 @@ def reported(path: Path) -> Iterator[None]:
 
 
 def problem(path: Path, error: sqlite3.DatabaseError) -> Damaged:
+    from turnkeep.adapters.stores.sqlite.network import network_fault
+
+    if fault := network_fault(path):
+        return Damaged(fault.code, f"SQLite failed: {error}. {fault.message}", fault.fix)
     if _primary_code(error) in _BUSY:
         return busy(path)
     return (unusable if _primary_code(error) in _UNUSABLE else damaged)(path, error)

@@ -13,6 +13,7 @@ from sqlite_utils import Database
 from turnkeep.adapters import durable
 from turnkeep.adapters.stores.formats import NewColumns
 from turnkeep.adapters.stores.sqlite.database import APPLICATION_ID, CATALOGUE, connect
+from turnkeep.adapters.stores.sqlite.network import network_fault
 from turnkeep.core.model.record import Table
 
 Migration: TypeAlias = Callable[[Database], None]
@@ -23,6 +24,8 @@ _TYPES = {"text": str, "integer": int, "real": float, "boolean": int, "json": st
 
 def create(path: Path, tables: Sequence[Table], version: int) -> None:
     """Build the ledger aside, so that whatever is found at `path` was once complete."""
+    if fault := network_fault(path):
+        raise fault
     durable.make_lasting_folder(path.parent)
     with TemporaryDirectory(prefix=f"{path.name}.", suffix=".partial", dir=path.parent) as folder:
         draft = Path(folder, path.name)
