@@ -31,6 +31,13 @@ _CLOSED = ("lease_lost", "result_differs")
 
 def work(world, todo, files):
     """Change the tree, or not, and say what is claimed."""
+    before, said = dict(files), _work(world, todo, files)
+    root = next(root for root, tree in world.roots.items() if tree is files)
+    world.branches.written[root].update(path for path in files if before.get(path) != files[path])
+    return said
+
+
+def _work(world, todo, files):
     plan, random = world.plan, world.random
     name = todo.removeprefix("outcome:")
     if world.strikes("false claim", 0.08):
@@ -73,10 +80,10 @@ def recruit(world, callers):
         return
     world.note("crew of workers")
     boss = Caller(GOAL, "run", ROOT)
-    for each in (
-        yield from _insist(world, boss, assign_workers, boss, WorkerOptions(size), RunOptions())
-    ):
-        callers.append((yield from _insist(world, each.caller, prepare_worker, each)))
+    asked = WorkerOptions(size, remote=world.random.choice((None, "origin")))
+    for each in (yield from _insist(world, boss, assign_workers, boss, asked, RunOptions())):
+        caller = yield from _insist(world, each.caller, prepare_worker, each)
+        callers.append(caller._replace(machine=world.random.choice(("", "", "other"))))
 
 
 def _insist(world, caller, command, *arguments):

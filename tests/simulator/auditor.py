@@ -33,15 +33,16 @@ class Witness:
         self.commits = 0
         self.checks = {}
         """Whether each passed when it last ran, since the command last recorded a verdict."""
-        self.checked = None
-        """The files that the last of them saw."""
+        self.passes = {}
+        """The files that each passed on, by command and fingerprint, until an agent works."""
         self.intact = False
         self.tree = None
 
 
 class Auditor:
-    def __init__(self, trees):
+    def __init__(self, trees, is_on_branch):
         self._trees = trees
+        self._is_on_branch = is_on_branch
         self.rows = defaultdict(dict)
         self.acting = None
         self._head = None
@@ -68,12 +69,23 @@ class Auditor:
         demand(turn in self._captures and turn in self._keys, "capture first", turn)
         demand(self.rows["turns"][self._keys[turn]]["agent"] == agent, "one holder", turn, agent)
 
-    def merged(self, before, after):
+    def checked(self, command, files, passed):
         acting = self.acting
-        holders = [turn["agent"] for turn in self._open.values()]
-        demand(acting.agent in holders, "fencing", acting.agent, "merged with no open turn")
+        acting.checks[command] = passed
+        acting.passes.pop((command, acting.tree), None)
+        if passed:
+            acting.passes[command, acting.tree] = dict(files)
+
+    def merged(self, before, after, written):
+        """`written` names the files that the acting worker's agent has changed."""
+        acting = self.acting
+        turn = next((it for it in self._open.values() if it["agent"] == acting.agent), None)
+        demand(turn, "fencing", acting.agent, "merged with no open turn")
         demand(before.keys() <= after.keys(), "nothing is lost", before, after)
-        demand(not acting.checks or acting.checked == after, "proof", "not as merged", after)
+        changed = {path for path in after if before.get(path) != after[path]}
+        demand(changed <= written, "only its own work joins", changed - written)
+        seen = [files for (_, tree), files in acting.passes.items() if tree == acting.tree]
+        demand(all(files == after for files in seen), "proof", "not as merged", after)
 
     def host_reported(self, turn, call, tokens):
         self._reported[turn][call] = tokens
@@ -158,6 +170,8 @@ class Auditor:
             demand(needed, "no host after its result", key)
         if lease["attempts"] > old["attempts"]:
             self._unjudged.discard(key)
+            on_branch = self._is_on_branch(self.rows["turns"][key]["root"])
+            demand(on_branch or lease["failure"]["of"] == "host:", "no blame for another", key)
         if lease["report"]:
             self._unjudged.add(key)
 
@@ -247,7 +261,9 @@ class Auditor:
             demand(stands, "proof", "outlived the pass of", check)
 
     def _demand_pass(self, check, claim):
-        demand(self.acting.checks.get(check), "proof", f"`{check}` did not pass for", claim)
+        acting = self.acting
+        passed = acting.checks.get(check, (check, acting.tree) in acting.passes)
+        demand(passed, "proof", f"`{check}` did not pass for", claim)
 
     def _demand_intact(self, claim):
         demand(self.acting.intact or not self._terms["protect"], "proof", "unprotected", claim)

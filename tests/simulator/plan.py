@@ -24,9 +24,10 @@ class Plan:
         self.tokens = random.choice((None, None, 300))
         self._window = random.choice((None, None, None, 2, 6))
         self._attempts = random.randint(1, 3)
-        self.workers = random.random() < 0.2
+        self.workers = random.random() < 0.3
         """Whether each agent has a worktree, from which its work joins a branch."""
         self._commit = self.workers or random.random() < 0.15
+        self._parallel_checks = random.choice((1, 2, 8))
         self.protected = random.random() < 0.3
 
     def revise(self):
@@ -54,7 +55,7 @@ class Plan:
         lines += [f"window = {{ hours = 0.05, turns = {self._window} }}"] * bool(self._window)
         lines += ["[turn]", f'timeout = "{self.timeout}s"', 'check_timeout = "30s"']
         lines += ['wait_deadline = "10m"', f"attempts = {self._attempts}"]
-        lines += [f"commit = {dumps(self._commit)}"]
+        lines += [f"commit = {dumps(self._commit)}", f"parallel_checks = {self._parallel_checks}"]
         for name, final in self.outcomes.items():
             lines += ["[[outcome]]", f'id = "{name}"', f'check = "{self.check(name)}"']
             lines += [f"final = {dumps(final)}"]

@@ -13,7 +13,7 @@ from simulator.scenario import SeedFailed, simulate
 SEEDS = range(70)
 FAULTS = {
     *("crash", "crash in a transaction", "failed effect", "stall", "clock jump", "revision"),
-    "revised check",
+    *("revised check", "merge with turns ahead", "checks called off"),
     *("lost reply", "twin command", "replay", "forgotten debit", "agent that never returns"),
     *("false claim", "vandalism", "tampering", "misuse", "host failure", "hanging host"),
     *("fenced holder", "flaky check", "pause", "reopened todo", "added todo", "crew of workers"),

@@ -1,7 +1,7 @@
 """The fakes, each tapped so that the auditor sees what crosses its port."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import contextmanager, suppress
 from random import Random
 
@@ -33,7 +33,7 @@ class World(FakeWorld):
         self.plan = Plan(self.random)
         self.files = {EXAM: APPROVED}
         self.roots = roots = {ROOT: self.files}
-        self.auditor = Auditor(roots)
+        self.auditor = Auditor(roots, lambda root: self.branches.underlies(root))
         self.tally = Counter()
         self.decoded = {}
         self.on_check = lambda _: None
@@ -45,7 +45,7 @@ class World(FakeWorld):
         self.clock = _Clock()
         self.shell = _Shell(self)
         self.tree = _Tree(roots, self.auditor)
-        self.branches = _Branches(self.tree, self.clock, self.auditor)
+        self.branches = _Branches(self.tree, self.clock, self.auditor, self.tally)
         self.host = _Host(roots, self.clock, self.auditor)
 
     def strikes(self, fault, chance):
@@ -107,11 +107,19 @@ class _Shell(FakeShell):
         status = 0 if passes(check.command, world.roots[check.root]) else 1
         if world.strikes("flaky check", 0.02):
             status = world.random.choice((1, 127, None))
-        world.auditor.acting.checks[check.command] = status == 0
-        world.auditor.acting.checked = dict(world.roots[check.root])
+        world.auditor.checked(check.command, world.roots[check.root], status == 0)
         world.clock.sleep(world.random.random())
         world.on_check(check.command.split()[1])
         return Finished(status, "")
+
+    def checks(self, goal, asked):
+        if self._world.random.random() < 0.6:
+            self._world.clock.sleep(self._world.random.random() * 3)
+            return None
+        return super().checks(goal, asked)
+
+    def end_checks(self):
+        self._world.tally["checks called off"] += 1
 
 
 class _Tree(FakeTree):
@@ -131,35 +139,48 @@ class _Tree(FakeTree):
 
 
 class _Branches(FakeBranches):
-    """Each worker has a machine of its own, so the merge lock parts only its own commands."""
+    """Each worker has a machine of its own, so a lock parts only its own commands."""
 
-    def __init__(self, tree, clock, auditor):
+    def __init__(self, tree, clock, auditor, tally):
         super().__init__(tree)
+        self.written = defaultdict(set)
+        """By worktree, the files that its agent has changed since it last started afresh."""
+        self._tally = tally
         self._clock = clock
         self._auditor = auditor
         self._holders = {}
 
-    def take_merge_lock(self, goal, seconds):
+    def take_lock(self, goal, name, seconds):
         acting = self._auditor.acting
-        taken = self._holders.setdefault(acting.agent, acting) is acting
+        taken = self._holders.setdefault((acting.agent, name), acting) is acting
         self._clock.sleep(0 if taken else seconds)
         return taken
 
-    def release_merge_lock(self):
+    def release_lock(self):
         self.let_go(self._auditor.acting)
 
     def let_go(self, witness):
-        if self._holders.get(witness.agent) is witness:
-            del self._holders[witness.agent]
+        self._holders = {name: it for name, it in self._holders.items() if it is not witness}
 
-    def catch_up(self, goal, root, tip, attempt):
+    def underlies(self, root):
+        """Whether a worktree rests on a commit of the branch, as any other tree does."""
+        return root not in self._tree.heads or self._tree.heads[root] in self.snapshots.values()
+
+    def catch_up(self, goal, root, tip, attempt, ahead):
         self._auditor.acting.checks = {}  # What ran before a merge says nothing of its result.
-        return super().catch_up(goal, root, tip, attempt)
+        self._tally["merge with turns ahead"] += ahead is not None
+        return super().catch_up(goal, root, tip, attempt, ahead)
+
+    def start_afresh(self, goal, root, tip):
+        self.written[root].clear()
+        return super().start_afresh(goal, root, tip)
 
     def advance(self, goal, project, tip, commit):
         joined = super().advance(goal, project, tip, commit)
         if joined:
-            self._auditor.merged(self.snapshots[tip], self.snapshots[commit])
+            self._auditor.merged(
+                self.snapshots[tip], self.snapshots[commit], self.written[project.root]
+            )
         return joined
 
 
@@ -170,6 +191,7 @@ class _Host(ScriptedHost):
 
     def start(self, goal, run):
         self._auditor.handed_over(run.call.turn, self._auditor.acting.agent)
+        self._auditor.acting.passes = {}
         super().start(goal, run)
 
     def wait(self, goal, call, seconds):

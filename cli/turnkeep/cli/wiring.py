@@ -167,7 +167,9 @@ class Wiring:
     def shell(self) -> Shell:
         from turnkeep.adapters.shell import LocalShell
 
-        return LocalShell(self.home, self.child_environment, joinable=self.joinable_checks)
+        return self._closing(
+            LocalShell(self.home, self.child_environment, joinable=self.joinable_checks)
+        )
 
     @cached_property
     def tree(self) -> Tree:

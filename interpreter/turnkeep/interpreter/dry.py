@@ -30,9 +30,10 @@ _ASSUMED: dict[type, Any] = {
 _ANSWERS: dict[type, Any] = _ASSUMED | {
     host.EndHost: host.HostNews(ending=host.Ending("interrupted")),
     machine.TakeRunLock: True,
-    branches.TakeMergeLock: True,
+    branches.TakeLock: True,
     branches.ReadTip: "HEAD",
     branches.CatchUp: (),
+    branches.ShareWork: branches.SharedWork("HEAD"),
     branches.AdvanceBranch: True,
 }
 _NOT_TAKEN = ("before-a-dry-run", "after-a-dry-run")
@@ -55,6 +56,8 @@ class DryRun(Interpreter):
     def perform(self, effect: Effect[T]) -> T:
         if not effect.changes:
             return super().perform(effect)
+        if isinstance(effect, shell.RunChecks):
+            return cast(T, [self.perform(check) for check in effect.checks])
         self.effects.append(_describe(effect))
         if isinstance(effect, ledger.Write):
             self.write(effect)

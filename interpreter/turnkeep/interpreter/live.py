@@ -29,7 +29,14 @@ if TYPE_CHECKING:
         runs,
         storage,
     )
-    from turnkeep.core.ports.shell import Notify, RunCheck, RunProbe, SandboxFault
+    from turnkeep.core.ports.shell import (
+        EndChecks,
+        Notify,
+        RunCheck,
+        RunChecks,
+        RunProbe,
+        SandboxFault,
+    )
 
 
 class Interpreter(
@@ -152,6 +159,12 @@ class Interpreter(
 
     def run_check(self, effect: RunCheck) -> Finished:
         return self.ports.shell.check(self.goal, effect)
+
+    def run_checks(self, effect: RunChecks) -> list[Finished] | None:
+        return self.ports.shell.checks(self.goal, effect)
+
+    def end_checks(self, _: EndChecks) -> None:
+        self.ports.shell.end_checks()
 
     def sandbox_fault(self, _: SandboxFault) -> str | None:
         return self.ports.shell.sandbox_fault()

@@ -87,13 +87,21 @@ class RepositoryInterpreter(LedgerInterpreter):
         self.ports.branches.mark_prepared(effect.root)
 
     def catch_up(self, effect: branches.CatchUp) -> tuple[str, ...]:
-        return self.ports.branches.catch_up(self.goal, effect.root, effect.tip, effect.attempt)
+        return self.ports.branches.catch_up(
+            self.goal, effect.root, effect.tip, effect.attempt, effect.ahead
+        )
 
     def start_afresh(self, effect: branches.StartAfresh) -> str | None:
         return self.ports.branches.start_afresh(self.goal, effect.root, effect.tip)
 
-    def take_merge_lock(self, effect: branches.TakeMergeLock) -> bool:
-        return self.ports.branches.take_merge_lock(self.goal, effect.seconds)
+    def share_work(self, effect: branches.ShareWork) -> branches.SharedWork:
+        return self.ports.branches.share_work(effect.root, effect.beyond)
 
-    def release_merge_lock(self, _: branches.ReleaseMergeLock) -> None:
-        self.ports.branches.release_merge_lock()
+    def tree_of(self, effect: branches.TreeOf) -> str:
+        return self.ports.branches.tree_of(effect.root, effect.commit)
+
+    def take_lock(self, effect: branches.TakeLock) -> bool:
+        return self.ports.branches.take_lock(self.goal, effect.name, effect.seconds)
+
+    def release_lock(self, _: branches.ReleaseLock) -> None:
+        self.ports.branches.release_lock()

@@ -190,23 +190,23 @@ def test_a_failure_after_any_git_command_loses_nothing_and_joins_once(repo, home
     assert len(history(repo)) == 1 + 2 * (step + 1)
 
 
-def test_the_merge_lock_has_one_holder_and_dies_with_it(home, environment):
+def test_a_lock_has_one_holder_and_dies_with_it(home, environment):
     script = (
         "import sys, pathlib; from turnkeep.adapters.home import Home;"
         "from turnkeep.adapters.tree.branches import GitBranches;"
-        "print(GitBranches(Home(pathlib.Path(sys.argv[1])), {}).take_merge_lock('goal', 0));"
+        "print(GitBranches(Home(pathlib.Path(sys.argv[1])), {}).take_lock('goal', 'tip', 0));"
         "sys.stdin.read()"
     )
     first, second = GitBranches(home, environment), GitBranches(home, environment)
     command = [sys.executable, "-uc", script, home.path]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         assert holder.stdout.readline() == b"True\n"
-        assert not first.take_merge_lock(GOAL, 0.02)
+        assert not first.take_lock(GOAL, "tip", 0.02)
         holder.kill()
-    assert first.take_merge_lock(GOAL, 0)
-    assert not second.take_merge_lock(GOAL, 0)
-    first.release_merge_lock()
-    assert second.take_merge_lock(GOAL, 0)
+    assert first.take_lock(GOAL, "tip", 0)
+    assert not second.take_lock(GOAL, "tip", 0)
+    first.release_lock()
+    assert second.take_lock(GOAL, "tip", 0)
 
 
 @pytest.fixture

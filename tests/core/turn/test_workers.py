@@ -105,7 +105,7 @@ def test_work_that_passes_alone_but_not_as_merged_does_not_join(team):
 
 
 def test_work_is_checked_again_when_the_branch_moves_during_its_check(team):
-    team.during("run_check", lambda: team.finish(ONE, a="x"))
+    team.during("run_checks", lambda: team.finish(ONE, a="x"))
     assert team.finish(TWO, b="x")["result"] == "done"
     assert team.world.shell.ran.count("has b") == 2
     assert team.tip == {"shared": "start", "a": "x", "b": "x"}

@@ -1,16 +1,17 @@
 """The goal's branch as snapshots of fake trees. Changes to one file on both sides conflict."""
 
 from collections.abc import Mapping
+from hashlib import sha256
 
 from turnkeep.adapters.fakes.tree import FakeTree, Files
 from turnkeep.core.model.goal import GOAL_FILE
-from turnkeep.core.ports.branches import Position, Project, Worktree
+from turnkeep.core.ports.branches import Position, Project, SharedWork, Worktree
 
 MARKER = "<<<<<<< "
 
 
 class FakeBranches:
-    """Shared by all workers. Its merge lock is always free, as between machines."""
+    """Shared by all workers. Its locks are always free, as between machines."""
 
     def __init__(self, tree: FakeTree) -> None:
         self._tree = tree
@@ -20,6 +21,9 @@ class FakeBranches:
         self.aside: list[Files] = []
         self.merged: set[str] = set()
         """The commits that the person's HEAD holds."""
+        self._trees: dict[str, Files] = {}
+        self._ahead: dict[str, tuple[Files, Files, Files]] = {}
+        """By worktree, while turns ahead are merged in: its files before and after, and HEAD's."""
         self._prepared: set[str] = set()
 
     def tip(self, goal: str, project: Project) -> str:
@@ -56,21 +60,34 @@ class FakeBranches:
     def mark_prepared(self, root: str) -> None:
         self._prepared.add(root)
 
-    def catch_up(self, goal: str, root: str, tip: str, attempt: str) -> tuple[str, ...]:
-        ours, theirs, base = self._files(root), self.snapshots[tip], self._base(root)
-        merged = {}
-        for path in sorted({*ours, *theirs, *base}):
-            mine, other, before = ours.get(path), theirs.get(path), base.get(path)
-            if mine == before or other in (before, mine):
-                text = other if mine == before else mine
-            else:
-                text = f"{MARKER}{mine} {other}"
-            if text is not None:
-                merged[path] = text
-        self._put(root, tip, merged)
-        return tuple(path for path, text in merged.items() if text.startswith(MARKER))
+    def catch_up(
+        self, goal: str, root: str, tip: str, attempt: str, ahead: SharedWork | None = None
+    ) -> tuple[str, ...]:
+        theirs = self._trees[ahead.tree] if ahead else self.snapshots[tip]
+        if root in self._ahead and theirs == self._tree.heads[root]:
+            if ahead is None:
+                del self._ahead[root]
+                self._put(root, tip, self._files(root))
+            return ()
+        self._go_back(root)
+        ours = self._files(root)
+        merged = _merge(self._base(root), ours, theirs)
+        conflicts = tuple(path for path, text in merged.items() if text.startswith(MARKER))
+        if ahead is None:
+            self._put(root, tip, merged)
+        elif not conflicts:
+            self._ahead[root] = ours, merged, self._tree.heads[root]
+            self._replace(root, merged, theirs)
+        return conflicts
+
+    def share_work(self, root: str, beyond: str | None) -> SharedWork:
+        return SharedWork(self._name(self._files(root)), beyond and "pack")
+
+    def tree_of(self, root: str, commit: str) -> str:
+        return self._name(self.snapshots[commit])
 
     def start_afresh(self, goal: str, root: str, tip: str) -> str | None:
+        self._go_back(root)
         work = self._files(root)
         unmerged = work != self._base(root)
         self._put(root, tip, self.snapshots[tip])
@@ -79,11 +96,21 @@ class FakeBranches:
         self.aside.append(work)
         return f"aside-{len(self.aside)}"
 
-    def take_merge_lock(self, goal: str, seconds: float) -> bool:
+    def take_lock(self, goal: str, name: str, seconds: float) -> bool:
         return True
 
-    def release_merge_lock(self) -> None:
+    def release_lock(self) -> None:
         pass
+
+    def _name(self, files: Files) -> str:
+        name = sha256(repr(sorted(files.items())).encode()).hexdigest()[:16]
+        self._trees[name] = files
+        return name
+
+    def _go_back(self, root: str) -> None:
+        if root in self._ahead:
+            before, after, head = self._ahead.pop(root)
+            self._replace(root, _merge(after, self._files(root), before, ours_win=True), head)
 
     def _files(self, root: str) -> Files:
         return {path: text for path, text in self._tree.roots[root].items() if path != GOAL_FILE}
@@ -94,7 +121,23 @@ class FakeBranches:
         return self.snapshots[next(name for name in reversed(self.history) if name in ancestry)]
 
     def _put(self, root: str, tip: str, files: Mapping[str, str]) -> None:
+        self._replace(root, files, self.snapshots[tip])
+        self._tree.ancestry[root] = self.history[: self.history.index(tip) + 1]
+
+    def _replace(self, root: str, files: Mapping[str, str], head: Files) -> None:
         self._tree.roots[root].clear()
         self._tree.roots[root].update(files)
-        self._tree.heads[root] = dict(self.snapshots[tip])
-        self._tree.ancestry[root] = self.history[: self.history.index(tip) + 1]
+        self._tree.heads[root] = dict(head)
+
+
+def _merge(base: Files, ours: Files, theirs: Files, *, ours_win: bool = False) -> Files:
+    merged = {}
+    for path in sorted({*ours, *theirs, *base}):
+        mine, other, before = ours.get(path), theirs.get(path), base.get(path)
+        if mine == before or other in (before, mine) or ours_win:
+            text = other if mine == before else mine
+        else:
+            text = f"{MARKER}{mine} {other}"
+        if text is not None:
+            merged[path] = text
+    return merged

@@ -7,7 +7,7 @@ import orjson
 
 from turnkeep.adapters.fakes.tree import Files
 from turnkeep.core.model.runs import Finished
-from turnkeep.core.ports.shell import RunCheck, RunProbe
+from turnkeep.core.ports.shell import RunCheck, RunChecks, RunProbe
 
 Check: TypeAlias = Callable[[Files], bool | tuple[int | None, str] | Finished]
 """Gives whether it passed, or an exit status (None for a timeout) and the output, or the whole."""
@@ -25,6 +25,12 @@ class FakeShell:
 
     def check(self, goal: str, check: RunCheck) -> Finished:
         return self._refusal(check) or self.run(check.command, check.root, check.timeout)
+
+    def checks(self, goal: str, asked: RunChecks) -> list[Finished] | None:
+        return [self.check(goal, check) for check in asked.checks]
+
+    def end_checks(self) -> None:
+        pass
 
     def probe(self, probe: RunProbe) -> Finished:
         return self._refusal(probe) or self.run(probe.command, probe.root, probe.timeout)

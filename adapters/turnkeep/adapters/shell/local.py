@@ -5,7 +5,10 @@ import signal
 import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING
 
 import orjson
 
@@ -16,11 +19,15 @@ from turnkeep.adapters.processes.joining import run_or_join
 from turnkeep.adapters.processes.output import Output
 from turnkeep.core.base.text import one_line
 from turnkeep.core.model.runs import Finished, TestReport
-from turnkeep.core.ports.shell import RunCheck, RunProbe
+from turnkeep.core.ports.shell import RunCheck, RunChecks, RunProbe
+
+if TYPE_CHECKING:
+    from turnkeep.adapters.shell.side_by_side import SideBySide
 
 _KEEPER_LOST = Finished(128 + signal.SIGKILL, "The check was cut off, and left no result.")
 _SANDBOX_FAILED = ("bwrap: ", "sandbox-exec: ")
 _TRIAL_SECONDS = 30
+_STOP_SECONDS = 0.1
 
 
 class LocalShell:
@@ -33,21 +40,44 @@ class LocalShell:
         self._home = home
         self._environment = environment
         self._joinable = joinable
+        self._running: SideBySide | None = None
 
-    def check(self, goal: str, check: RunCheck) -> Finished:
+    def check(
+        self, goal: str, check: RunCheck, slot: int = 1, stop: Event | None = None
+    ) -> Finished:
         folder = self._home.logs(goal, check.owner)
         # A check runs code that the agent wrote, so it counts as inside the turn.
         environment = {**self._environment, **dict(check.environment), "TURNKEEP_TURN": check.owner}
+        environment["TURNKEEP_SLOT"] = str(slot)
 
         def run() -> Finished:
             log = folder / f"check-{time.time_ns()}.log"
-            return self._run(check, environment, log=log)
+            return self._run(check, environment, log=log, stop=stop)
 
         if self._joinable:
             with suppress(OSError):  # With nowhere to keep a result, the check can still be run.
                 result = run_or_join(folder / _job_name(check), lambda: _encode(run()))
                 return _KEEPER_LOST if result is None else _decode(result)
         return run()
+
+    def checks(self, goal: str, asked: RunChecks) -> list[Finished] | None:
+        from turnkeep.adapters.shell.side_by_side import SideBySide
+
+        if self._running is None:
+            self._running = SideBySide(self._home, goal, asked, partial(self.check, goal))
+        if (runs := self._running.wait(asked.seconds)) is not None:
+            self.end_checks()
+        return runs
+
+    def end_checks(self) -> None:
+        """A joinable one is waited for: it must not see its tree change."""
+        running, self._running = self._running, None
+        if running is not None:
+            running.end()
+
+    def close(self) -> None:
+        if not self._joinable:
+            self.end_checks()
 
     def probe(self, probe: RunProbe) -> Finished:
         # An agent wrote it, so it may approve no more than the agent may.
@@ -75,6 +105,7 @@ class LocalShell:
         environment: Mapping[str, str],
         stdin: bytes = b"",
         log: Path | None = None,
+        stop: Event | None = None,
     ) -> Finished:
         began, mark = time.monotonic(), new_mark()
         argv, reports = ["/bin/sh", "-c", asked.command], None
@@ -105,7 +136,7 @@ class LocalShell:
             name_leader(child.pid)
             if reports:
                 child.also_read(reports.pipe, reports.hear)
-            child.listen(asked.timeout)
+            _listen(child, asked.timeout, stop)
             status = child.status
             child.end()
             seconds, tail = time.monotonic() - began, output.tail()
@@ -113,6 +144,14 @@ class LocalShell:
         if asked.sandbox and status and tail.startswith(_SANDBOX_FAILED):
             status = 126
         return Finished(status, tail, seconds, output.log, tests)
+
+
+def _listen(child: Child, seconds: float, stop: Event | None) -> None:
+    deadline = time.monotonic() + seconds
+    while child.status is None and (left := deadline - time.monotonic()) > 0:
+        if stop is not None and stop.is_set():
+            return
+        child.listen(min(left, _STOP_SECONDS) if stop else left)
 
 
 def _temporary_folder() -> AbstractContextManager[str]:

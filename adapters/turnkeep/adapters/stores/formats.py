@@ -32,8 +32,9 @@ NEW_COLUMNS: Sequence[NewColumns] = (
             "outages": "json",
             "has_fallback": "boolean",
         },
+        "workers": {"parallel_checks": "integer"},
         "turns": {"repository": "json"},
-        "leases": {"merging": "json", "by_run": "boolean", "checkpoint": "text"},
+        "leases": {"merging": "json", "by_run": "boolean", "checkpoint": "text", "place": "json"},
         "writebacks": {"summary": "text", "event": "integer"},
     },
 )

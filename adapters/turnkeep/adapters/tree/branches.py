@@ -1,25 +1,24 @@
 """The `Branches` port on git."""
 
-import fcntl
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
-from turnkeep.adapters.home import Home, make_private_folder
+from turnkeep.adapters.home import Home
 from turnkeep.adapters.tree import locks, worktrees
 from turnkeep.adapters.tree.commits import find_turn, require_identity, require_repository
 from turnkeep.adapters.tree.git import Git
 from turnkeep.adapters.tree.goal_branch import GoalBranch
 from turnkeep.adapters.tree.local import git_in
-from turnkeep.adapters.tree.merging import Workspace
+from turnkeep.adapters.tree.merging import Workspace, shared_work, tree_of
 from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.places import common_dir, find_top, main_root
 from turnkeep.adapters.tree.refs import descends
 from turnkeep.core.base.problem import Damaged
 from turnkeep.core.model.ids import branch_name
-from turnkeep.core.ports.branches import Position, Project, Worktree
+from turnkeep.core.ports.branches import Position, Project, SharedWork, Worktree
 
 
 @contextmanager
@@ -38,7 +37,7 @@ class GitBranches:
     def __init__(self, home: Home, environment: Mapping[str, str]) -> None:
         self._home = Home(home.path.resolve())
         self._environment = environment
-        self._merge_lock: int | None = None
+        self._lock: int | None = None
 
     def tip(self, goal: str, project: Project) -> str:
         with self._repository(project) as git:
@@ -78,33 +77,35 @@ class GitBranches:
     def mark_prepared(self, root: str) -> None:
         worktrees.mark(self._worktree(root), worktrees.PREPARED)
 
-    def catch_up(self, goal: str, root: str, tip: str, attempt: str) -> tuple[str, ...]:
+    def catch_up(
+        self, goal: str, root: str, tip: str, attempt: str, ahead: SharedWork | None = None
+    ) -> tuple[str, ...]:
         with self._workspace(goal, root) as workspace:
-            return tuple(map(shown, workspace.catch_up(tip, attempt)))
+            return tuple(map(shown, workspace.catch_up(tip, attempt, ahead)))
+
+    def share_work(self, root: str, beyond: str | None) -> SharedWork:
+        return shared_work(self._git(root), beyond)
+
+    def tree_of(self, root: str, commit: str) -> str:
+        return tree_of(self._git(root), commit)
 
     def start_afresh(self, goal: str, root: str, tip: str) -> str | None:
         with self._workspace(goal, root) as workspace:
             return workspace.start_afresh(tip)
 
     @_explained()
-    def take_merge_lock(self, goal: str, seconds: float) -> bool:
-        if self._merge_lock is None:
-            make_private_folder(self._home.locks)
-            descriptor = os.open(self._home.locks / f"{goal}.merge", os.O_RDWR | os.O_CREAT, 0o600)
-            if locks.take(descriptor, seconds):
-                self._merge_lock = descriptor
-            else:
-                os.close(descriptor)
-        return self._merge_lock is not None
+    def take_lock(self, goal: str, name: str, seconds: float) -> bool:
+        if self._lock is None:
+            self._lock = locks.take_named(self._home, (goal, name), seconds)
+        return self._lock is not None
 
-    def release_merge_lock(self) -> None:
-        if self._merge_lock is not None:
-            fcntl.flock(self._merge_lock, fcntl.LOCK_UN)  # A forked check may share the descriptor.
-            os.close(self._merge_lock)
-            self._merge_lock = None
+    def release_lock(self) -> None:
+        if self._lock is not None:
+            locks.release(self._lock)
+            self._lock = None
 
     def close(self) -> None:
-        self.release_merge_lock()
+        self.release_lock()
 
     def _git(self, folder: str) -> Git:
         return git_in(folder, self._environment)

@@ -1,12 +1,15 @@
 """Locks that the system releases when their holders die."""
 
 import fcntl
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 
 from turnkeep.adapters.durable import opened
+from turnkeep.adapters.home import Home, make_private_folder
 from turnkeep.adapters.tree.git import TIMEOUT_SECONDS, Git
 from turnkeep.adapters.tree.names import shown
 from turnkeep.core.base.problem import Refused
@@ -23,6 +26,21 @@ def take(descriptor: int, seconds: float) -> bool:
             time.sleep(0.01)
         else:
             return True
+
+
+def take_named(home: Home, name: tuple[str, ...], seconds: float) -> int | None:
+    """The descriptor to `release`, or None if another holds it all that time."""
+    make_private_folder(home.locks)
+    path = home.locks / sha256(ascii(name).encode()).hexdigest()[:32]
+    if take(descriptor := os.open(path, os.O_RDWR | os.O_CREAT, 0o600), seconds):
+        return descriptor
+    os.close(descriptor)
+    return None
+
+
+def release(descriptor: int) -> None:
+    fcntl.flock(descriptor, fcntl.LOCK_UN)  # A forked check may share the descriptor.
+    os.close(descriptor)
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 """Moving a worker's worktree to a new tip of the branch, without ever losing what it holds."""
 
 import json
+import os
 import re
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,8 +17,10 @@ from turnkeep.adapters.tree.locks import writing
 from turnkeep.adapters.tree.places import git_dir
 from turnkeep.adapters.tree.refs import descends, set_ref
 from turnkeep.adapters.tree.scope import TOOL_CACHES, is_cache
+from turnkeep.core.ports.branches import SharedWork
 
 _MARKER = re.compile(rb"(<{7,}|>{7,}) ")
+_MAX_PACK_BYTES = 4 * 1024 * 1024
 
 
 class Journal(NamedTuple):
@@ -26,6 +30,24 @@ class Journal(NamedTuple):
     """While files are being rewritten: the commit to go back to."""
     attempt: str = ""
     conflicts: tuple[str, ...] = ()
+    ahead: str | None = None
+    """A tree that is merged in, though the branch does not hold it yet."""
+    before: str = ""
+    after: str = ""
+    """The worker's own commit, and the tree that this merge made of it."""
+
+
+def tree_of(git: Git, commit: str) -> str:
+    return git.line("rev-parse", f"{commit}^{{tree}}")
+
+
+def shared_work(git: Git, beyond: str | None) -> SharedWork:
+    tree = git.line("write-tree")
+    if beyond is None:
+        return SharedWork(tree)
+    wanted = f"{tree}\n^{beyond}^{{tree}}\n"
+    pack = os.fsencode(git.run("pack-objects", "--quiet", "--revs", "--stdout", stdin=wanted))
+    return SharedWork(tree, b64encode(pack).decode() if len(pack) <= _MAX_PACK_BYTES else None)
 
 
 class Workspace:
@@ -44,17 +66,25 @@ class Workspace:
                 stale.unlink()
             yield cls(locked, directory, goal)
 
-    def catch_up(self, tip: str, attempt: str) -> tuple[str, ...]:
+    def catch_up(self, tip: str, attempt: str, ahead: SharedWork | None) -> tuple[str, ...]:
         journal = self._read_journal()
-        if journal.undo:
-            self._replace_with(journal.undo)
-        elif journal.conflicts:
+        if journal.ahead and journal.ahead == (ahead.tree if ahead else tree_of(self._git, tip)):
+            if ahead is None:  # It has joined.
+                self._point_at(tip)
+                self._write_journal(Journal())
+            else:
+                self._snapshot()
+            return ()
+        self._go_back(journal)
+        if journal.conflicts:
             repeated = journal.attempt == attempt
             if left := [path for path in journal.conflicts if repeated or self._has_markers(path)]:
                 self._write_journal(Journal(None, attempt, tuple(left)))
                 return tuple(left)
             self._write_journal(Journal())
         work = self._snapshot()
+        if ahead is not None:
+            return self._merge_ahead(work, tip, ahead)
         if descends(self._git, work, tip):
             self._point_at(tip)
             return ()
@@ -66,9 +96,54 @@ class Workspace:
         return conflicts
 
     def start_afresh(self, tip: str) -> str | None:
-        if undo := self._read_journal().undo:
-            self._replace_with(undo)
+        self._go_back(self._read_journal())
         return self._replace_with(tip)
+
+    def _merge_ahead(self, work: str, tip: str, ahead: SharedWork) -> tuple[str, ...]:
+        if ahead.pack is not None:
+            self._git.attempt("unpack-objects", "-q", stdin=os.fsdecode(b64decode(ahead.pack)))
+        # On top of the tip, so that the merge is the one that will be due once they have joined.
+        made = self._git.attempt("commit-tree", "-p", tip, "-m", "The turns ahead", ahead.tree)
+        if made.status != 0:
+            return (ahead.tree,)
+        self._write_journal(Journal(undo=work))
+        self._point_at(work)
+        if conflicts := self._merge(base := made.output.strip()):
+            self._reset(work)
+            return conflicts
+        self._point_at(base)
+        after = self._git.line("write-tree")
+        self._write_journal(Journal(ahead=ahead.tree, before=work, after=after))
+        return ()
+
+    def _go_back(self, journal: Journal) -> None:
+        """To the worker's own work, with what has been edited since it was merged."""
+        if journal.undo:
+            self._replace_with(journal.undo)
+        elif journal.ahead:
+            edited = tree_of(self._git, self._snapshot())
+            own = journal.before
+            if edited != journal.after:
+                own = self._with_edits(own, journal.after, edited)
+            self._reset(own)
+
+    def _with_edits(self, own: str, merged: str, edited: str) -> str:
+        """A commit on top of `own`. Where an edit overlaps the others' work, the edit wins."""
+        base = self._commit(merged, own)
+        self._point_at(self._commit(edited, base))
+        self._write_journal(Journal(undo=self._commit(edited, own)))
+        self._merge(self._commit(f"{own}^{{tree}}", base), "--strategy-option=ours")
+        return self._commit(self._git.line("write-tree"), own)
+
+    def _reset(self, commit: str) -> None:
+        """Only once the index holds all that is here, and none of it is wanted."""
+        self._write_journal(Journal(undo=commit))
+        self._point_at(commit)
+        self._git.run("reset", "--quiet", "--hard", "--no-recurse-submodules", commit)
+        self._write_journal(Journal())
+
+    def _commit(self, tree: str, parent: str) -> str:
+        return self._git.line("commit-tree", "-p", parent, "-m", "Work that has not joined", tree)
 
     def _replace_with(self, commit: str) -> str | None:
         work, ref = self._snapshot(), None
@@ -86,16 +161,14 @@ class Workspace:
 
     def _snapshot(self) -> str:
         """A commit of all that is here, on top of HEAD. It runs no hook and joins no branch."""
-        head = self._git.line("rev-parse", "HEAD")
+        head, before = self._git.run("rev-parse", "HEAD", "HEAD^{tree}").split()
         found = status(self._git)
         stage(
             self._git,
             {path: found[path] for path in found if found[path] != "?" or not is_cache(path)},
         )
         tree = self._git.line("write-tree")
-        if tree == self._git.line("rev-parse", "HEAD^{tree}"):
-            return head
-        return self._git.line("commit-tree", "-p", head, "-m", "Work that has not joined", tree)
+        return head if tree == before else self._commit(tree, head)
 
     def _point_at(self, commit: str) -> None:
         """Move HEAD alone, leaving any branch or operation that the agent began."""
@@ -105,10 +178,12 @@ class Workspace:
             (self._directory / name).unlink(missing_ok=True)
         self._git.run("update-ref", "--no-deref", "-m", "turnkeep", "HEAD", commit)
 
-    def _merge(self, tip: str) -> tuple[str, ...]:
+    def _merge(self, tip: str, *how: str) -> tuple[str, ...]:
         settings = ("-c", "rerere.enabled=false", "-c", "maintenance.auto=false")
         options = ("--quiet", "--no-commit", "--no-ff", "--no-autostash", "--no-verify-signatures")
-        answer = self._git.attempt(*settings, "merge", *options, "--allow-unrelated-histories", tip)
+        answer = self._git.attempt(
+            *settings, "merge", *options, *how, "--allow-unrelated-histories", tip
+        )
         if answer.status == 0:
             return ()
         unmerged = records(self._git.run("ls-files", "-z", "--unmerged"))

@@ -21,7 +21,7 @@ from turnkeep.core.admin.runs import finish_run
 from turnkeep.core.admin.status import status
 from turnkeep.core.base.commands import Command, phrase
 from turnkeep.core.base.problem import BadInput
-from turnkeep.core.model.goal import HostChoice
+from turnkeep.core.model.goal import MAX_PARALLEL_CHECKS, HostChoice
 from turnkeep.core.rules.budget import METERS
 from turnkeep.core.turn.host.choosing import AskedHosts
 from turnkeep.core.turn.host.work import RunOptions
@@ -101,6 +101,12 @@ def plan(session: Session, yes: bool, **given: Any) -> int:
 @click.option(
     "--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Agents side by side."
 )
+@click.option(
+    "--parallel-checks",
+    type=click.IntRange(1, MAX_PARALLEL_CHECKS),
+    metavar="N",
+    help="Checks at once on this machine.",
+)
 @click.option("--setup", metavar="COMMAND", help="Prepares each worker's new worktree.")
 @click.option("--remote", metavar="NAME", help="The git remote for workers' work, or for --pr.")
 @click.option("--branch", metavar="NAME", help="The branch there; by default turnkeep/GOAL.")
@@ -114,6 +120,7 @@ def run(
     no_wait: bool,
     stay: bool,
     workers: int | None,
+    parallel_checks: int | None,
     setup: str | None,
     remote: str | None,
     branch: str | None,
@@ -131,6 +138,7 @@ def run(
         name: it for name, it in click.get_current_context().params.items() if name not in _OPENING
     }
     session.wording.run_options = _to_repeat(params)
+    session.caller = session.caller._replace(parallel_checks=parallel_checks)
     if pr:
         pull_request.before_run(session, remote)
     options = RunOptions(

@@ -71,6 +71,8 @@ class Worker(Record):
     """The project's root in its worktree, on the machine where it last started."""
     remote: list[str] | None
     """The remote, as that machine names it, and the branch there."""
+    parallel_checks: int | None = None
+    """As its run was given it, for a `done` that its agent types."""
 
     @property
     def key(self) -> str:

@@ -21,6 +21,8 @@ class Caller(NamedTuple):
     """The goal file of a project that has moved, which the goal's id alone would not find."""
     is_run: bool = False
     """Whether it is a `run`, whose turn is interrupted once its process is gone."""
+    parallel_checks: int | None = None
+    """In the place of the goal's."""
 
     @property
     def goal_reference(self) -> str:

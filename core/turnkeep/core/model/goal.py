@@ -8,6 +8,7 @@ from turnkeep.core.base.value import frozen
 
 MAX_GOAL_FILE_BYTES = 16 * 1024 * 1024
 MAX_TODOS = 100_000
+MAX_PARALLEL_CHECKS = 256
 GOAL_FILE = "turnkeep.toml"
 
 Seconds = NewType("Seconds", float)
@@ -51,6 +52,7 @@ class TurnRules:
     commit_message: str = "{summary}"
     commit_allow: tuple[str, ...] = ()
     """Globs of new files that would otherwise be left out of a commit."""
+    parallel_checks: int = 1
 
 
 @frozen

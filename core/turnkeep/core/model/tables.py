@@ -13,6 +13,7 @@ from turnkeep.core.model.todos import Dependency, Ready, SetAside, Todo
 from turnkeep.core.model.turns import (
     Attempt,
     Lease,
+    QueuedWork,
     SpendReceipt,
     Turn,
     TurnDebit,
@@ -45,6 +46,7 @@ KINDS: tuple[type[Record], ...] = (
     Worker,
     AgentState,
     Lease,
+    QueuedWork,
     Turn,
     Attempt,
     Writeback,

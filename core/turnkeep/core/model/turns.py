@@ -78,6 +78,36 @@ class Merging(TypedDict):
     """The tip as the ledger knew it then."""
 
 
+class Place(TypedDict):
+    """A finished turn's, in the merge queue."""
+
+    number: int
+    machine: str
+    closes: str | None
+    """The outcome of which it closes a todo."""
+    state: Literal["checking", "passed", "failed"]
+    base: str | None
+    """The git tree that it is merged with."""
+    tree: str | None
+    """The one that came of that. Both are None while it is being merged."""
+    alive_until: float
+
+
+@frozen
+class QueuedWork(Record):
+    """How a turn's tree reaches other machines, since nothing unchecked is ever pushed."""
+
+    table = "queued_work"
+
+    agent: str
+    pack: str
+    """The git objects that the branch lacks, in Base64."""
+
+    @property
+    def key(self) -> str:
+        return self.agent
+
+
 @frozen
 class Lease(OfTurn):
     """One reserved turn of the budget, from admission to the debit."""
@@ -126,6 +156,7 @@ class Lease(OfTurn):
     """Whether a `run` holds it, and not an agent that took it with `next`."""
     checkpoint: str | None = None
     """The tree from which the agent's next change is measured."""
+    place: Place | None = None
 
 
 @frozen

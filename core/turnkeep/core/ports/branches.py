@@ -43,6 +43,14 @@ class Position(NamedTuple):
     has_branch: bool
 
 
+class SharedWork(NamedTuple):
+    """The tip and some turns of the merge queue, merged."""
+
+    tree: str
+    pack: str | None = None
+    """What another machine needs of it."""
+
+
 @frozen
 class ReadTip(Action[str]):
     """The branch's commit, fetched first if there is a remote. A new branch starts at HEAD."""
@@ -101,11 +109,29 @@ class CatchUp(Action[tuple[str, ...]]):
 
     The answer is the files in conflict, which are left with git's markers. They are named again,
     and nothing more is merged, while `attempt` is the same or their markers remain.
+
+    With `ahead`, that is merged in the tip's place, and is taken out again by the next merge unless
+    that is of the same tree. A conflict with it, or a tree that is not to be had, changes no file.
     """
 
     root: str
     tip: str
     attempt: str
+    ahead: SharedWork | None = None
+
+
+@frozen
+class ShareWork(Action[SharedWork]):
+    """The worktree as `CatchUp` left it, packed for a machine that has the commit `beyond`."""
+
+    root: str
+    beyond: str | None
+
+
+@frozen
+class TreeOf(Query[str]):
+    root: str
+    commit: str
 
 
 @frozen
@@ -126,17 +152,15 @@ class CompareHead(Query[Position]):
 
 
 @frozen
-class TakeMergeLock(Action[bool]):
-    """Wait up to `seconds` to be this machine's only worker that is joining the branch.
+class TakeLock(Action[bool]):
+    """Wait up to `seconds` to be its only holder, of this machine's commands for the goal."""
 
-    It saves checks that would be wasted. Safety rests on `AdvanceBranch` alone.
-    """
-
+    name: str
     seconds: float
 
 
 @frozen
-class ReleaseMergeLock(Action[None]):
+class ReleaseLock(Action[None]):
     pass
 
 
@@ -157,10 +181,16 @@ class Branches(Protocol):
 
     def mark_prepared(self, root: str) -> None: ...
 
-    def catch_up(self, goal: str, root: str, tip: str, attempt: str) -> tuple[str, ...]: ...
+    def catch_up(
+        self, goal: str, root: str, tip: str, attempt: str, ahead: SharedWork | None = None
+    ) -> tuple[str, ...]: ...
+
+    def share_work(self, root: str, beyond: str | None) -> SharedWork: ...
+
+    def tree_of(self, root: str, commit: str) -> str: ...
 
     def start_afresh(self, goal: str, root: str, tip: str) -> str | None: ...
 
-    def take_merge_lock(self, goal: str, seconds: float) -> bool: ...
+    def take_lock(self, goal: str, name: str, seconds: float) -> bool: ...
 
-    def release_merge_lock(self) -> None: ...
+    def release_lock(self) -> None: ...

@@ -27,6 +27,25 @@ class RunCheck(Action[Finished]):
 
 
 @frozen
+class RunChecks(Action[list[Finished] | None]):
+    """Run them side by side, each in a slot whose number it finds in `TURNKEEP_SLOT`.
+
+    None if they still run after `seconds`: then ask again, or end them.
+    """
+
+    checks: tuple[RunCheck, ...]
+    slots: int
+    shared: bool
+    """Whether the slots are those of all the goal's workers on this machine."""
+    seconds: float
+
+
+@frozen
+class EndChecks(Action[None]):
+    pass
+
+
+@frozen
 class RunProbe(Action[Finished]):
     command: str
     root: str
@@ -52,6 +71,10 @@ class Shell(Protocol):
     """A command that cannot be started is reported as status 127, never raised."""
 
     def check(self, goal: str, check: RunCheck) -> Finished: ...
+
+    def checks(self, goal: str, asked: RunChecks) -> list[Finished] | None: ...
+
+    def end_checks(self) -> None: ...
 
     def probe(self, probe: RunProbe) -> Finished: ...
 

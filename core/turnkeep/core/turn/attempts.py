@@ -13,7 +13,7 @@ from turnkeep.core.ledger.lookups import read_head
 from turnkeep.core.ledger.outcomes import record_measurements, record_verification
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.goal import Terms
-from turnkeep.core.model.head import Head, Revision
+from turnkeep.core.model.head import Revision
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.todos import Todo, outcome_of, outcome_work
 from turnkeep.core.model.turns import (
@@ -31,9 +31,10 @@ from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.checks import PROTECT, disproves, passed, proves_all
 from turnkeep.core.rules.todos import served_outcome
 from turnkeep.core.turn.broken_checks import ask_about_check, check_that_cannot_work
+from turnkeep.core.turn.check_runner import CheckRunner
 from turnkeep.core.turn.checkpoints import pass_over_changes
 from turnkeep.core.turn.checks import Check, CheckRound
-from turnkeep.core.turn.proving import conclude, exam_changes, run_check
+from turnkeep.core.turn.proving import conclude, exam_changes, run_checks
 from turnkeep.core.turn.writeback import TurnEnd, close
 
 
@@ -58,7 +59,11 @@ class Submission(NamedTuple):
     proved: frozenset[str]
     """The outcomes that must keep passing."""
     last_of_outcome: bool
-    recent_failures: tuple[str, ...]
+    is_last_todo: bool
+    """Whether its claim leaves no todo open."""
+    runner: CheckRunner
+    foreseen: frozenset[str] = frozenset()
+    """Outcomes whose checks will be due once the turns ahead in the merge queue have joined."""
 
 
 class Assessment(NamedTuple):
@@ -83,7 +88,7 @@ def check(submission: Submission) -> Steps[Assessment]:
             TurnEnd("failed", claim, tree, [claim.host_failure], claim.host_failure)
         )
     elif claim.result in PASSING_RESULTS:
-        checks = CheckRound(revision, head, root, tree, submission.turn.turn)
+        checks = CheckRound(revision, head, root, tree, submission.turn.turn, submission.runner)
         assessment = yield from _judge_work(submission, claim, checks)
         if checks.tree != tree:
             yield from pass_over_changes(submission.turn.turn, root)
@@ -103,8 +108,8 @@ def _judge_work(submission: Submission, claim: Claim, checks: CheckRound) -> Ste
     terms, work = submission.revision.terms, submission.turn.todo
     final = False
     if (yield from checks.begin()):
-        yield from _run_checks(submission, claim, checks)
-        final = _leaves_no_todo(submission, checks.head) and proves_all(terms, checks.findings)
+        yield from run_checks(checks, _due_checks(submission, claim))
+        final = submission.is_last_todo and proves_all(terms, checks.findings)
         yield from conclude(checks, final=final)
     failures = [finding for finding in checks.findings if not passed(finding)]
     must_hold = {PROTECT, *checks.shortcuts, *map(outcome_work, submission.proved)}
@@ -124,23 +129,15 @@ def _judge_work(submission: Submission, claim: Claim, checks: CheckRound) -> Ste
     return Assessment(end, checks)
 
 
-def _leaves_no_todo(submission: Submission, head: Head) -> bool:
-    todo = submission.todo
-    closes_one = todo is not None and todo.state == "open" and submission.claim.result == "done"
-    return head.todos.get("open", 0) == closes_one
-
-
-def _run_checks(submission: Submission, claim: Claim, checks: CheckRound) -> Steps[None]:
+def _due_checks(submission: Submission, claim: Claim) -> list[Check]:
     """The work's own check, the proved outcomes', and its outcome's if that is measured or this
     was its last todo."""
-    outcomes = submission.revision.terms.outcomes
+    outcomes, checks = submission.revision.terms.outcomes, []
     own, finished, served = outcome_of(submission.turn.todo), None, None
     if submission.todo is not None and submission.todo.state != "dropped":
         if submission.todo.plan.check is not None:
             approved = submission.todo.origin != "agent"
-            yield from run_check(
-                checks, Check(submission.todo.id, submission.todo.plan.check, approved=approved)
-            )
+            checks.append(Check(submission.todo.id, submission.todo.plan.check, approved=approved))
         if submission.last_of_outcome and claim.result == "done":
             finished = submission.todo.plan.outcome
         served = served_outcome(submission.revision.terms, submission.todo.plan)
@@ -149,9 +146,12 @@ def _run_checks(submission: Submission, claim: Claim, checks: CheckRound) -> Ste
             wanted = not outcome.final or claim.result == "done"
         else:
             due = outcome.id == finished or (outcome.id == served and outcome.metric is not None)
-            wanted = not outcome.final and (due or outcome.id in submission.proved)
+            wanted = not outcome.final and (
+                due or outcome.id in submission.proved | submission.foreseen
+            )
         if wanted:
-            yield from run_check(checks, Check.of_outcome(outcome))
+            checks.append(Check.of_outcome(outcome))
+    return checks
 
 
 def write_back(submission: Submission, assessment: Assessment) -> Steps[Judged | None]:
@@ -231,7 +231,7 @@ def _record_attempt(
         commit=end.commit,
         note=end.claim.note,
     )
-    lease = evolve(lease, report=None, improved=lease.improved or improved)
+    lease = evolve(lease, report=None, place=None, improved=lease.improved or improved)
     if end.failure is None:
         return lease
     text = f"Attempt {number} of {rules.attempts}: {end.failure['summary']}"

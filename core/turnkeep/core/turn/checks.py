@@ -1,5 +1,6 @@
 """A round of checks on one tree, and what each showed."""
 
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -22,9 +23,12 @@ from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.checks import HELD_OUT, PROTECT, fault, judge_run, passed
 from turnkeep.core.rules.exam import is_exam_code, is_new_test
 from turnkeep.core.rules.test_counts import judge_tests, learn, under_exam
+from turnkeep.core.turn.check_runner import CheckRunner
 
 _FAILURES_REMEMBERED = 32
 _BREACHES_SHOWN = 50
+_TREE = "tree"
+_CALLED_OFF = Finished(143, "Ended, since this tree will not join the branch.")
 _ONLY_A_PERSON = (
     "Restore each. If a check is wrong, report `blocked` with a question: only a person can "
     "approve the change."
@@ -49,7 +53,7 @@ class Site(NamedTuple):
     """Where checks run, and on which exam."""
 
     root: str
-    name: str = "tree"
+    name: str = _TREE
     holds_approved_tests: bool = True
     holds_only_those: bool = True
     environment: tuple[tuple[str, str], ...] = ()
@@ -58,7 +62,16 @@ class Site(NamedTuple):
 class CheckRound:
     """Each distinct command runs once in the tree, outside any transaction."""
 
-    def __init__(self, revision: Revision, head: Head, root: str, tree: str, owner: str) -> None:
+    def __init__(
+        self,
+        revision: Revision,
+        head: Head,
+        root: str,
+        tree: str,
+        owner: str,
+        runner: CheckRunner | None = None,
+    ) -> None:
+        self.runner = runner or CheckRunner()
         self.revision = revision
         self.head = head
         self.root = root
@@ -75,7 +88,8 @@ class CheckRound:
         self.held_out_runs: dict[str, HeldOutRun] = {}
         self._findings: dict[str, Finding] = {}
         self._first_tree = tree
-        self._runs: dict[tuple[str, str, int], Finished] = {}
+        self._runs: dict[str, Finished] = {}
+        """By job."""
         self._histories: dict[str, CheckHistory] = {}
         self._stored_histories: list[CheckHistory] = []
         self._check_outputs = head.check_outputs or []
@@ -87,14 +101,24 @@ class CheckRound:
     def note(self, finding: Finding) -> None:
         """It takes the place of an earlier one on the same work."""
         self._findings[finding["of"]] = finding
+        if finding["command"] and not passed(finding):
+            self.runner.failed.add(self._job(finding["command"], self.site, 1))
 
     def begin(self) -> Steps[bool]:
         """Returns whether the protected files are as they were approved."""
         self.exam = yield from read_exam(self.revision)
         self.differences = yield from exam_differences(self.exam, self.root, self.head)
         only_added = all(is_new_test(*difference) for difference in self.differences.items())
-        self.site = Site(self.root, "tree", only_added, not self.differences)
+        self.site = Site(self.root, _TREE, only_added, not self.differences)
         return (yield from self._check_protected())
+
+    def run_side_by_side(self, checks: Sequence[Check]) -> Steps[None]:
+        """Where that is allowed. One that an agent wrote could change what the others see, and
+        reports that are found by a glob could not be told apart."""
+        terms = self.revision.terms
+        if self.runner.limit(terms.turn) > 1 and not terms.proof.junit:
+            together = [check for check in checks if check.approved and not check.held_out]
+            yield from self._run_all(together, self.site, 1)
 
     def check_in_tree(self, check: Check) -> Steps[None]:
         finding = yield from self.run(check, self.site)
@@ -127,20 +151,8 @@ class CheckRound:
         return finding
 
     def finished(self, check: Check, site: Site, number: int = 1) -> Steps[Finished]:
-        if (key := (check.command, site.name, number)) not in self._runs:
-            rules = self.revision.terms
-            self._runs[key] = yield from RunCheck(
-                check.command,
-                site.root,
-                rules.turn.check_timeout,
-                HELD_OUT if check.held_out else self.owner,
-                self.name_for(check.command, site.name, str(number)),
-                junit=rules.proof.junit,
-                counts_tests=True,
-                sandbox=rules.proof.sandbox,
-                environment=site.environment,
-            )
-        return self._runs[key]
+        yield from self._run_all([check], site, number)
+        return self._runs[self._job(check.command, site, number)]
 
     def history(self, check: Check) -> Steps[CheckHistory]:
         if check.command not in self._histories:
@@ -164,6 +176,8 @@ class CheckRound:
         """Checks can write files, protected ones included."""
         if self._runs:
             self.tree = yield from Fingerprint(self.root)
+            if self.tree != self._first_tree:  # One check may have passed on another's output.
+                self.runner.known.clear()
             yield from self._judge_outputs()
 
     def remember(self, txn: Transaction) -> Steps[None]:
@@ -179,9 +193,47 @@ class CheckRound:
             recent_failures=tuple(dict.fromkeys(kept + marks))[-_FAILURES_REMEMBERED:],
             check_outputs=self._check_outputs or None,
         )
-        histories = [it for it in self._histories.values() if it not in self._stored_histories]
+        histories = []
+        for history in self._histories.values():
+            if history not in self._stored_histories:  # Another turn may have seen it fail since.
+                stored = (yield from Read(CheckHistory, history.key)) or history
+                histories.append(
+                    evolve(history, has_failed=history.has_failed or stored.has_failed)
+                )
         if records := [*histories, *self.held_out_runs.values()]:
             yield from Write(put=records)
+
+    def _job(self, command: str, site: Site, number: int) -> str:
+        return self.name_for(command, site.name, str(number))
+
+    def _run_all(self, checks: Sequence[Check], site: Site, number: int) -> Steps[None]:
+        """The proof's own runs, in a copy or against luck, are never taken from another round."""
+        known = self.runner.known if (site.name, number) == (_TREE, 1) else {}
+        due = {}
+        for check in checks:
+            if (job := self._job(check.command, site, number)) in known:
+                self._runs[job] = known[job]
+            elif job not in self._runs:
+                due[job] = self._asked(check, site, job)
+        if due and (
+            runs := (yield from self.runner.run(list(due.values()), self.revision.terms.turn))
+        ):
+            known.update(zip(due, runs, strict=True))
+        self._runs.update({job: known.get(job, _CALLED_OFF) for job in due})
+
+    def _asked(self, check: Check, site: Site, job: str) -> RunCheck:
+        terms = self.revision.terms
+        return RunCheck(
+            check.command,
+            site.root,
+            terms.turn.check_timeout,
+            HELD_OUT if check.held_out else self.owner,
+            job,
+            junit=terms.proof.junit,
+            counts_tests=True,
+            sandbox=terms.proof.sandbox,
+            environment=site.environment,
+        )
 
     def _check_protected(self) -> Steps[bool]:
         breaches = yield from breaches_of(self.revision.seal, self.root)

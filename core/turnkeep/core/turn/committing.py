@@ -59,19 +59,26 @@ class Committer:
         fault = faults.repository_fault(self._root, survey, self._start, found, allow)
         return submission._replace(claim=claim._replace(host_failure=fault))
 
+    def after_checks(self, submission: Submission, assessment: Assessment) -> Steps[Assessment]:
+        """What has passed must not need a file that the commit leaves out."""
+        if self._survey is None:
+            return assessment
+        yield from leftovers.stage_again(self._turn, self._root, self._survey)
+        if assessment.checks is None:
+            return assessment
+        self._survey = yield from self._note_outputs(submission, self._survey)
+        if assessment.end.result in PASSING_RESULTS:
+            found = self._sorted(submission, self._survey)
+            if fault := (yield from needs_left_out(assessment.checks, found)):
+                return _failed(assessment, fault)
+        return assessment
+
     def commit(
         self, submission: Submission, assessment: Assessment, name: str
     ) -> Steps[Assessment | None]:
         """`name` goes in the trailer. None when the checks must run again."""
         if (survey := self._survey) is None:
             return assessment
-        yield from leftovers.stage_again(self._turn, self._root, survey)
-        if assessment.checks is not None:
-            survey = yield from self._after_checks(submission, survey)
-        if assessment.checks is not None and assessment.end.result in PASSING_RESULTS:
-            found = self._sorted(submission, survey)
-            if fault := (yield from needs_left_out(assessment.checks, found)):
-                assessment = _failed(assessment, fault)
         if assessment.end.result in PASSING_RESULTS:
             outcome = yield from self._commit(submission, assessment, survey, name)
             if outcome is None:
@@ -86,7 +93,7 @@ class Committer:
         allow = submission.revision.terms.turn.commit_allow
         return sort_changes(survey, self._start, self._by_checks, allow)
 
-    def _after_checks(self, submission: Submission, before: Survey) -> Steps[Survey]:
+    def _note_outputs(self, submission: Submission, before: Survey) -> Steps[Survey]:
         agents = self._sorted(submission, before).agents
         after = yield from SurveyRepository(self._root, self._start)
         self._by_checks = written_by_checks(before, after, agents, self._by_checks)

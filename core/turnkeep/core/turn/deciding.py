@@ -19,22 +19,27 @@ from turnkeep.core.rules.guard import Verdict
 from turnkeep.core.rules.leases import merging_holder
 from turnkeep.core.turn import waits
 from turnkeep.core.turn.admission import Admission
+from turnkeep.core.turn.check_runner import CheckRunner
 from turnkeep.core.turn.notifying import send_notices
 from turnkeep.core.turn.settlement import finish_settling
 from turnkeep.core.turn.verification import count_tests, verify
 
 
-def decide(caller: Caller) -> Steps[Admission]:
+def decide(caller: Caller, runner: CheckRunner | None = None) -> Steps[Admission]:
+    """`runner` has the passes of a turn that has only just been judged."""
+    runner = runner or CheckRunner(caller.parallel_checks)
     summary = yield from read_summary_and_tree(caller)
     yield from _require_sandbox(summary.terms)
     if (yield from _catch_up(caller, summary)):
+        runner.known.clear()  # A probe or an undo may have changed what no fingerprint shows.
         summary = yield from read_summary_and_tree(caller)
     if summary.worker is not None:
         from turnkeep.core.turn.merging import move_to_tip
 
         summary = yield from move_to_tip(summary)
     while (verdict := guard.decide(summary)).decision == "ready":
-        summary = yield from _verify(caller, summary)
+        summary = yield from _verify(caller, summary, runner)
+    runner.known.clear()
     uncounted = summary.head.counted_at_revision != summary.head.revision
     if verdict.decision == "run" and uncounted and not summary.own_turn:
         yield from _count_tests(caller, summary)
@@ -71,18 +76,20 @@ def _require_sandbox(terms: Terms) -> Steps[None]:
 def _count_tests(caller: Caller, summary: Summary) -> Steps[None]:
     if summary.worker is None:
         return (yield from count_tests(summary, caller.root))
-    from turnkeep.core.turn.merging import under_merge_lock
+    from turnkeep.core.turn.merging import alone_at_tip
 
-    yield from under_merge_lock(count_tests(summary, caller.root))
+    yield from alone_at_tip(count_tests(summary, caller.root))
 
 
-def _verify(caller: Caller, summary: Summary) -> Steps[Summary]:
+def _verify(caller: Caller, summary: Summary, runner: CheckRunner) -> Steps[Summary]:
     if summary.worker is not None:
         from turnkeep.core.turn.merging import verify_tip
 
-        return (yield from verify_tip(caller))
+        return (yield from verify_tip(caller, runner))
     # The tree that the checks left is taken as it is, or one that never rests is never proved.
-    return (yield from read_summary_and_tree(caller, (yield from verify(summary, caller.root))))
+    return (
+        yield from read_summary_and_tree(caller, (yield from verify(summary, caller.root, runner)))
+    )
 
 
 def _catch_up(caller: Caller, summary: Summary) -> Steps[bool]:

@@ -33,6 +33,7 @@ from turnkeep.core.turn.admission import (
     reserve,
 )
 from turnkeep.core.turn.attempts import Judged, Submission, write_back
+from turnkeep.core.turn.check_runner import CheckRunner
 from turnkeep.core.turn.deciding import decide
 from turnkeep.core.turn.own_tree import OwnTree, root_of
 from turnkeep.core.turn.settlement import Settlement, debit, issue_receipt, precheck, settlement_of
@@ -47,7 +48,8 @@ def run_turn(caller: Caller, driver: "Driver") -> Steps[Result[Settlement, Admis
     if (opened := admission.opened) is None:
         return Failure(admission)
     while isinstance(worked := (yield from driver.work(opened)), Claim):
-        yield from judge_claim(caller, opened.turn.turn, worked, {})
+        driver.runner = CheckRunner(caller.parallel_checks)
+        yield from judge_claim(caller, opened.turn.turn, worked, {}, driver.runner)
     if isinstance(worked, Verdict):
         return Failure(admission._replace(verdict=worked))
     return Success((yield from settle(opened.turn.turn)))
@@ -57,7 +59,9 @@ def open_turn(
     caller: Caller, deliver: Deliver | None = None, driver: "Driver | None" = None
 ) -> Steps[Admission]:
     """The agent's open turn, a new one, or the reason why there is none."""
-    while (admission := (yield from decide(caller))).verdict.decision == "run":
+    while (
+        admission := (yield from decide(caller, driver.runner if driver else None))
+    ).verdict.decision == "run":
         if driver is not None:
             yield from driver.inspect_hosts(admission.summary.revision)
         admission = yield from admit(caller, admission.summary, deliver)
@@ -78,9 +82,16 @@ def admit(caller: Caller, seen: Summary, deliver: Deliver | None = None) -> Step
     return (yield from transact(at_once))
 
 
-def judge_claim(caller: Caller, turn: str, claim: Claim, usage: Mapping[str, int]) -> Steps[Judged]:
+def judge_claim(
+    caller: Caller,
+    turn: str,
+    claim: Claim,
+    usage: Mapping[str, int],
+    runner: CheckRunner | None = None,
+) -> Steps[Judged]:
     """Leave the turn with a writeback, this call's or another's, or with a failed attempt."""
     tree = yield from _tree_to_judge(caller, turn, claim, usage)
+    tree.runner = runner or CheckRunner(caller.parallel_checks)
 
     def attempt(submission: Submission) -> Steps[Judged | None]:
         assessment = yield from tree.check(submission)
@@ -114,5 +125,5 @@ def _tree_to_judge(
     if passing and (worker := (yield from Read(Worker, turn.agent))):
         from turnkeep.core.turn.merging import MergedTree
 
-        return MergedTree(worker, turn, claim, usage)
+        return MergedTree(worker, caller.machine, turn, claim, usage)
     return OwnTree(turn, (yield from root_of(caller, turn)), claim, usage)

@@ -1,7 +1,8 @@
 """Merging: how a worker's turn joins the goal's branch, and keeping an idle worker at its tip.
 
-    merge lock → read the tip → merge → check → commit → note it on the lease → move the branch
+    line up → merge with those ahead → check → wait for the head → commit → move the branch
 
+Checks run on the tree that the tip is expected to have, and count only if it then has that tree.
 The branch moves outside any transaction, since a push can be slow, and only from the tip that was
 checked. If it has moved meanwhile, all of this is done again. To fence a holder whose lease has
 such a note, the next agent first moves the branch off that tip.
@@ -18,7 +19,7 @@ from turnkeep.core.base.problem import Problem
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import counted, excerpt
 from turnkeep.core.ledger.leases import open_lease, renew
-from turnkeep.core.ledger.lookups import require
+from turnkeep.core.ledger.lookups import read_head, require
 from turnkeep.core.ledger.summary import read_summary
 from turnkeep.core.ledger.transaction import Transaction, amend, transact
 from turnkeep.core.model.agents import Worker
@@ -27,7 +28,8 @@ from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.repository import Survey
 from turnkeep.core.model.summary import Summary
-from turnkeep.core.model.turns import PASSING_RESULTS, Claim, Lease, Merging, Turn
+from turnkeep.core.model.todos import Todo
+from turnkeep.core.model.turns import PASSING_RESULTS, Claim, Lease, Merging, QueuedWork, Turn
 from turnkeep.core.ports.branches import (
     AdvanceBranch,
     CatchUp,
@@ -35,21 +37,29 @@ from turnkeep.core.ports.branches import (
     FindJoined,
     Project,
     ReadTip,
-    ReleaseMergeLock,
+    ReleaseLock,
     Remote,
+    SharedWork,
+    ShareWork,
     StartAfresh,
-    TakeMergeLock,
+    TakeLock,
+    TreeOf,
 )
+from turnkeep.core.ports.clock import Now
 from turnkeep.core.ports.commits import PutBack, SetAside, SurveyRepository
 from turnkeep.core.ports.ledger import Read, Scan, Write
+from turnkeep.core.ports.listener import Announce
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.checks import MERGE, fault, of_outcomes, passed
 from turnkeep.core.rules.guard import decide
+from turnkeep.core.rules.merge_queue import COMMIT_SECONDS, Queued, foreseen_outcomes, may_check
 from turnkeep.core.rules.ownership import BY_CHECK, sort_changes
 from turnkeep.core.rules.repository_faults import unfinished_fault
 from turnkeep.core.turn.attempts import Assessment, Judged, Submission
-from turnkeep.core.turn.checkpoints import pass_over_changes
+from turnkeep.core.turn.check_runner import CheckRunner
+from turnkeep.core.turn.checkpoints import pass_over_changes, record_work
 from turnkeep.core.turn.leftovers import known_of, start_of
+from turnkeep.core.turn.merge_queue import QueuedTurn
 from turnkeep.core.turn.own_tree import Attempting, OwnTree
 from turnkeep.core.turn.verification import verify
 from turnkeep.core.turn.writeback import TurnEnd
@@ -57,6 +67,10 @@ from turnkeep.core.turn.writeback import TurnEnd
 T = TypeVar("T")
 _LOCK_SECONDS = 5.0
 _CONFLICTS_SHOWN = 200
+_MOSTLY_WAITING = (
+    "Workers mostly wait for each other's checks. If those can run side by side, raise "
+    "`parallel_checks` under [turn]."
+)
 _HOW_TO_RESOLVE = (
     "Other work joined the branch first, and has been merged into your tree. Edit each file above "
     "so that it serves both, with no conflict markers left. There is no need to run git."
@@ -67,16 +81,21 @@ def project_of(worker: Worker) -> Project:
     return Project(worker.root, None if worker.remote is None else Remote(*worker.remote))
 
 
-def under_merge_lock(steps: Steps[T]) -> Steps[T | None]:
-    """Take the steps under the merge lock. None if it is not free soon: the caller asks again."""
-    if not (yield from TakeMergeLock(_LOCK_SECONDS)):
+def alone_at_tip(steps: Steps[T]) -> Steps[T | None]:
+    """For checks of the tip, which only one of a machine's workers need run."""
+    return _under_lock("tip", steps)
+
+
+def _under_lock(name: str, steps: Steps[T]) -> Steps[T | None]:
+    """None if it is not free soon: the caller asks again."""
+    if not (yield from TakeLock(name, _LOCK_SECONDS)):
         return None
     try:
         answer = yield from steps
     except Problem:
-        yield from ReleaseMergeLock()
+        yield from ReleaseLock()
         raise
-    yield from ReleaseMergeLock()
+    yield from ReleaseLock()
     return answer
 
 
@@ -85,18 +104,26 @@ class MergedTree(OwnTree):
 
     for_worker = True
 
-    def __init__(self, worker: Worker, turn: Turn, claim: Claim, usage: Mapping[str, int]) -> None:
+    def __init__(
+        self, worker: Worker, machine: str, turn: Turn, claim: Claim, usage: Mapping[str, int]
+    ) -> None:
         super().__init__(turn, worker.root, claim, usage)
-        self._project = project_of(worker)
+        self._worker, self._project = worker, project_of(worker)
+        self._queued = QueuedTurn(turn.turn, self._project, machine)
         self._tip = ""
+        self._is_speculative = False
 
     def until_judged(self, attempt: Attempting) -> Steps[Judged]:
-        while (yield from self._submitted()):  # It renews the lease while the lock is awaited.
-            if (judged := (yield from under_merge_lock(self._on_tip(attempt)))) is not None:
+        # The lock keeps a second `done` out of the worktree. The lease is renewed meanwhile.
+        while (yield from transact(self.submit)):
+            if (judged := (yield from _under_lock(self.root, self._in_queue(attempt)))) is not None:
                 return judged
         return Success(None)
 
     def commit(self, submission: Submission, assessment: Assessment) -> Steps[Assessment | None]:
+        assessment = yield from self.committer.after_checks(submission, assessment)
+        if not (yield from self._stands_at_head(submission, assessment)):
+            return None
         # After a crash the turn's commit may have joined. What is new since then gets its own.
         joined = yield from FindJoined(self.root, self._tip, self.turn.turn)
         name = self.turn.turn if joined is None else f"{self.turn.turn}+{self._tip[:8]}"
@@ -110,22 +137,74 @@ class MergedTree(OwnTree):
             return None
         return committed._replace(end=end._replace(commit=commit or joined))
 
-    def _submitted(self) -> Steps[Submission | None]:
+    def _in_queue(self, attempt: Attempting) -> Steps[Judged]:
         yield from PutBack(self.root)  # A crash may have come during a merge.
-        return (yield from super()._submitted())
+        yield from record_work(self.turn.turn, self.root)
+        todo = yield from Read(Todo, self.turn.todo)
+        if todo and todo.state == "open" and self._claim.result == "done":
+            self._queued.place["closes"] = todo.plan.outcome
+        self.runner.serve(self._worker, self._queued.look)
+        while (judged := (yield from self._try(attempt))) is None:
+            pass
+        if self._project.remote:
+            yield from transact(self._withdraw_work)
+        return judged
 
-    def _on_tip(self, attempt: Attempting) -> Steps[Judged | None]:
+    def _try(self, attempt: Attempting) -> Steps[Judged | None]:
+        queued = self._queued
+        yield from queued.line_up()
+        joining = queued.joining
+        if (submission := (yield from self._submit_on_tip())) is None:
+            return Success(None)
+        failure = yield from self._prepare_merge(submission)
+        failure = failure or (yield from self._merge(submission.lease, joining))
+        if failure is None:
+            yield from self._wait_for_slot(submission)
+        else:
+            yield from queued.say(state="failed", base=(yield from self._base(joining)))
+        if queued.is_outdated:
+            return None
+        self._is_speculative = bool(joining)
+        own = Queued(submission.lease, queued.place)
+        foreseen = foreseen_outcomes([*joining, own], (yield from read_head()).todos)
+        claim = submission.claim._replace(host_failure=failure)
+        submission = submission._replace(claim=claim, foreseen=foreseen)
+        return (yield from attempt((yield from self.committer.before_checks(submission))))
+
+    def _submit_on_tip(self) -> Steps[Submission | None]:
         # The tip comes before the ledger, so that all that it has proved is known there.
         self._tip = yield from ReadTip(self._project)
         unrecorded = yield from self._proved_before_writeback()
-        if (submission := (yield from transact(self.submit))) is None:
-            return Success(None)
-        failure = yield from self._prepare_merge(submission)
-        failure = failure or (yield from self._merge(submission.lease))
-        claim = submission.claim._replace(host_failure=failure)
-        proved = submission.proved | unrecorded
-        submission = submission._replace(claim=claim, proved=proved)
-        return (yield from attempt((yield from self.committer.before_checks(submission))))
+        submission = yield from transact(self.submit)
+        return submission and submission._replace(proved=submission.proved | unrecorded)
+
+    def _wait_for_slot(self, submission: Submission) -> Steps[None]:
+        queued, limit = self._queued, self.runner.limit(submission.revision.terms.turn)
+        machine = queued.place["machine"]
+        waited = yield from queued.wait(lambda: may_check(queued.ahead, machine, limit))
+        if waited > max(1.0, ((yield from Now()).wall - self.turn.at) / 3):
+            yield from Announce({"event": "warning", "text": _MOSTLY_WAITING})
+
+    def _stands_at_head(self, checked: Submission, assessment: Assessment) -> Steps[bool]:
+        """Wait for the turns ahead. Then, is the verdict one on the tip, and by today's terms?"""
+        queued, passing = self._queued, assessment.end.result in PASSING_RESULTS
+        if queued.ahead:
+            yield from queued.say(state="passed" if passing else "failed")
+            yield from queued.wait(lambda: not queued.ahead)
+        if queued.is_outdated:
+            return False
+        if self._is_speculative:
+            if checked.claim.host_failure:  # It may have been a fault of the merge itself.
+                return False
+            due = yield from self._submit_on_tip()
+            if due is None or _terms_of(due) != _terms_of(checked):
+                return False
+            if (yield from TreeOf(self.root, self._tip)) != queued.place["base"]:
+                return False
+            yield from CatchUp(self.root, self._tip, _attempt_of(checked.lease))
+        if passing:
+            yield from queued.say(COMMIT_SECONDS, state="passed")
+        return True
 
     def _proved_before_writeback(self) -> Steps[set[str]]:
         """By other turns that the tip holds already."""
@@ -147,8 +226,20 @@ class MergedTree(OwnTree):
             yield from SetAside(self.root, tuple(left_out))
         return None
 
-    def _merge(self, lease: Lease) -> Steps[Finding | None]:
-        files = yield from CatchUp(self.root, self._tip, f"{lease.turn} {lease.attempts}")
+    def _base(self, joining: list[Queued]) -> Steps[str]:
+        ahead = joining[-1].place["tree"] if joining else None
+        return ahead or (yield from TreeOf(self.root, self._tip))
+
+    def _merge(self, lease: Lease, joining: list[Queued]) -> Steps[Finding | None]:
+        base, remote = (yield from self._base(joining)), self._project.remote
+        sent = (
+            (yield from Read(QueuedWork, joining[-1].lease.agent)) if joining and remote else None
+        )
+        ahead = SharedWork(base, sent.pack if sent else None) if joining else None
+        if not (files := (yield from CatchUp(self.root, self._tip, _attempt_of(lease), ahead))):
+            tree, pack = yield from ShareWork(self.root, self._tip if remote else None)
+            work = None if pack is None else QueuedWork(lease.agent, pack)
+            yield from self._queued.say(work=work, base=base, tree=tree)
         yield from PutBack(self.root)
         yield from pass_over_changes(lease.turn, self.root)
         if not files:
@@ -173,6 +264,19 @@ class MergedTree(OwnTree):
         )
         yield from renew(txn, evolve(lease, merging=merging), lease.granted)
         return True
+
+    def _withdraw_work(self, _: Transaction) -> Steps[None]:
+        yield from Write(delete=[QueuedWork(self.turn.agent, "")])
+
+
+def _attempt_of(lease: Lease) -> str:
+    return f"{lease.turn} {lease.attempts}"
+
+
+def _terms_of(submission: Submission) -> tuple[object, ...]:
+    """All that decides which checks are due, and which of them must pass."""
+    last = submission.last_of_outcome, submission.is_last_todo
+    return submission.revision.number, submission.todo, submission.proved, last
 
 
 def fence(caller: Caller, summary: Summary, lease: Lease) -> Steps[None]:
@@ -230,15 +334,15 @@ def _is_new_file(survey: Survey, path: str) -> bool:
     return path in survey.changes and survey.changes[path].new
 
 
-def verify_tip(caller: Caller) -> Steps[Summary]:
+def verify_tip(caller: Caller, runner: CheckRunner) -> Steps[Summary]:
     """One of a machine's workers verifies, and the others find it done."""
 
     def unless_done() -> Steps[None]:
         summary = yield from move_to_tip((yield from read_summary(caller)))
         if decide(summary).decision == "ready":
-            yield from verify(summary, caller.root)
+            yield from verify(summary, caller.root, runner)
 
-    yield from under_merge_lock(unless_done())
+    yield from alone_at_tip(unless_done())
     return (yield from move_to_tip((yield from read_summary(caller))))
 
 

@@ -20,6 +20,7 @@ from turnkeep.core.ports.ledger import Read, Scan
 from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.rules.todos import open_in
 from turnkeep.core.turn.attempts import Assessment, Judged, Submission, check
+from turnkeep.core.turn.check_runner import CheckRunner
 from turnkeep.core.turn.checkpoints import record_work
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class OwnTree:
         self.root = root
         self._claim = claim
         self._usage = usage
+        self.runner = CheckRunner()
 
     @cached_property
     def committer(self) -> "Committer":
@@ -70,9 +72,19 @@ class OwnTree:
         todo = yield from Read(Todo, turn.todo)
         last = todo is not None and txn.head.todos.get(open_in(todo.plan.outcome or "")) == 1
         proved = frozenset(each.outcome for each in (yield from Scan(OutcomeState)) if each.proved)
-        failures = txn.head.recent_failures
+        closes_one = todo is not None and todo.state == "open" and self._claim.result == "done"
+        last_of_all = txn.head.todos.get("open", 0) == closes_one
         return Submission(
-            self._claim, self.root, turn, lease, revision, todo, proved, last, failures
+            self._claim,
+            self.root,
+            turn,
+            lease,
+            revision,
+            todo,
+            proved,
+            last,
+            last_of_all,
+            self.runner,
         )
 
     def check(self, submission: Submission) -> Steps[Assessment]:
@@ -84,6 +96,7 @@ class OwnTree:
     def commit(self, submission: Submission, assessment: Assessment) -> Steps[Assessment | None]:
         if not self.commits(submission):
             return assessment
+        assessment = yield from self.committer.after_checks(submission, assessment)
         return (yield from self.committer.commit(submission, assessment, self.turn.turn))
 
 

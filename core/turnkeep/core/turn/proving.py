@@ -3,6 +3,8 @@
 Most turns need no copy of the tree, so `copies` is imported on use.
 """
 
+from collections.abc import Sequence
+
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.exam import described
 from turnkeep.core.model.todos import outcome_of
@@ -18,6 +20,15 @@ def run_check(checks: CheckRound, check: Check) -> Steps[None]:
         checks.note((yield from check_held_out(checks, check)))
     else:
         yield from checks.check_in_tree(check)
+
+
+def run_checks(checks: CheckRound, due: Sequence[Check]) -> Steps[None]:
+    for check in due:
+        if not check.approved:  # First, as the others must see what it leaves.
+            yield from checks.finished(check, checks.site)
+    yield from checks.run_side_by_side(due)
+    for check in due:
+        yield from run_check(checks, check)
 
 
 def conclude(checks: CheckRound, *, final: bool) -> Steps[None]:

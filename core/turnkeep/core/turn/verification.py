@@ -13,14 +13,15 @@ from turnkeep.core.model.todos import outcome_work
 from turnkeep.core.model.turns import Writeback
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.checks import PROTECT, passed, proves_all
+from turnkeep.core.turn.check_runner import CheckRunner
 from turnkeep.core.turn.checks import Check, CheckRound
-from turnkeep.core.turn.proving import conclude, exam_changes, run_check
+from turnkeep.core.turn.proving import conclude, exam_changes, run_check, run_checks
 
 
-def verify(summary: Summary, root: str) -> Steps[str]:
+def verify(summary: Summary, root: str, runner: CheckRunner) -> Steps[str]:
     """Returns the tree that the checks left."""
     tree = summary.tree or (yield from Fingerprint(root))
-    checks = CheckRound(summary.revision, summary.head, root, tree, "verification")
+    checks = _round(summary, root, tree, runner)
     before = None
     if summary.terms.turn.commit:
         from turnkeep.core.turn import committed_proof
@@ -29,9 +30,8 @@ def verify(summary: Summary, root: str) -> Steps[str]:
     if (yield from checks.begin()):
         for final in (False, True):
             if all(map(passed, checks.findings)):
-                for outcome in summary.terms.outcomes:
-                    if outcome.final == final:
-                        yield from run_check(checks, Check.of_outcome(outcome))
+                due = (each for each in summary.terms.outcomes if each.final == final)
+                yield from run_checks(checks, list(map(Check.of_outcome, due)))
         yield from conclude(checks, final=proves_all(summary.terms, checks.findings))
     if before is not None:
         yield from committed_proof.require_committed(summary, checks, before)
@@ -47,7 +47,7 @@ def verify(summary: Summary, root: str) -> Steps[str]:
 def count_tests(summary: Summary, root: str) -> Steps[None]:
     """Before any agent works to an exam, see its tests, so that none can vanish unnoticed."""
     tree = summary.tree or (yield from Fingerprint(root))
-    checks = CheckRound(summary.revision, summary.head, root, tree, "verification")
+    checks = _round(summary, root, tree, CheckRunner())
     before = None
     if summary.terms.turn.commit:
         from turnkeep.core.turn import committed_proof
@@ -68,6 +68,13 @@ def count_tests(summary: Summary, root: str) -> Steps[None]:
         txn.update(counted_at_revision=summary.head.revision)
 
     yield from transact(record)
+
+
+def _round(summary: Summary, root: str, tree: str, runner: CheckRunner) -> CheckRound:
+    runner.keep_only_passes()
+    if summary.worker is not None:
+        runner.serve(summary.worker)
+    return CheckRound(summary.revision, summary.head, root, tree, "verification", runner)
 
 
 def _record(

@@ -30,7 +30,9 @@ def check_without(checks: CheckRound, found: Sorted) -> Steps[Finding | None]:
     sources: dict[str, str | None] = dict.fromkeys([*found.withheld, *found.shared])
     sources |= yield from _before_the_agent({path: found.persons[path] for path in found.shared})
     # A round of its own, since a failure here must not count in the check's history.
-    again = CheckRound(checks.revision, checks.head, checks.root, checks.tree, checks.owner)
+    again = CheckRound(
+        checks.revision, checks.head, checks.root, checks.tree, checks.owner, checks.runner
+    )
     again.exam, again.differences, again.site = checks.exam, checks.differences, checks.site
     for group in groups_of(due):
         purpose = f"{group[0].of} without {sorted(sources.items())}"

@@ -110,7 +110,7 @@ def prepare_worker(assignment: Assignment) -> Steps[Caller]:
     caller = caller._replace(root=worktree.root)
     if assignment.setup is not None and not worktree.prepared:
         yield from _set_up(caller, assignment.setup)
-    worker = Worker(caller.agent, caller.root, _listed(project.remote))
+    worker = Worker(caller.agent, caller.root, _listed(project.remote), caller.parallel_checks)
     yield from transact(partial(_record_worker, worker))
     return caller
 

@@ -8,6 +8,7 @@ from attrs import field
 
 from turnkeep.core.base.value import frozen
 from turnkeep.core.model.goal import (
+    MAX_PARALLEL_CHECKS,
     Budget,
     Fallback,
     HostChoice,
@@ -75,7 +76,8 @@ RANGES: dict[type, dict[str, Range]] = {
     | {"hours": Range(zero_allowed=False, most=100_000)},
     TurnRules: dict.fromkeys(
         ("timeout", "check_timeout", "wait_deadline", "attempts", "patience"), POSITIVE
-    ),
+    )
+    | {"parallel_checks": Range(zero_allowed=False, most=MAX_PARALLEL_CHECKS)},
     ProofRules: {"runs": Range(zero_allowed=False, most=100)},
     Prices: dict.fromkeys(("input", "output", "cached"), NOT_NEGATIVE),
 }

@@ -28,6 +28,7 @@ from turnkeep.core.rules.checks import HOST, fault
 from turnkeep.core.rules.fallback import AllOut
 from turnkeep.core.rules.guard import Verdict
 from turnkeep.core.rules.switches import AskedSwitches
+from turnkeep.core.turn.check_runner import CheckRunner
 from turnkeep.core.turn.checkpoints import record_work
 from turnkeep.core.turn.claims import make_claim
 from turnkeep.core.turn.host.calling import call_host
@@ -65,6 +66,8 @@ class Driver:
         self.caller = caller
         self.options = options
         self.announcer = announcer
+        self.runner: CheckRunner | None = None
+        """That of the last claim, for a verification that follows at once."""
         self._asked = options.hosts
         self._hosts: dict[str, ReadyHost] = {}
         self._inspected_revision = 0
