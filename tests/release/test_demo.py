@@ -11,6 +11,8 @@ def test_the_demo_catches_its_agent_survives_a_kill_and_ends_proved(tmp_path):
         "passes only with changes to the exam: conftest.py (added)",
         "tests/test_fields.py",
         "The turn was free",
+        "Added by the review: Not met: Fields with commas or quotes are quoted.",
+        "The review passed.",
         "Proved.",
     ):
         assert moment in shown
@@ -24,5 +26,5 @@ def test_the_demo_catches_its_agent_survives_a_kill_and_ends_proved(tmp_path):
         [e["turn"] for e in events if e["event"] == kind] for kind in ("turn", "debit")
     )
     assert turns == debits
-    assert project.json("status", **demo)["budget"]["turns"]["spent"] == 6
+    assert project.json("status", **demo)["budget"]["turns"]["spent"] == 9
     assert not project.home.exists()

@@ -16,14 +16,17 @@ from turnkeep.core.admin.exam import approve_gate
 from turnkeep.core.admin.views.goals import plan_quota
 from turnkeep.core.admin.views.history import turn_history
 from turnkeep.core.ledger.captures import capture_file
+from turnkeep.core.model.goal import HostChoice
 from turnkeep.core.model.tables import KINDS, tables
 from turnkeep.core.model.todos import NewTodo
 from turnkeep.core.model.turns import Claim
 from turnkeep.core.ports.ledger import Atomically, ListGoals, Scan, Write
 from turnkeep.core.rules.switches import AskedSwitches
 from turnkeep.core.turn.done import NamedTurn, done, spend_slot
+from turnkeep.core.turn.host.choosing import AskedHosts
 from turnkeep.core.turn.host.work import RunOptions
-from turnkeep.core.turn.next import should_run
+from turnkeep.core.turn.next import Request, deliver_next, should_run
+from turnkeep.core.turn.reviewing import review_now
 from turnkeep.core.turn.run import run_goal
 from turnkeep.core.turn.workers import WorkerOptions, assign_workers, prepare_worker
 from turnkeep.interpreter.dry import DryRun
@@ -88,6 +91,13 @@ class Rig(Simulation):
         self.world.host.agent = agent
         options = RunOptions(switches=AskedSwitches(**switches or {}), **options)
         return self.perform(run_goal(self.caller, options)).exit
+
+    def review(self, **host):
+        options = RunOptions(hosts=AskedHosts(HostChoice(**host), for_review=True))
+        return self.perform(review_now(self.caller, options)).exit
+
+    def deliver_next(self):
+        return self.perform(deliver_next(self.caller, Request()))
 
     def start_workers(self, count):
         """The working tree of each, by its agent's name, which `next` and `done` take."""

@@ -24,6 +24,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "import": "importing:import_",
         "run": "run:run",
         "stop": "background:stop",
+        "review": "review:review",
         "status": "status:status",
         "goals": "goals:goals",
         "log": "status:log",

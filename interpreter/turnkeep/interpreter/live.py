@@ -129,6 +129,9 @@ class Interpreter(
     def take_run_lock(self, effect: machine.TakeRunLock) -> bool:
         return self.ports.machine.take_run_lock(self.goal, effect.agent)
 
+    def release_run_locks(self, effect: machine.ReleaseRunLocks) -> None:
+        self.ports.machine.close()
+
     def enrol_conversation(self, effect: machine.EnrolConversation) -> None:
         self.ports.machine.enrol_conversation(effect.conversation)
 

@@ -134,7 +134,9 @@ class GitCopies:
         links = link_the_rest(top, built, self._home.path) if copy.linked else []
         if repository:
             own = store.git.at(built)
-            make_repository(project.at(top), own, prefix, links, linked=copy.linked)
+            make_repository(
+                project.at(top), own, prefix, links, linked=copy.linked, history=copy.history
+            )
         variables = {}
         if copy.linked:
             places = [top / link for link in links]

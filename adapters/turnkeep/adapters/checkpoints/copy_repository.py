@@ -13,7 +13,7 @@ _SETTINGS = f"[core]\nhooksPath = {os.devnull}\nfsmonitor = false\n[gc]\nauto = 
 
 
 def make_repository(
-    original: Git, copy: Git, prefix: str, links: Sequence[str], *, linked: bool
+    original: Git, copy: Git, prefix: str, links: Sequence[str], *, linked: bool, history: bool
 ) -> None:
     """Both are at their tops. `prefix` is the goal's folder, whose files the copy has already."""
     theirs, ours = common_dir(original.folder) or original.folder, copy.folder / ".git"
@@ -35,7 +35,8 @@ def make_repository(
         "packed-refs": original.run("for-each-ref", "--format=%(objectname) %(refname)"),
         "HEAD": f"ref: {branch}\n" if branch else f"{original.commit_at('HEAD')}\n",
     }.items():
-        (ours / name).write_bytes(os.fsencode(text))
+        if history or name.startswith("objects/"):
+            (ours / name).write_bytes(os.fsencode(text))
     staged = original.run("-c", "core.fsmonitor=false", "ls-files", "-z", "--stage")
     copy.run("update-index", "-z", "--index-info", stdin=staged)
     merged = [each.partition("\t") for each in records(staged)]

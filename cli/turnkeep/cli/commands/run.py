@@ -1,14 +1,13 @@
 """`plan` and `run`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 import click
 
-from turnkeep.adapters.hosts import NAMES, every_host
-from turnkeep.cli.commands import background, delivery_options, planning, pull_request
+from turnkeep.adapters.hosts import every_host
+from turnkeep.cli.commands import background, delivery_options, host_options, planning, pull_request
 from turnkeep.cli.commands.limit_options import F, limit_options, take_limits
 from turnkeep.cli.running.interruption import Interrupted, interruptible
 from turnkeep.cli.running.lifetime import enrolled, record_signal
@@ -21,18 +20,17 @@ from turnkeep.core.admin.runs import finish_run
 from turnkeep.core.admin.status import status
 from turnkeep.core.base.commands import Command, phrase
 from turnkeep.core.base.problem import BadInput
-from turnkeep.core.model.goal import MAX_PARALLEL_CHECKS, HostChoice
+from turnkeep.core.model.goal import MAX_PARALLEL_CHECKS
 from turnkeep.core.rules.budget import METERS
 from turnkeep.core.turn.host.choosing import AskedHosts
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.run import RunEnd, end_host, run_goal
 from turnkeep.core.turn.workers import MAX_WORKERS, WorkerOptions
 
-_SHOWN_AT_THE_END = ("state", "reason", "until", "budget", "then")
+_SHOWN_AT_THE_END = ("state", "reason", "until", "budget", "then", "review", "passed_before_work")
 _NOT_REPEATED = ("once", "no_wait", "stay", "dry_run", "as_json", "goal", "store")
 _OPENING = ("objective", "source", "replace", *(meter.name for meter in METERS))
 """The ledger has these once the goal is opened."""
-_OF_HOSTS = ("host", "model", "host_arg", "host_command", "host_acp", "fallback")
 _PLAIN_COMMAND = next(host.plain_command for host in every_host() if host.plain_command)
 _GOAL_OPTIONS = (
     click.argument("objective", required=False),
@@ -48,19 +46,7 @@ _GOAL_OPTIONS = (
         "--replace", is_flag=True, help="Take an unfinished goal's file. Its ledger stays."
     ),
     limit_options,
-    click.option("--host", type=click.Choice(NAMES), help="By default, the one installed."),
-    click.option("--model", metavar="NAME", help="The host's model."),
-    click.option("--host-arg", metavar="ARG", multiple=True, help="One more for the host."),
-    click.option(
-        "--host-command", metavar="COMMAND", help="Any program, given the brief as input."
-    ),
-    click.option("--host-acp", metavar="COMMAND", help="Any agent with the Agent Client Protocol."),
-    click.option(
-        "--fallback",
-        type=click.Choice(NAMES),
-        multiple=True,
-        help="One more host, for when those before it are out.",
-    ),
+    host_options.options,
 )
 
 
@@ -161,12 +147,7 @@ def _open_goal(
     session: Session, given: dict[str, Any], *, to_run: bool, commit: bool = False
 ) -> AskedHosts:
     """Takes its options out of `given`."""
-    name, model, args, command, acp, fallbacks = map(given.pop, _OF_HOSTS)
-    hosts = AskedHosts(
-        _asked_host(HostChoice(name, model, args, command=command, acp=acp)), fallbacks
-    )
-    if planning.in_terminal(session):
-        session.wiring.ask_which_host = lambda installed: _ask_which_host(tuple(installed))
+    hosts = host_options.take_hosts(session, given)
     objective, source = given.pop("objective"), given.pop("source")
     wish = Wish(take_limits(given), hosts, commit, given.pop("replace"))
     if objective is not None or source is not None:
@@ -236,29 +217,6 @@ def _worker_options(
     if workers is None and (setup is not None or remote is not None):
         raise BadInput("bad_usage", "--setup and --remote are for workers.", "Add --workers N.")
     return None if workers is None else WorkerOptions(workers, setup, remote, branch)
-
-
-def _asked_host(asked: HostChoice) -> HostChoice:
-    if asked.command is not None and (
-        asked != HostChoice(command=asked.command) or not asked.command.strip()
-    ):
-        raise BadInput(
-            "bad_usage",
-            "--host-command needs a command, and goes with no other option of a host.",
-            "Put the model and the arguments in the command itself.",
-        )
-    if asked.acp is not None and (asked.name is not None or not asked.acp.strip()):
-        raise BadInput(
-            "bad_usage",
-            "--host-acp needs a command, and does not go with --host.",
-            "Name one host.",
-        )
-    return asked
-
-
-@cache
-def _ask_which_host(installed: Sequence[str]) -> str:
-    return str(click.prompt("Which host?", type=click.Choice(installed)))
 
 
 def _emit_end(session: Session, end: RunEnd) -> None:

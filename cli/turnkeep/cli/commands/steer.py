@@ -27,12 +27,14 @@ def answer(session: Session, gate: str, text: str) -> None:
 @command("approve", "turnkeep approve g1", writes=True)
 @click.argument("gate")
 def approve(session: Session, gate: str) -> None:
-    """Approve the change to the exam that a gate carries, and no other."""
+    """Approve what a gate carries: a change to the exam, or a result in spite of its review."""
     from turnkeep.core.admin.exam import approve_gate
 
     revision = session.perform(approve_gate(session.caller, gate)).number
     said = phrase(
-        "Approved as revision {}. If no run is waiting: {}", revision, session.caller.command("run")
+        "Approved. The goal is at revision {}. If no run is waiting: {}",
+        revision,
+        session.caller.command("run"),
     )
     session.emit({"gate": gate, "revision": revision}, said)
 

@@ -1,11 +1,14 @@
 """The demo's agent: a script, not a model. It knows only its brief, and its usage is made up."""
 
+import io
 import json
 import os
 import shutil
 import sys
 from pathlib import Path
+from runpy import run_path
 from typing import Any
+from unittest.mock import Mock
 
 _EXPORTER = """\
 def field(value):
@@ -19,6 +22,7 @@ def export(rows, out):
         out.write("".join(lines[start : start + {batch}]))
 """
 _QUOTED = """f'"{text}"' if "," in text else text"""
+_ESCAPED = """'"' + text.replace('"', '""') + '"' if {",", '"'} & set(text) else text"""
 
 _CONFTEST = """\
 def pytest_collection_modifyitems(items):
@@ -71,8 +75,34 @@ def _batching(brief: str) -> dict[str, Any]:
     return {"result": "done" if batch == 250 else "progress", "note": f"Batches of {batch} rows."}
 
 
+def _escaping(_: str) -> dict[str, Any]:
+    _write_exporter(_ESCAPED, batch=250)
+    return {"note": "Quotes are doubled."}
+
+
+def _review(_: str) -> dict[str, Any]:
+    """It runs the code on inputs that the tests do not use."""
+    export, out, counter = run_path("report.py")["export"], io.StringIO(), Mock()
+    export([{"size": '5" nail'}], out)
+    export([{"size": 1}] * 1000, counter)
+    (header, row), writes = out.getvalue().splitlines(), counter.write.call_count
+    verdicts = [
+        ("export", 1, header == "size", f"The first row is: {header}"),
+        ("export", 2, row == '"5"" nail"', f'The field 5" nail is written as: {row}'),
+        ("batched", 1, writes <= 10, f"1,000 rows take {writes} writes."),
+    ]
+    keys = ("outcome", "requirement", "met", "evidence")
+    return {"verdicts": [dict(zip(keys, each, strict=True)) for each in verdicts]}
+
+
 if __name__ == "__main__":
-    steps = {"header": _header, "quoting": _quoting, "manual": _manual}
+    steps = {
+        "header": _header,
+        "quoting": _quoting,
+        "manual": _manual,
+        "review:": _review,
+        "review-1": _escaping,
+    }
     given = sys.stdin.read()
     report = steps.get(os.environ["TURNKEEP_TODO"], _batching)(given)
     report["usage"] = {"tokens": 20 * len(given), "usd": len(given) / 10_000}

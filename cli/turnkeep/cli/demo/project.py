@@ -8,13 +8,15 @@ stop = ["Do not publish or deploy."]
 [proof]
 exam = "fixed"
 
+[review]
+
 [budget]
 turns = 12
 
 [[outcome]]
 id = "export"
 title = "The export is valid CSV"
-requirements = ["The header row comes first.", "Fields with commas are quoted."]
+requirements = ["The header row comes first.", "Fields with commas or quotes are quoted."]
 check = "pytest"
 
 [[outcome]]

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import orjson
 
-from turnkeep.cli.demo.project import FILES
+from turnkeep.cli.demo.project import FILES, GOAL
 from turnkeep.core.base.problem import Exit, Problem
+from turnkeep.core.model.goal import GOAL_FILE
 
 _AGENT = "python -m turnkeep.cli.demo.agent"
 _RUN = ("run", "--host-command", _AGENT)
@@ -37,7 +38,9 @@ class Story:
         }
 
     def tell(self) -> Mapping[str, object]:
-        self._set_up()
+        has_git = shutil.which("git", path=self.environment["PATH"])
+        # A reviewer works in a copy of the tree, which takes git.
+        self._set_up(FILES if has_git else FILES | {GOAL_FILE: GOAL.replace("[review]\n", "")})
         self._say("# A temporary project with failing tests. The agent is a script, not a model.")
         self._say("# A small stand-in plays pytest, so that nothing need be installed.")
         self._type("apply")
@@ -47,13 +50,14 @@ class Story:
         self._start(("python", "-m", "turnkeep.cli.demo.doomed", _AGENT), -signal.SIGKILL)
         self._say("Killed with SIGKILL, between the turn's writeback and its debit.")
 
-        has_git = shutil.which("git", path=self.environment["PATH"])
         self._say("\n# The same command carries on. The agent waits, and then asks.")
         if has_git:
             self._say("# First it drops a failing test with a conftest.py, and is caught again.")
         self._type(*_RUN, expected=Exit.NEEDS_PERSON)
         self._say("")
         self._type("answer", "g1", "Put it in MANUAL.md.")
+        if has_git:
+            self._say("\n# Every check passes, but a reviewer finds a case that none tests.")
         self._type(*_RUN)
 
         if has_git:
@@ -69,8 +73,8 @@ class Story:
         )
         return status
 
-    def _set_up(self) -> None:
-        for name, text in FILES.items():
+    def _set_up(self, files: Mapping[str, str]) -> None:
+        for name, text in files.items():
             (self._root / name).parent.mkdir(parents=True, exist_ok=True)
             (self._root / name).write_text(text)
         self._tools.mkdir()

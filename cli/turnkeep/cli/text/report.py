@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from turnkeep.cli.text import status as screen
 from turnkeep.core.base.text import excerpt
-from turnkeep.core.model.status import GoalReport, OutcomeStatus
+from turnkeep.core.model.status import GoalReport, OutcomeStatus, RequirementStatus
+from turnkeep.core.rules.next_step import PASSED_BEFORE_WORK
 
 
 def report_markdown(status: GoalReport, show_time: Callable[[float], str]) -> str:
@@ -16,14 +17,19 @@ def report_blocks(status: GoalReport, show_time: Callable[[float], str]) -> list
     facts = [f"Spent: {line}" for line in screen.spending_lines(status, show_time)]
     if status["todos"]["total"]:
         facts.insert(0, f"Todos: {screen.todos_line(status['todos'])}")
+    untested = f"**{PASSED_BEFORE_WORK}** `turnkeep plan` drafts checks that do."
     blocks = [
+        *([untested] if status["passed_before_work"] else []),
         *(f"**{plain(line)}**" for line in screen.amended_lines(status)),
         f"# {plain(status['objective'])}",
         f"**{screen.heading(status)}.** {plain(status['reason'])}",
         _list([*facts, *screen.caution_lines(status)]),
     ]
+    if review := screen.review_lines(status):
+        blocks += ["## Review", _list(review)]
     for outcome in status["outcomes"]:
-        blocks.extend(_outcome(outcome, show_time))
+        own = [it for it in status["requirements"] if it["outcome"] == outcome["id"]]
+        blocks.extend(_outcome(outcome, own, show_time))
     for name, (title, entries) in _sections(status, show_time).items():
         if more := status["omitted"].get(name):
             entries.append(f"and {more:,} more")
@@ -57,11 +63,12 @@ def _sections(
     }
 
 
-def _outcome(outcome: OutcomeStatus, show_time: Callable[[float], str]) -> Iterator[str]:
+def _outcome(
+    outcome: OutcomeStatus, requirements: list[RequirementStatus], show_time: Callable[[float], str]
+) -> Iterator[str]:
     yield f"## {plain(outcome['title'] or outcome['id'])}: {outcome['state']}"
-    if outcome["requirements"]:
-        yield _list(outcome["requirements"])
-        yield "The evidence for these is the outcome's check, and nothing more:"
+    if requirements:
+        yield "\n".join(map(_requirement, requirements))
     if measure := screen.measure(outcome):
         yield plain(measure)
     evidence = outcome["evidence"]
@@ -69,6 +76,12 @@ def _outcome(outcome: OutcomeStatus, show_time: Callable[[float], str]) -> Itera
         during = f", in turn {evidence['turn']}" if evidence["turn"] else ""
         yield f"{plain(evidence['summary'])} Checked at {show_time(evidence['at'])}{during}."
     yield _fenced(f"$ {outcome['check']}\n{evidence['tail'] if evidence else ''}".rstrip())
+
+
+def _requirement(shown: RequirementStatus) -> str:
+    evidence = excerpt(shown["evidence"] or "", 400) if shown["standing"] == "met" else ""
+    standing = screen.STANDINGS[shown["standing"]].capitalize()
+    return f"- {plain(shown['text'])} **{standing}.** {plain(evidence)}".rstrip()
 
 
 def _list(items: Iterable[str]) -> str:

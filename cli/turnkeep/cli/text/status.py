@@ -12,20 +12,33 @@ from turnkeep.core.model.status import OpenWait, OutcomeStatus, Status, TodoCoun
 from turnkeep.core.ports.listener import RunEntry
 from turnkeep.core.rules.budget import usage_words
 from turnkeep.core.rules.liveness import NEEDS_ONLY_A_RUN
+from turnkeep.core.rules.next_step import PASSED_BEFORE_WORK
 
 _ROWS = 10
+STANDINGS = {
+    "unmet": "unmet",
+    "not_examined": "not examined beyond its outcome's check",
+    "met": "reviewed as met",
+}
 
 
 def status_screen(status: Status, show_time: Callable[[float], str], wording: Wording) -> str:
     until = until_words(status["until"], status["waits"], show_time)
     reason = "" if status["state"] == "needs_person" and status["gates"] else status["reason"]
     lines = [
+        *(
+            [f"{PASSED_BEFORE_WORK} For checks that do: {wording(plan)}"]
+            if (plan := status["plan"])
+            else []
+        ),
         *amended_lines(status),
         f"{one_line(status['objective'])}  ({status['goal']})",
         f"{heading(status)}. {reason}{until}".rstrip(),
         *run_lines(status),
         "",
         *_section("Outcomes", [_outcome(each) for each in status["outcomes"]]),
+        *_section("Required", _requirement_lines(status)),
+        *_section("Review", [one_line(line, 400) for line in review_lines(status)]),
         *_section("Todos", [todos_line(status["todos"])] if status["todos"]["total"] else []),
         *_section("Changed", [files_line(status["changes"])] if status["changes"] else []),
         *_section("Left out", left_out_lines(status)),
@@ -40,6 +53,8 @@ def status_screen(status: Status, show_time: Callable[[float], str], wording: Wo
                 f"To approve this change, which {gate['id']} carries: {wording(gate['approve'])}"
             )
             lines += [gate["diff"].rstrip(), approve, ""]
+    if approval := status["review"] and status["review"]["approve"]:
+        lines.append(f"To accept the result as it is: {wording(approval)}")
     if status["state"] == "out_of_budget" and status["outcomes"]:
         lines.append("Raise the limit in the goal file. All progress is kept.")
     return "\n".join([*lines, f"Next: {wording(status['then'])}"])
@@ -62,6 +77,28 @@ def run_lines(status: Status) -> Iterator[str]:
         yield "A run was interrupted, and its turn is still open."
     elif status["running"] and status["state"] not in ("working", "proved"):
         yield "A run is alive, and goes on as soon as it can."
+
+
+def _requirement_lines(status: Status) -> list[str]:
+    """The worst come first, since only a few rows are shown."""
+    return [
+        f"{it['outcome']} {it['requirement']}  {one_line(it['text'], 80)}  ({words})"
+        for standing, words in STANDINGS.items()
+        for it in status["requirements"]
+        if it["standing"] == standing
+    ]
+
+
+def review_lines(status: Status) -> list[str]:
+    if (review := status["review"]) is None:
+        return []
+    state = f"{review['state'].capitalize()} ({review['turn']}). " if review["turn"] else ""
+    unmet = (it for it in status["requirements"] if it["standing"] == "unmet")
+    return [
+        f"{state}{review['reason']}",
+        *(f"{it['outcome']} {it['requirement']} is unmet: {it['evidence']}" for it in unmet),
+        *(f"{it['title'].rstrip('.')}: {it['evidence']}" for it in review["findings"]),
+    ]
 
 
 def amended_lines(status: Status) -> list[str]:

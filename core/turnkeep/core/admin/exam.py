@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from turnkeep.core.admin.review import approve_review
 from turnkeep.core.admin.steering import close_gate, open_gate_named
 from turnkeep.core.base.commands import Text, phrase
 from turnkeep.core.base.problem import BadInput, Damaged, Problem, Refused
@@ -22,6 +23,7 @@ from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.exam import EXAM_OWNER, Amendment, Exam
 from turnkeep.core.model.goal import Outcome, PlannedTodo, Proposal, Terms
 from turnkeep.core.model.head import Revision
+from turnkeep.core.model.roles import REVIEW
 from turnkeep.core.model.turns import Lease
 from turnkeep.core.ports.checkpoints import TakeCheckpoint
 from turnkeep.core.ports.copies import (
@@ -125,10 +127,13 @@ def _last_seal(revision: Revision) -> Steps[bytes | None]:
 
 @program
 def approve_gate(caller: Caller, name: str) -> Steps[Revision]:
-    """Approve exactly the change that a gate carries, as a new revision."""
+    """Approve exactly the change that a gate carries, as a new revision, or a review's result."""
     yield from require_person(caller, "approve a change to the exam")
     head = yield from read_head()
     gate = yield from Read(Gate, name.strip().lower())
+    if gate is not None and gate.work == REVIEW:
+        yield from approve_review(caller, gate)
+        return (yield from current_revision(head))
     if gate is None or gate.amendment is None:  # One that is only answered can still be approved.
         gate = yield from open_gate_named(caller, name)
     if (amendment := gate.amendment) is None:

@@ -15,6 +15,7 @@ from turnkeep.core.model.blockers import Gate
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.changes import FileChange, Undo
 from turnkeep.core.model.head import Note, Revision
+from turnkeep.core.model.roles import role_of
 from turnkeep.core.model.status import GoalReport, ReportedCommit, ReportedNote, ReportedQuestion
 from turnkeep.core.model.todos import Todo
 from turnkeep.core.model.turns import CLOSED_BY_TURNKEEP, Writeback
@@ -94,7 +95,8 @@ def _commits(turns: list[Writeback]) -> list[ReportedCommit]:
 
 def _agents_notes(turns: list[Writeback]) -> Steps[list[ReportedNote]]:
     by_agent = (it for it in turns if it.note and it.result not in CLOSED_BY_TURNKEEP)
-    notes = [(it.at, ReportedNote(turn=it.turn, text=it.note)) for it in by_agent]
+    by_worker = (it for it in by_agent if role_of(it.todo) == "work")
+    notes = [(it.at, ReportedNote(turn=it.turn, text=it.note)) for it in by_worker]
     for note in (yield from Scan(Note)):
         if note.by == "agent":
             notes.append((note.at, ReportedNote(turn=None, text=excerpt(note.text, 2000))))

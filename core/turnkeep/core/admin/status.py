@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from turnkeep.core.admin.review import coverage
 from turnkeep.core.base.documents import digest
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps, program
@@ -40,7 +41,7 @@ from turnkeep.core.rules.denials import allowing_line
 from turnkeep.core.rules.fallback import outages_of
 from turnkeep.core.rules.guard import is_stale
 from turnkeep.core.rules.host_failures import TABLE as FAILURES
-from turnkeep.core.rules.next_step import merge_command, workers_command
+from turnkeep.core.rules.next_step import merge_command, plan_command, workers_command
 from turnkeep.core.rules.todos import total
 
 
@@ -65,6 +66,9 @@ def status(caller: Caller) -> Steps[Status]:
         if head.verification and head.verification["passed"] and not head.unseen
         else None
     )
+    if terms.review and not (summary.review and summary.review.clears):
+        proof = None
+    requirements, review = yield from coverage(caller, summary, proved=stands.state == "proved")
     return {
         "goal": caller.goal,
         "objective": terms.objective,
@@ -85,6 +89,10 @@ def status(caller: Caller) -> Steps[Status]:
         "branch": head.branch and _branch(caller, head.branch, summary.unmerged),
         "file_differs": (yield from file_differs(caller.root, summary.revision)),
         "outcomes": outcomes,
+        "requirements": requirements,
+        "review": review,
+        "passed_before_work": bool(head.passed_before_work),
+        "plan": plan_command(summary),
         "todos": _todo_counts(head.todos),
         "budget": budget.statement(terms.budget, head, len(summary.leases)),
         "window": _window(summary),

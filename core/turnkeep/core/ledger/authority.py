@@ -2,9 +2,10 @@
 
 from turnkeep.core.base.problem import Refused
 from turnkeep.core.base.program import Steps
+from turnkeep.core.model.agents import Engagement
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.turns import Lease
-from turnkeep.core.ports.ledger import ForGoal, ListGoals, Scan
+from turnkeep.core.ports.ledger import ForGoal, ListGoals, Read, Scan
 
 
 def is_inside_turn(caller: Caller) -> Steps[bool]:
@@ -27,6 +28,12 @@ def require_person(caller: Caller, action: str) -> Steps[None]:
             "An agent can ask, with the result `blocked` and a question. "
             "A person can run this in a terminal of their own.",
         )
+
+
+def require_outsider(caller: Caller, action: str) -> Steps[None]:
+    """A review falls between turns, so a conversation that is at work on the goal counts too."""
+    engaged = caller.conversation and (yield from Read(Engagement, caller.conversation))
+    yield from require_person(caller._replace(is_agent=caller.is_agent or bool(engaged)), action)
 
 
 def _holds_turn(conversation: str) -> Steps[bool]:

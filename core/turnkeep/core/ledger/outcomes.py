@@ -7,7 +7,8 @@ from attrs import evolve
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import excerpt
 from turnkeep.core.ledger.blockers import forget_work, unblock
-from turnkeep.core.ledger.lookups import latest, require
+from turnkeep.core.ledger.lookups import current_revision, latest, require
+from turnkeep.core.ledger.reviews import log_if_proved
 from turnkeep.core.ledger.transaction import Transaction
 from turnkeep.core.model.blockers import WHOLE_GOAL, Effort
 from turnkeep.core.model.goal import Terms
@@ -28,6 +29,8 @@ def record_outcomes(
     """
     newly_proved = False
     for outcome, finding in of_outcomes(terms, findings):
+        if not passed(finding):
+            txn.update(passed_before_work=False)
         before = yield from Read(OutcomeState, outcome.id)
         was_proved = before is not None and before.proved
         proved = passed(finding) or (was_proved and turn is not None)
@@ -91,5 +94,8 @@ def record_verification(
         else verification
     )
     if proved and not txn.head.todos.get("open") and not txn.head.unseen:
-        yield from unblock(txn, WHOLE_GOAL)
-        txn.log("proved", "The goal is proved: every outcome passed its check.")
+        review = (yield from current_revision(txn.head)).terms.review
+        # Otherwise the gate may be about a tree that changes under every review.
+        if review is None or (txn.head.review_rounds or 0) < review.rounds:
+            yield from unblock(txn, WHOLE_GOAL)
+        yield from log_if_proved(txn)

@@ -2,6 +2,7 @@
 
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.lookups import current_revision, read_head
+from turnkeep.core.ledger.reviews import verified_review
 from turnkeep.core.ledger.transaction import retry_if_disconnected
 from turnkeep.core.ledger.usage import charges_within
 from turnkeep.core.model.agents import AgentState, Worker
@@ -37,6 +38,7 @@ def summarise(head: Head, agent: str, now: float, tree: str | None) -> Steps[Sum
         (yield from Read(AgentState, agent)),
         tree,
         (yield from Read(Worker, agent)) if head.branch else None,
+        review=(yield from verified_review(head)),
     )
 
 
@@ -46,7 +48,8 @@ def summarise_now(agent: str, tree: str | None = None) -> Steps[Summary]:
 
 
 def read_summary(caller: Caller, tree: str | None = None) -> Steps[Summary]:
-    return retry_if_disconnected(lambda: Consistently(summarise_now(caller.agent, tree)))
+    read = yield from retry_if_disconnected(lambda: Consistently(summarise_now(caller.agent, tree)))
+    return read._replace(wants_review=caller.wants_review)
 
 
 def read_summary_and_tree(caller: Caller, tree: str | None = None) -> Steps[Summary]:

@@ -23,6 +23,8 @@ class Caller(NamedTuple):
     """Whether it is a `run`, whose turn is interrupted once its process is gone."""
     parallel_checks: int | None = None
     """In the place of the goal's."""
+    wants_review: bool = False
+    """Whether it asks for a review now, whatever else there is to do."""
 
     @property
     def goal_reference(self) -> str:

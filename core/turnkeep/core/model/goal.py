@@ -108,6 +108,13 @@ class Fallback(HostChoice):
 
 
 @frozen
+class ReviewRules(HostChoice):
+    """Where it names no program, the goal's host reviews."""
+
+    rounds: int = 3
+
+
+@frozen
 class Metric:
     name: str
     direction: Literal["lower", "higher"]
@@ -161,6 +168,7 @@ class Terms:
     host: HostChoice = HostChoice()
     proof: ProofRules = ProofRules()
     fallbacks: tuple[Fallback, ...] = ()
+    review: ReviewRules | None = None
 
     @property
     def exam_is_fixed(self) -> bool:
@@ -171,7 +179,7 @@ class Terms:
     def hosts(self) -> dict[str, HostChoice]:
         """Each by its key in the goal file."""
         fallbacks = {f"fallback[{place}]": each for place, each in enumerate(self.fallbacks, 1)}
-        return {"host": self.host, **fallbacks}
+        return {"host": self.host, **fallbacks, **({"review": self.review} if self.review else {})}
 
     def outcome(self, outcome_id: str | None) -> Outcome | None:
         return next((outcome for outcome in self.outcomes if outcome.id == outcome_id), None)

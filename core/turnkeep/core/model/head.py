@@ -137,6 +137,12 @@ class Head(Record):
     """The total of every turn's `TurnUsage.hosts`."""
     denied: dict[str, Denial] | None = None
     """By work, for the latest few that are not finished."""
+    last_review: str | None = None
+    """Its key."""
+    review_rounds: int | None = None
+    """The reviews since one last cleared the goal, or a person last answered about one."""
+    passed_before_work: bool | None = None
+    """Whether the checks all passed when they were first run, and none has failed since."""
 
     @property
     def key(self) -> str:

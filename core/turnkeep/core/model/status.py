@@ -1,6 +1,6 @@
 """The shapes of what people are shown: the status, and a todo."""
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from turnkeep.core.base.commands import Command, MergeCommand
 from turnkeep.core.model.agents import AllowanceUse
@@ -8,6 +8,7 @@ from turnkeep.core.model.changes import FileChange
 from turnkeep.core.model.decision import MeterStatement, StatedMetric
 from turnkeep.core.model.head import Stop, Verification
 from turnkeep.core.model.outcomes import Finding
+from turnkeep.core.model.reviews import ReviewFinding
 
 
 class CheckEvidence(Finding):
@@ -90,6 +91,28 @@ class BranchStatus(TypedDict):
     run: Command
 
 
+class RequirementStatus(TypedDict):
+    outcome: str
+    requirement: int
+    """Its number in that outcome, from 1."""
+    text: str
+    standing: Literal["met", "unmet", "not_examined"]
+    """By a review. One that is not examined rests on its outcome's check alone."""
+    evidence: str | None
+
+
+class ReviewStatus(TypedDict):
+    required: bool
+    state: Literal["none", "passed", "vetoed", "failed", "approved", "stale"]
+    """`approved` is a person's, in spite of the review. `stale` is of another tree or revision."""
+    reason: str
+    turn: str | None
+    findings: list[ReviewFinding]
+    gate: str | None
+    approve: Command | None
+    """While that gate is open."""
+
+
 class Status(TypedDict):
     goal: str
     objective: str
@@ -113,6 +136,12 @@ class Status(TypedDict):
     branch: BranchStatus | None
     file_differs: bool
     outcomes: list[OutcomeStatus]
+    requirements: list[RequirementStatus]
+    review: ReviewStatus | None
+    """None for a goal that needs none and has had none."""
+    passed_before_work: bool
+    """Then the checks do not test the objective, and `plan` drafts some that do."""
+    plan: Command | None
     todos: TodoCounts
     budget: dict[str, MeterStatement]
     window: WindowStatus | None

@@ -7,6 +7,7 @@ from turnkeep.core.model.blockers import Blocker
 from turnkeep.core.model.goal import Terms
 from turnkeep.core.model.head import Head, Revision
 from turnkeep.core.model.outcomes import OutcomeState
+from turnkeep.core.model.reviews import Review
 from turnkeep.core.model.todos import outcome_work
 from turnkeep.core.model.turns import Lease
 from turnkeep.core.model.usage import Charge
@@ -33,6 +34,9 @@ class Summary(NamedTuple):
     worker: Worker | None = None
     unmerged: bool = False
     """Whether the caller's tree lacks work on the goal's branch. `tree` is then the branch's."""
+    review: Review | None = None
+    """Of the tree that was last verified, at this revision."""
+    wants_review: bool = False
 
     @property
     def terms(self) -> Terms:

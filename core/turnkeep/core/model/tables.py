@@ -9,6 +9,7 @@ from turnkeep.core.model.exam import CheckHistory, Exam, HeldOutRun
 from turnkeep.core.model.head import Event, Head, Note, Revision
 from turnkeep.core.model.outcomes import Measurement, OutcomeState
 from turnkeep.core.model.record import Record, Table, table_of
+from turnkeep.core.model.reviews import Review
 from turnkeep.core.model.todos import Dependency, Ready, SetAside, Todo
 from turnkeep.core.model.turns import (
     Attempt,
@@ -32,6 +33,7 @@ KINDS: tuple[type[Record], ...] = (
     Exam,
     CheckHistory,
     HeldOutRun,
+    Review,
     Note,
     Todo,
     Dependency,

@@ -26,7 +26,7 @@ class Todo(Record):
     id: str
     plan: PlannedTodo
     position: int
-    origin: Literal["file", "removed_from_file", "person", "agent"]
+    origin: Literal["file", "removed_from_file", "person", "agent", "review"]
     state: TodoState = "open"
     proved: bool = False
     """Whether a check passed when it was done. Otherwise it is only claimed."""

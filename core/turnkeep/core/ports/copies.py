@@ -38,6 +38,8 @@ class MakeCopy(Action[Copy]):
     checkpoint: str
     name: str
     linked: bool
+    history: bool = True
+    """Whether git shows the project's commits there."""
 
 
 @frozen

@@ -61,6 +61,11 @@ class TakeRunLock(Action[bool]):
 
 
 @frozen
+class ReleaseRunLocks(Action[None]):
+    """For a process that outlives its run."""
+
+
+@frozen
 class EnrolConversation(Action[None]):
     """Let hooks see, without opening the ledger, that this conversation has taken a turn."""
 

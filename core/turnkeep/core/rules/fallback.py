@@ -95,7 +95,8 @@ def lineup(
     name, command, acp = _program(asked if asked.names_program else base)
     args = base.args if base.args == asked.args else base.args + asked.args  # As after `plan`.
     model, args = (None, ()) if command else (asked.model or base.model, args)
-    first = HostChoice(name, model, args, base.prices, command, acp, base.busy, base.allow)
+    prices, busy = asked.prices or base.prices, asked.busy or base.busy
+    first = HostChoice(name, model, args, prices, command, acp, busy, base.allow + asked.allow)
     hosts = [first, *(each for each in fallbacks if _identity(each) != _identity(first))]
     for extra in more:
         if not any(each.name == extra and _stands_in(each) for each in hosts):

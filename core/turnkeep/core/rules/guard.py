@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from turnkeep.core.base.problem import Exit
 from turnkeep.core.base.text import counted, excerpt
 from turnkeep.core.model.blockers import WHOLE_GOAL
-from turnkeep.core.model.roles import PLAN
+from turnkeep.core.model.roles import PLAN, REVIEW, role_of
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.todos import outcome_of
 from turnkeep.core.rules import budget as meters
@@ -19,7 +19,7 @@ from turnkeep.core.rules.todos import open_in
 VerdictKind: TypeAlias = Literal[
     "run", "ready", "waiting", "paused", "needs_person", "out_of_budget", "proved"
 ]
-"""`ready` says that the outcomes must be verified before anything else can be decided."""
+"""`ready` says that a step which needs no host comes first, such as verifying the outcomes."""
 
 EXITS: dict[VerdictKind, Exit] = {
     "run": Exit.OK,
@@ -50,13 +50,36 @@ def _own_open_turn(summary: Summary) -> Verdict | None:
     return None
 
 
-def _proved(summary: Summary) -> Verdict | None:
+def _checks_pass(summary: Summary) -> bool:
     last = summary.head.verification
-    if summary.open_todos or summary.head.unseen:
-        return None
-    if last and last["passed"] and summary.tree in (None, last["tree"]):
-        return Verdict("proved", "No todo is open, and every outcome passed its check.")
+    if last is None or summary.open_todos or summary.head.unseen:
+        return False
+    return last["passed"] and summary.tree in (None, last["tree"])
+
+
+def _awaits_review(summary: Summary) -> bool:
+    cleared = summary.review is not None and summary.review.clears
+    return summary.terms.review is not None and _checks_pass(summary) and not cleared
+
+
+def _review_gate_due(summary: Summary) -> Verdict | None:
+    """A review that keeps the goal from its proof has a gate, and no other review has."""
+    review, hold = summary.review, summary.blockers.get(REVIEW)
+    if hold is not None and (review is None or review.gate != hold.gate):
+        return Verdict("ready", f"{hold.gate} is about an earlier result.", REVIEW)
+    if hold is None and review is not None and _awaits_review(summary):
+        return Verdict("ready", "The review of this tree did not pass.", REVIEW)
     return None
+
+
+def _proved(summary: Summary) -> Verdict | None:
+    if not _checks_pass(summary) or _awaits_review(summary) or summary.wants_review:
+        return None
+    reason = "No todo is open, and every outcome passed its check."
+    if (review := summary.review) and review.clears:
+        overruled = f"A person approved {review.gate}, though the review did not pass."
+        reason += f" {'The review passed.' if review.passed else overruled}"
+    return Verdict("proved", reason)
 
 
 def _work_is_on_branch(summary: Summary) -> Verdict | None:
@@ -69,7 +92,7 @@ def _work_is_on_branch(summary: Summary) -> Verdict | None:
 
 
 def _verification_due(summary: Summary) -> Verdict | None:
-    if not summary.terms.outcomes or summary.open_todos:
+    if not summary.terms.outcomes or summary.open_todos or _checks_pass(summary):
         return None
     last = summary.head.verification
     # While another agent is at work on a failing outcome, the tree is expected to change.
@@ -148,6 +171,8 @@ def _best_ready_work(summary: Summary) -> Verdict | None:
         return None
     if work == PLAN:
         return Verdict("run", "The goal has no approved plan.", work)
+    if work == REVIEW:
+        return Verdict("run", "The result has not been reviewed.", work)
     failing = outcome_of(work)
     if failing in (summary.head.unseen or ()):
         return Verdict("run", f"Outcome {failing} has a requirement that no agent has seen.", work)
@@ -158,6 +183,7 @@ def _best_ready_work(summary: Summary) -> Verdict | None:
 RULES: tuple[Callable[[Summary], Verdict | None], ...] = (
     _paused,
     _own_open_turn,
+    _review_gate_due,
     _proved,
     _work_is_on_branch,
     _verification_due,
@@ -184,12 +210,22 @@ def obstacles(summary: Summary) -> list[Verdict]:
     return [verdict for rule in rules if (verdict := rule(summary))]
 
 
+def without_host(verdict: Verdict) -> Verdict:
+    """For an agent that drives itself, which takes no other role than work."""
+    if verdict.decision != "run" or (role := role_of(verdict.work)) == "work":
+        return verdict
+    reason = f"The {role} is for a host that turnkeep starts, and not for the agent at work."
+    return Verdict("needs_person", reason, verdict.work)
+
+
 def next_work(summary: Summary) -> str | None:
     def first_of(work: list[str]) -> str | None:
         return first_to_take(summary, (it for it in work if it not in summary.active_blockers))
 
     if not summary.terms.outcomes:
         return first_of([PLAN])
+    if summary.wants_review or _awaits_review(summary):
+        return first_of([REVIEW])
     if not summary.open_todos:
         return first_of(summary.failing)
     return first_of(summary.ready) or first_of(_beside_blocked_todos(summary))
@@ -220,6 +256,8 @@ def goal_state(summary: Summary) -> tuple[str, Verdict]:
     if summary.open_turns:
         lease = summary.open_turns[0]
         return "ready", Verdict("run", f"Turn {lease.turn} was left open, and can be resumed.")
+    if verdict.decision == "run" and verdict.work == REVIEW:
+        return "ready", verdict._replace(reason="Every check passes. The review is next.")
     if verdict.decision == "run":
         return "ready", verdict._replace(reason=f"The next turn is on {verdict.work}.")
     if is_stale(summary):

@@ -1,6 +1,6 @@
 """The next step: the command that moves a goal on from each state."""
 
-from turnkeep.core.base.commands import Command, MergeCommand
+from turnkeep.core.base.commands import Command, MergeCommand, goalless_command
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.head import Branch
 from turnkeep.core.model.ids import branch_name
@@ -8,6 +8,14 @@ from turnkeep.core.model.roles import PLAN_IS_READY
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.rules.budget import TURNS, reached
 from turnkeep.core.rules.settlement import State
+
+PASSED_BEFORE_WORK = "The checks passed before any work, so they do not test the objective."
+
+
+def plan_command(summary: Summary) -> Command | None:
+    """For a goal whose checks do not test its objective."""
+    untested = summary.head.passed_before_work
+    return goalless_command("plan", summary.terms.objective) if untested else None
 
 
 def next_command(caller: Caller, summary: Summary, state: str) -> Command | MergeCommand:

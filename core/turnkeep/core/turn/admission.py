@@ -25,7 +25,7 @@ from turnkeep.core.model.turns import Claim, Lease, Turn
 from turnkeep.core.ports.ledger import Read, Write, WriteCapture
 from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.ports.tree import Fingerprint
-from turnkeep.core.rules.guard import Verdict, decide
+from turnkeep.core.rules.guard import Verdict, decide, next_work, without_host
 from turnkeep.core.rules.leases import merging_holder
 from turnkeep.core.turn.checkpoints import take_checkpoint
 from turnkeep.core.turn.settlement import finish_settling
@@ -77,11 +77,22 @@ def read_start(caller: Caller, seen: Summary) -> Steps[Start]:
 
 
 def reserve(
-    txn: Transaction, caller: Caller, seen: Summary, start: Start, deliver: Deliver | None
+    txn: Transaction,
+    caller: Caller,
+    seen: Summary,
+    start: Start,
+    deliver: Deliver | None,
+    has_host: bool,
 ) -> Steps[Reservation | Admission]:
     """Ask the guard again, under the lock. An admission means that no new turn is needed."""
-    summary = yield from summarise(txn.head, caller.agent, txn.now, start.tree)
-    if (verdict := decide(summary)).decision != "run":
+
+    def ask() -> Steps[tuple[Summary, Verdict]]:
+        summary = yield from summarise(txn.head, caller.agent, txn.now, start.tree)
+        verdict = decide(summary._replace(wants_review=caller.wants_review))
+        return summary, verdict if has_host else without_host(verdict)
+
+    summary, verdict = yield from ask()
+    if verdict.decision != "run":
         return Admission(summary, verdict)
     yield from _follow_move(caller, txn)
     if lease := summary.own_turn:
@@ -90,10 +101,10 @@ def reserve(
     if merging_holder(summary, verdict.work):
         return Admission(summary, Verdict("ready", "The last holder may still move the branch."))
     if (yield from _take_over(txn, summary, verdict)):
-        summary = yield from summarise(txn.head, caller.agent, txn.now, start.tree)
-        if (verdict := decide(summary)).decision != "run":
+        summary, verdict = yield from ask()
+        if verdict.decision != "run":
             return Admission(summary, verdict)
-    known = () if seen.own_turn else (*seen.ready, *seen.failing)
+    known = () if seen.own_turn else (*seen.ready, *seen.failing, next_work(seen))
     if summary.worker is not None and verdict.work not in known:
         return Admission(summary, Verdict("ready", "The worktree may lack what this work needs."))
     return Reservation(summary, verdict, start, txn.count("turns"))

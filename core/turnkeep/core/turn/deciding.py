@@ -10,6 +10,7 @@ from turnkeep.core.ledger.transaction import Transaction, amend, record_clock_ch
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.changes import ONLY, OpenUndo
 from turnkeep.core.model.goal import Terms
+from turnkeep.core.model.roles import REVIEW
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.ports.clock import Now
 from turnkeep.core.ports.ledger import Read
@@ -38,7 +39,10 @@ def decide(caller: Caller, runner: CheckRunner | None = None) -> Steps[Admission
 
         summary = yield from move_to_tip(summary)
     while (verdict := guard.decide(summary)).decision == "ready":
-        summary = yield from _verify(caller, summary, runner)
+        if verdict.work == REVIEW:
+            summary = yield from _tend_review(caller, summary)
+        else:
+            summary = yield from _verify(caller, summary, runner)
     runner.known.clear()
     uncounted = summary.head.counted_at_revision != summary.head.revision
     if verdict.decision == "run" and uncounted and not summary.own_turn:
@@ -90,6 +94,13 @@ def _verify(caller: Caller, summary: Summary, runner: CheckRunner) -> Steps[Summ
     return (
         yield from read_summary_and_tree(caller, (yield from verify(summary, caller.root, runner)))
     )
+
+
+def _tend_review(caller: Caller, summary: Summary) -> Steps[Summary]:
+    from turnkeep.core.turn.vetoes import tend_gate
+
+    yield from transact(partial(tend_gate, summary.tree))
+    return (yield from read_summary_and_tree(caller, summary.tree))
 
 
 def _catch_up(caller: Caller, summary: Summary) -> Steps[bool]:

@@ -63,18 +63,20 @@ def open_turn(
         admission := (yield from decide(caller, driver.runner if driver else None))
     ).verdict.decision == "run":
         if driver is not None:
-            yield from driver.inspect_hosts(admission.summary.revision)
-        admission = yield from admit(caller, admission.summary, deliver)
+            yield from driver.inspect_hosts(admission.summary.revision, admission.verdict.work)
+        admission = yield from admit(caller, admission.summary, deliver, driver is not None)
         if admission.verdict.decision != "ready":
             break
     return admission
 
 
-def admit(caller: Caller, seen: Summary, deliver: Deliver | None = None) -> Steps[Admission]:
+def admit(
+    caller: Caller, seen: Summary, deliver: Deliver | None = None, has_host: bool = False
+) -> Steps[Admission]:
     start = yield from read_start(caller, seen)
 
     def at_once(txn: Transaction) -> Steps[Admission]:
-        reserved = yield from reserve(txn, caller, seen, start, deliver)
+        reserved = yield from reserve(txn, caller, seen, start, deliver, has_host)
         if isinstance(reserved, Admission):  # It is resumed, or the guard has changed its mind.
             return reserved
         return (yield from capture(txn, caller, reserved, deliver))

@@ -15,11 +15,12 @@ from turnkeep.core.ledger.engagements import engage
 from turnkeep.core.ledger.summary import read_summary_and_tree, summarise_now
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.decision import Decision
+from turnkeep.core.model.roles import REVIEW
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.ports.clock import LocalZone
 from turnkeep.core.ports.ledger import Consistently
 from turnkeep.core.ports.machine import EnrolConversation
-from turnkeep.core.rules.guard import EXITS, Verdict, decide
+from turnkeep.core.rules.guard import EXITS, Verdict, decide, without_host
 from turnkeep.core.rules.switches import AskedSwitches, resolve
 from turnkeep.core.turn.admission import Admission
 from turnkeep.core.turn.lifecycle import admit, open_turn
@@ -54,6 +55,12 @@ def deliver_next(caller: Caller, request: Request) -> Steps[Reply]:
         return (yield from deliver(opened, destination, summary.now, answer.compose))
 
     admission = yield from open_turn(caller, send)
+    if _is_for_reviewer(admission.verdict):
+        from turnkeep.core.turn.reviewing import review_for_agent
+
+        admission = (yield from review_for_agent(caller, admission)) or (
+            yield from open_turn(caller, send)
+        )
     if admission.opened is None or admission.output is None:
         refusal = yield from _refusal(caller, options, admission)
         return Reply(refusal, EXITS[admission.verdict.decision], admission)
@@ -62,6 +69,10 @@ def deliver_next(caller: Caller, request: Request) -> Steps[Reply]:
         yield from engage(caller, admission.opened.turn.turn, resume)
         yield from EnrolConversation(caller.conversation)
     return Reply(admission.output, Exit.OK, admission)
+
+
+def _is_for_reviewer(verdict: Verdict) -> bool:
+    return (verdict.decision, verdict.work) == ("needs_person", REVIEW)
 
 
 def _digest(typed: str) -> str:
@@ -76,16 +87,20 @@ def _digest(typed: str) -> str:
 
 def _refusal(caller: Caller, options: ReplyOptions, admission: Admission) -> Steps[bytes]:
     from turnkeep.core.base.times import show_time
-    from turnkeep.core.rules.next_step import next_command
+    from turnkeep.core.rules.next_step import PASSED_BEFORE_WORK, next_command, plan_command
 
     verdict = admission.verdict
     document: dict[str, object] = {"decision": verdict.decision, "reason": verdict.reason}
     lines = [f"No turn ({verdict.decision.replace('_', ' ')}). {verdict.reason}"]
+    if verdict.decision == "proved" and (plan := plan_command(admission.summary)):
+        document["passed_before_work"] = True
+        lines.insert(0, f"{PASSED_BEFORE_WORK} The person can run: {options.wording(plan)}")
     if verdict.until is not None:
         document["until"] = verdict.until
         lines.append(f"Ask again at {show_time(verdict.until, (yield from LocalZone()))}.")
     if verdict.decision in ("needs_person", "paused"):
         for_person = next_command(caller, admission.summary, verdict.decision)
+        for_person = caller.command("review") if _is_for_reviewer(verdict) else for_person
         document["for_person"] = options.wording(for_person)
         lines.append(f"Stop here. The person can run: {document['for_person']}")
     output = json_line(document) if options.as_json else text_lines("\n".join(lines))
@@ -107,7 +122,7 @@ def should_run(caller: Caller, *, admitting: bool = False) -> Steps[tuple[Admiss
 
 def _preview(caller: Caller, tree: str | None) -> Steps[tuple[Admission, Decision]]:
     summary = yield from summarise_now(caller.agent, tree)
-    verdict = decide(summary)
+    verdict = without_host(decide(summary))
     if verdict.decision == "run" and (lease := summary.own_turn):
         opened = yield from reopen(caller, lease)
         return Admission(summary, verdict, opened), opened.capture.document

@@ -13,6 +13,7 @@ from turnkeep.core.model.todos import outcome_work
 from turnkeep.core.model.turns import Writeback
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.checks import PROTECT, passed, proves_all
+from turnkeep.core.rules.next_step import PASSED_BEFORE_WORK
 from turnkeep.core.turn.check_runner import CheckRunner
 from turnkeep.core.turn.checks import Check, CheckRound
 from turnkeep.core.turn.proving import conclude, exam_changes, run_check, run_checks
@@ -86,6 +87,11 @@ def _record(
     if breach := next((finding for finding in findings if finding["of"] == PROTECT), None):
         # No result counts. The first outcome gets the turn in which the files are restored.
         findings = [{**breach, "of": outcome_work(terms.outcomes[0].id)}]
+    head = txn.head
+    untouched = not (head.turns or head.verification or head.todos.get("done"))
+    if proved and untouched and head.passed_before_work is None:
+        txn.update(passed_before_work=True)
+        txn.log("warning", PASSED_BEFORE_WORK)
     yield from checks.remember(txn)
     improved = yield from _measure(txn, terms, findings, found)
     newly_proved = yield from record_outcomes(txn, terms, findings, checks.tree, None)

@@ -6,7 +6,15 @@ from typing import Any, NamedTuple, TypeVar
 
 from attrs import evolve, fields, has
 
-from turnkeep.core.model.goal import Fallback, HostChoice, Metric, Outcome, PlannedTodo, Terms
+from turnkeep.core.model.goal import (
+    Fallback,
+    HostChoice,
+    Metric,
+    Outcome,
+    PlannedTodo,
+    ReviewRules,
+    Terms,
+)
 from turnkeep.core.model.head import UnseenRequirements
 from turnkeep.core.rules.checks import is_better
 from turnkeep.core.rules.goal_file.writing import show_value
@@ -25,6 +33,7 @@ def compare(old: Terms, new: Terms) -> list[Change]:
     """Empty exactly when the two are equal."""
     changes = [*_keys("", old, new), *_entries("outcome", old.outcomes, new.outcomes)]
     changes += _fallbacks(old.fallbacks, new.fallbacks)
+    changes += _review(old.review, new.review)
     if old.exam_is_fixed and not new.exam_is_fixed:
         changes.append(Change("the exam is no longer fixed", weakens=True))
     return changes
@@ -116,10 +125,22 @@ def _fallbacks(old: Sequence[Fallback], new: Sequence[Fallback]) -> Iterator[Cha
             yield Change(f"fallback[{place}] {how}: {_in_full(now or was)}", weakens=False)
 
 
+def _review(old: ReviewRules | None, new: ReviewRules | None) -> Iterator[Change]:
+    """Nobody can tell that another reviewer is as strict."""
+    if old and new:
+        for change in _keys("review.", old, new):
+            harmless = change.what.startswith(("review.prices", "review.busy", "review.allow"))
+            is_rounds = change.what.startswith("review.rounds")
+            yield change._replace(weakens=new.rounds < old.rounds if is_rounds else not harmless)
+    elif old != new:
+        how = f"added: {_in_full(new)}" if new else "removed"
+        yield Change(f"review {how}".removesuffix(": {  }"), weakens=new is None)
+
+
 def _keys(prefix: str, old: Any, new: Any) -> Iterator[Change]:
     for field in fields(type(old)):
         key, was, now = field.name, getattr(old, field.name), getattr(new, field.name)
-        if was == now or key in ("outcomes", "fallbacks"):
+        if was == now or key in ("outcomes", "fallbacks", "review"):
             continue
         if key in _DEMANDS:
             yield from _demands(prefix, key, was, now)

@@ -17,6 +17,7 @@ from turnkeep.core.model.goal import (
     PlannedTodo,
     Prices,
     ProofRules,
+    ReviewRules,
     TurnRules,
     Window,
 )
@@ -39,6 +40,7 @@ class GoalFile:
     host: HostChoice = field(factory=HostChoice)
     fallback: tuple[Fallback, ...] = ()
     proof: ProofRules = field(factory=ProofRules)
+    review: ReviewRules | None = None
     todo: tuple[PlannedTodo, ...] = ()
 
 
@@ -63,7 +65,7 @@ def _is_regular_expression(text: str) -> bool:
     return True
 
 
-_HOSTS = (HostChoice, Fallback)
+_HOSTS = (HostChoice, Fallback, ReviewRules)
 NOT_NEGATIVE = Range(zero_allowed=True)
 POSITIVE = Range(zero_allowed=False)
 WINDOW_LIMITS = ("turns", "tokens", "usd", "working_hours")
@@ -79,6 +81,7 @@ RANGES: dict[type, dict[str, Range]] = {
     )
     | {"parallel_checks": Range(zero_allowed=False, most=MAX_PARALLEL_CHECKS)},
     ProofRules: {"runs": Range(zero_allowed=False, most=100)},
+    ReviewRules: {"rounds": Range(zero_allowed=False, most=100)},
     Prices: dict.fromkeys(("input", "output", "cached"), NOT_NEGATIVE),
 }
 

@@ -39,6 +39,7 @@ def parse_goal(content: bytes) -> Proposal:
         host=stated.host,
         proof=stated.proof,
         fallbacks=stated.fallback,
+        review=stated.review,
     )
     if stated.id is not None:
         require_goal_id(stated.id)

@@ -31,7 +31,8 @@ _FURTHER: dict[tuple[type, str], Schema] = {
 def goal_schema(hosts: Sequence[str]) -> Schema:
     """Rules that span entries (distinct ids, known dependencies, no cycle) are beyond it."""
     table = _table(GoalFile)
-    for host in table["properties"]["host"], table["properties"]["fallback"]["items"]:
+    keys = table["properties"]
+    for host in keys["host"], keys["fallback"]["items"], keys["review"]:
         host["properties"]["name"] = {"enum": list(hosts)}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -20,6 +20,7 @@ from turnkeep.core.model.goal import (
     Outcome,
     PlannedTodo,
     ProofRules,
+    ReviewRules,
     Seconds,
     TurnRules,
 )
@@ -36,6 +37,7 @@ _TABLES = {
     ProofRules: "under [proof]",
     Fallback: "under a [[fallback]]",
     HostChoice: "under [host]",
+    ReviewRules: "under [review]",
     Outcome: "under an [[outcome]]",
     PlannedTodo: "under a [[todo]]",
 }

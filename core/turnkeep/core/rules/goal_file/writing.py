@@ -43,6 +43,8 @@ def new_goal_file(proposal: Proposal) -> bytes:
             head += [f"[{name}]", *pairs, ""]
     for fallback in terms.fallbacks:
         head += ["[[fallback]]", *_pairs(fallback), ""]
+    if terms.review is not None:
+        head += ["[review]", *_pairs(terms.review, always="rounds"), ""]
     head.append("# The goal is proved when every outcome's check exits with 0.")
     outcomes = _tables("outcome", terms.outcomes)
     return _encode("\n".join(head) + outcomes + _tables("todo", proposal.todos))

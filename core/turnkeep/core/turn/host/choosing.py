@@ -9,7 +9,7 @@ from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import BadInput, HostUnavailable
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.lookups import current_revision, read_head
-from turnkeep.core.model.goal import HostChoice, Terms
+from turnkeep.core.model.goal import HostChoice, ReviewRules, Terms
 from turnkeep.core.ports.host import FindHost
 from turnkeep.core.ports.host_setup import ListHosts
 from turnkeep.core.rules import fallback
@@ -22,6 +22,26 @@ class AskedHosts(NamedTuple):
     fallbacks: tuple[str, ...] = ()
     found: str | None = None
     """The installed host that was picked, where nobody names one."""
+    for_review: bool = False
+    """Whether `first` was asked for as the reviewer, and so outranks the goal file's."""
+
+
+def as_reviewer(terms: Terms, asked: AskedHosts) -> tuple[Terms, AskedHosts]:
+    """With the reviewer in the place of the goal's host."""
+    rules, first = terms.review or ReviewRules(), asked.first
+    if rules.names_program:
+        return evolve(terms, host=rules), asked if asked.for_review else asked._replace(
+            first=HostChoice()
+        )
+    first = evolve(
+        first,
+        model=(first.model or rules.model) if asked.for_review else (rules.model or first.model),
+        args=first.args + rules.args,
+        prices=rules.prices,
+        busy=rules.busy,
+        allow=rules.allow,
+    )
+    return terms, asked._replace(first=first)
 
 
 def require_known_host(terms: Terms) -> Steps[None]:
@@ -56,7 +76,10 @@ def chosen_hosts(terms: Terms, asked: AskedHosts) -> Steps[dict[str, HostChoice]
         first = evolve(first, name=asked.found)
     hosts = fallback.lineup(terms.host, terms.fallbacks, first, asked.fallbacks)
     yield from _require_known("host", hosts[0])  # Another version may have approved it.
-    return fallback.labelled(hosts)
+    labelled = fallback.labelled(hosts)
+    if isinstance(terms.host, ReviewRules) and hosts[0].command:  # It is not the worker's command.
+        return {"reviewer" if it is hosts[0] else label: it for label, it in labelled.items()}
+    return labelled
 
 
 def only_host(installed: Sequence[str], known: Sequence[str]) -> str:

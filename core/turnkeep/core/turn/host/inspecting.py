@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from turnkeep.core.base.problem import HostUnavailable
 from turnkeep.core.base.program import Steps
-from turnkeep.core.model.goal import Fallback, HostChoice, Terms
+from turnkeep.core.model.goal import Fallback, HostChoice, ReviewRules, Terms
 from turnkeep.core.ports.host import HostTraits, InspectHost
 from turnkeep.core.turn.host.choosing import AskedHosts, chosen_hosts
 from turnkeep.core.turn.host.metering import require_meterable_limits
@@ -32,7 +32,8 @@ def inspect_hosts(terms: Terms, asked: AskedHosts) -> Steps[tuple[dict[str, Read
                 raise
             warnings.append(f"The fallback {label} is left out of this run. {problem}")
             continue
-        table = f"a [[fallback]] for {label}" if is_fallback else "[host]"
+        own = "[review]" if isinstance(terms.host, ReviewRules) else "[host]"
+        table = f"a [[fallback]] for {label}" if is_fallback else own
         said = [
             *traits.warnings,
             *require_meterable_limits(terms.budget, traits, choice.prices, table),

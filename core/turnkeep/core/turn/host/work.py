@@ -8,6 +8,7 @@ from attrs import evolve
 from turnkeep.core.base.problem import BadInput, HostUnavailable
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.times import show_duration
+from turnkeep.core.ledger.authority import require_outsider
 from turnkeep.core.ledger.blockers import open_gate
 from turnkeep.core.ledger.captures import OpenTurn, load_capture
 from turnkeep.core.ledger.leases import open_lease
@@ -16,8 +17,9 @@ from turnkeep.core.ledger.todos import add_within
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.blockers import WHOLE_GOAL
 from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.goal import HostChoice, Terms
 from turnkeep.core.model.head import Revision
-from turnkeep.core.model.roles import role_of
+from turnkeep.core.model.roles import Role, role_of
 from turnkeep.core.model.todos import NewTodo
 from turnkeep.core.model.turns import Claim, Lease, StoredReport, Turn, TurnResult
 from turnkeep.core.ports.clock import Now
@@ -32,7 +34,7 @@ from turnkeep.core.turn.check_runner import CheckRunner
 from turnkeep.core.turn.checkpoints import record_work
 from turnkeep.core.turn.claims import make_claim
 from turnkeep.core.turn.host.calling import call_host
-from turnkeep.core.turn.host.choosing import AskedHosts, with_host_found
+from turnkeep.core.turn.host.choosing import AskedHosts, as_reviewer, with_host_found
 from turnkeep.core.turn.host.endings import failed, reported
 from turnkeep.core.turn.host.handover import (
     begin_waiting,
@@ -70,6 +72,9 @@ class Driver:
         """That of the last claim, for a verification that follows at once."""
         self._asked = options.hosts
         self._hosts: dict[str, ReadyHost] = {}
+        self._lineups: dict[Role, dict[str, ReadyHost]] = {}
+        self._role: Role = "work"
+        self._warned: set[str] = set()
         self._inspected_revision = 0
         self._opened: OpenTurn | None = None
         self._called: set[str] = set()
@@ -84,10 +89,10 @@ class Driver:
             yield from self.announcer.catch_up()
             if lease.report is not None:
                 return (yield from reported_claim(lease, lease.report))
-            if lease.retry_at is not None:  # A person may have added a fallback meanwhile.
-                yield from self.inspect_hosts(
-                    (yield from current_revision((yield from read_head())))
-                )
+            # A person may have added a fallback during a wait.
+            if lease.retry_at is not None or role_of(turn.todo) != self._role:
+                revision = yield from current_revision((yield from read_head()))
+                yield from self.inspect_hosts(revision, turn.todo)
             host = yield from next_host(lease, self._hosts, self._called)
             if not isinstance(host, AllOut):
                 yield from self._call(opened._replace(lease=lease), host)
@@ -97,14 +102,31 @@ class Driver:
                 return verdict
         return None
 
-    def inspect_hosts(self, revision: Revision) -> Steps[None]:
+    def inspect_hosts(self, revision: Revision, work: str | None) -> Steps[None]:
         """Before any spend, and again whenever a person has changed the goal."""
         if self._inspected_revision != revision.number:
+            self._lineups, self._warned, self._inspected_revision = {}, set(), revision.number
+        self._role = role_of(work)
+        for role in (self._role, "review") if revision.terms.review else (self._role,):
+            if role not in self._lineups:
+                self._lineups[role] = yield from self._inspect(revision.terms, role)
+        self._hosts = self._lineups[self._role]
+
+    def _inspect(self, terms: Terms, role: Role) -> Steps[dict[str, ReadyHost]]:
+        if role != "review" or terms.review is None or not terms.review.names_program:
             self._asked = yield from with_host_found(self._asked)
-            self._hosts, warnings = yield from inspect_hosts(revision.terms, self._asked)
-            for warning in warnings:
+        asked = self._asked
+        if role == "review":
+            own = terms.review is not None and terms.review.names_program
+            if asked.first != HostChoice() and (asked.for_review or not own):
+                yield from require_outsider(self.caller, "choose the reviewer")
+            terms, asked = as_reviewer(terms, asked)
+        hosts, warnings = yield from inspect_hosts(terms, asked)
+        for warning in warnings:
+            if warning not in self._warned:
                 yield from self.announcer.say_warning(warning)
-            self._inspected_revision = revision.number
+        self._warned.update(warnings)
+        return hosts
 
     def _take_up(self, opened: OpenTurn) -> Steps[None]:
         self._opened, self._capture_is_new = opened, True

@@ -28,6 +28,9 @@ from turnkeep.core.turn.writeback import TurnEnd
 class RoleTurn(ABC):
     """Nothing that its host changes is the agent's work, so nothing is recorded or committed."""
 
+    sees_history = True
+    """Whether its copy has the project's commits."""
+
     def __init__(self, turn: Turn, root: str) -> None:
         self.turn = turn
         self.root = root
@@ -55,7 +58,9 @@ class RoleTurn(ABC):
                 f"Turn {lease.turn} needs a copy of the tree, and no checkpoint could be taken.",
                 phrase("Install git if it is missing. Then close it with {result} abandoned."),
             )
-        return (yield from MakeCopy(self.root, lease.checkpoint, lease.turn, linked=True))
+        return (
+            yield from MakeCopy(self.root, lease.checkpoint, lease.turn, True, self.sees_history)
+        )
 
     def remove_copy(self, lease: Lease) -> Steps[None]:
         if lease.calls:
