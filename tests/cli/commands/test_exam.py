@@ -44,7 +44,7 @@ def page(project, path=""):
 def test_an_answer_approves_nothing_and_prints_the_command_that_does(project):
     run(start(project), ASKS, exit=12)
     shown = page(project)
-    assert ("+true" in shown, "approve g1" in shown) == (True, True)
+    assert ("+true" in shown, "Approve this change" in shown) == (True, True)
     answered = project.json("answer", "g1", "yes")
     assert "approves nothing" in answered["note"]
     project.run("approve", "g1", env={"TURNKEEP_TURN": "t1"}, exit=4)

@@ -32,6 +32,7 @@ from turnkeep.core.model.changes import Pair
 from turnkeep.core.model.status import Status
 from turnkeep.core.ports.ledger import ForGoal, ListGoals
 from turnkeep.core.rules.switches import OPT_OUT_VARIABLE
+from turnkeep.core.turn.amendments import DIFF_IS_CUT
 
 Asked = Mapping[str, str]
 PageValues = Mapping[str, object]
@@ -89,7 +90,7 @@ def goal(session: Session, _: Asked) -> PageValues:
         "gate_changes": {
             gate["id"]: session.perform(changed.gate_changes(gate["id"]))
             for gate in shown["gates"][:_GATES]
-            if "approve" in gate
+            if gate.get("diff", "").endswith(DIFF_IS_CUT)
         },
         "output_of": partial(logs.of_check, session),
         "todos": plan,

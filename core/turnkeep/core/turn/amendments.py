@@ -11,6 +11,7 @@ from turnkeep.core.rules.secrets import masked
 from turnkeep.core.turn.copies import fetched
 
 _DIFF_BYTES = 16 * 1024
+DIFF_IS_CUT = "\n[The rest of the diff is cut.]"
 
 
 def amendment_in(root: str, revision: Revision, head: Head) -> Steps[Amendment | None]:
@@ -27,5 +28,5 @@ def amendment_in(root: str, revision: Revision, head: Head) -> Steps[Amendment |
         text, cut = yield from ReadPatch(before, after, _DIFF_BYTES)
     except (BadInput, Damaged):
         return None
-    diff = masked(text, {}) + "\n[The rest of the diff is cut.]" * cut
+    diff = masked(text, {}) + DIFF_IS_CUT * cut
     return Amendment(paths=list(paths), before=before, after=after, diff=diff)
