@@ -135,8 +135,9 @@ def run(
     if plans_here and session.on_goal(needs_plan()):
         if (unapproved := _plan(session, options, yes)) is not None:
             return unapproved
-        session.wiring.machine.close()  # A run in the background needs the lock.
     if detach:
+        session.wiring.machine.close()  # Planning has held locks that the new process needs.
+        session.wiring.runs.close()
         return background.detach(session, params)
     with enrolled(session):
         code = _drive(session, options, side_by_side)

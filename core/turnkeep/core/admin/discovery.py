@@ -74,9 +74,12 @@ def find_goal_file(asked: Invocation, file: str | None) -> Steps[tuple[Caller, s
         yield from refuse_goal_kept_elsewhere(asked, place.goal)
     if head and place.file is None:
         caller = yield from find_caller(asked)
-        return caller, (yield from ForGoal(caller.goal, current_revision(head))).file_in(
-            caller.root
-        )
+        path = (yield from ForGoal(caller.goal, current_revision(head))).file_in(caller.root)
+        holds = yield from goal_in((yield from ReadFile(path, MAX_GOAL_FILE_BYTES)))
+        if holds not in (None, caller.goal):
+            fix = "Move that file away, and the same command writes this goal's again."
+            raise BadInput("no_goal_file", f"{path} now holds goal {holds}.", fix)
+        return caller, path
     root = place.root or (head.root if head else asked.folder)
     return asked.caller_at(root), place.file or join(root, GOAL_FILE)
 
@@ -96,6 +99,12 @@ def find_place(asked: Invocation) -> Steps[Place]:
 
 def head_of(goal: str) -> Steps[Head | None]:
     return (yield from ForGoal(goal, iter(Read(Head, HEAD))))
+
+
+def goal_in(content: bytes | None) -> Steps[str | None]:
+    """The goal that a file names, if it is on the ledger."""
+    goal = stated_id(content) if content else None
+    return goal if goal and (yield from head_of(goal)) else None
 
 
 def refuse_goal_kept_elsewhere(asked: Invocation, goal: str) -> Steps[None]:
@@ -213,7 +222,11 @@ def _why_no_goal(asked: Invocation, place: Place) -> Steps[BadInput]:
     return BadInput(
         "no_goal",
         f"There is no {GOAL_FILE} in this folder or above it.",
-        phrase("Start a goal with: {}", goalless_command("init", "OBJECTIVE", check="COMMAND")),
+        phrase(
+            "Start a goal with: {}\nOr with a check of your own: {}",
+            goalless_command("run", "OBJECTIVE"),
+            goalless_command("init", "OBJECTIVE", check="COMMAND"),
+        ),
     )
 
 

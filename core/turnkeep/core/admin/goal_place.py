@@ -1,6 +1,6 @@
 """Whether a new goal may take the place of a goal file."""
 
-from turnkeep.core.admin.discovery import head_of
+from turnkeep.core.admin.discovery import goal_in
 from turnkeep.core.admin.status import file_differs
 from turnkeep.core.base.commands import Command, goalless_command, phrase
 from turnkeep.core.base.problem import BadInput
@@ -10,14 +10,7 @@ from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.goal import MAX_GOAL_FILE_BYTES
 from turnkeep.core.ports.ledger import ForGoal
 from turnkeep.core.ports.machine import ReadFile
-from turnkeep.core.rules.goal_file.header import stated_id
 from turnkeep.core.rules.guard import goal_state
-
-
-def goal_in(content: bytes | None) -> Steps[str | None]:
-    """The goal that a file names, if it is on the ledger."""
-    goal = stated_id(content) if content else None
-    return goal if goal and (yield from head_of(goal)) else None
 
 
 def require_room(caller: Caller, path: str, *, replace: bool) -> Steps[None]:
@@ -45,4 +38,4 @@ def require_room(caller: Caller, path: str, *, replace: bool) -> Steps[None]:
 def _standing(caller: Caller) -> Steps[tuple[str, bool]]:
     """Without a look at the tree: life goes on after a proof."""
     summary = yield from read_summary(caller)
-    return goal_state(summary)[0], (yield from file_differs(caller.root, summary.revision))
+    return goal_state(summary)[0], (yield from file_differs(caller, summary.revision))

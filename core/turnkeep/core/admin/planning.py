@@ -11,8 +11,8 @@ from typing import NamedTuple
 from attrs import evolve
 
 from turnkeep.core.admin.approval import Approval, GoalFile, approve, new_goal_id
-from turnkeep.core.admin.discovery import head_of
-from turnkeep.core.admin.goal_place import goal_in, require_room
+from turnkeep.core.admin.discovery import goal_in, head_of
+from turnkeep.core.admin.goal_place import require_room
 from turnkeep.core.admin.limits import change_limits
 from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.documents import digest
@@ -32,6 +32,7 @@ from turnkeep.core.model.goal import (
     Fallback,
     ProofRules,
     Proposal,
+    ReviewRules,
     Terms,
     TurnRules,
 )
@@ -100,7 +101,7 @@ def open_goal(caller: Caller, path: str, objective: str, wish: Wish, *, to_run: 
     yield from require_room(caller, path, replace=wish.replace)
     if wish.commit:
         yield from Uncommitted(caller.root)  # Refuses a project in which no commit can be made.
-    terms = Terms(objective, (), budget=budget, proof=ProofRules("fixed"))
+    terms = Terms(objective, (), budget=budget, proof=ProofRules("fixed"), review=ReviewRules())
 
     def record(txn: Transaction) -> Steps[None]:
         revision = Revision(
@@ -136,9 +137,7 @@ def _goal_meant(
 def _is_same(file: str, objective: str, imported: Proposal | None, to_run: bool) -> Steps[bool]:
     """A goal that a person wrote is resumed only by a run, and only if it has taken work."""
     first, draft = (yield from require(Revision, ordinal(1))), (yield from Read(Draft, ONLY))
-    head = yield from read_head()
-    needed_no_work = not head.turns and head.verification and head.verification["passed"]
-    if draft is None and (not to_run or needed_no_work):
+    if draft is None and (not to_run or (yield from read_head()).passed_before_work):
         return False
     known = _essence(first.terms.objective, draft.imported if draft else None)
     return first.file == file and known == _essence(objective, imported)
@@ -172,12 +171,14 @@ def follow_wish(caller: Caller, wish: Wish) -> Steps[None]:
 
 
 def _record_wish(wish: Wish, replaces: str | None, txn: Transaction) -> Steps[None]:
+    """Only before the first turn does a limit go because it is left out."""
     draft, revision = (yield from require(Draft, ONLY)), (yield from current_revision(txn.head))
-    yield from Write(put=[evolve(draft, limits={**draft.limits, **wish.limits}, replaces=replaces)])
-    if (
-        not revision.terms.outcomes
-        and (terms := _as_wished(revision.terms, wish)) != revision.terms
-    ):
+    terms, limits = _as_wished(revision.terms, wish), {**draft.limits, **wish.limits}
+    if not txn.head.turns and limits != wish.limits:
+        limits = dict(wish.limits)
+        terms = evolve(terms, budget=Budget(**possible_limits(limits)))
+    yield from Write(put=[evolve(draft, limits=limits, replaces=replaces)])
+    if not terms.outcomes and terms != revision.terms:
         number = txn.count("revision")
         yield from Write(put=[evolve(revision, number=number, at=txn.now, terms=terms)])
 
@@ -200,10 +201,22 @@ def advance(caller: Caller, options: RunOptions) -> Steps[Questions | Offer | Ru
         if draft.written and draft.tests:  # The person has sent it back. Tests they edited stay.
             yield from RestoreFiles(caller.root, draft.tests["after"], draft.tests["before"])
             yield from transact(partial(_mark_written, False))
-        end = yield from unwrapped(run_goal(caller, options._replace(once=True, stay=False)))
-        if end.last is None:
+        if (end := (yield from _plan_once(caller, options))).last is None:
             return end
     return None
+
+
+def _plan_once(caller: Caller, options: RunOptions) -> Steps[RunEnd]:
+    try:
+        return (yield from unwrapped(run_goal(caller, options._replace(once=True, stay=False))))
+    except BadInput as problem:
+        if problem.code != "unmeterable_limit":
+            raise
+        fix = (
+            "Run the same command with another limit, such as {tokens} or {hours}, or another "
+            "host. Once there is a goal file, `prices` there can turn tokens into dollars."
+        )
+        raise BadInput(problem.code, problem.message, phrase(fix)) from None
 
 
 def _offer(caller: Caller, gate: str, revision: Revision, draft: Draft) -> Steps[Offer]:

@@ -139,7 +139,7 @@ def ship(caller: Caller, asked: Asked, render: Render) -> Steps[Shipped]:
         yield from push
         return shipped
     body = f"{render(report, shipped)}\n\n{_mark(caller)}\n"
-    title = one_line(report["objective"], 200)
+    title = one_line(report["objective"].partition("\n\n")[0], 200)
     return (yield from _publish(caller, target, push, shipped, title, body, made))
 
 

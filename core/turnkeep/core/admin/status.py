@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from turnkeep.core.admin.discovery import goal_in
 from turnkeep.core.admin.review import coverage
 from turnkeep.core.base.documents import digest
 from turnkeep.core.base.problem import BadInput
@@ -20,6 +21,7 @@ from turnkeep.core.model.goal import MAX_GOAL_FILE_BYTES, Outcome
 from turnkeep.core.model.head import Branch, Revision
 from turnkeep.core.model.outcomes import Measurement, measurement_key
 from turnkeep.core.model.record import converter
+from turnkeep.core.model.roles import PLAN_IS_READY
 from turnkeep.core.model.status import (
     BranchStatus,
     DeniedStatus,
@@ -69,6 +71,9 @@ def status(caller: Caller) -> Steps[Status]:
     if terms.review and not (summary.review and summary.review.clears):
         proof = None
     requirements, review = yield from coverage(caller, summary, proved=stands.state == "proved")
+    differs, then = (yield from file_differs(caller, summary.revision)), stands.then
+    if differs and not terms.outcomes and any(it.question == PLAN_IS_READY for it in holds):
+        then = caller.command("apply")
     return {
         "goal": caller.goal,
         "objective": terms.objective,
@@ -87,7 +92,7 @@ def status(caller: Caller) -> Steps[Status]:
         "changes": total_change.counts if total_change else {},
         "left_out": head.left_out or {},
         "branch": head.branch and _branch(caller, head.branch, summary.unmerged),
-        "file_differs": (yield from file_differs(caller.root, summary.revision)),
+        "file_differs": differs,
         "outcomes": outcomes,
         "requirements": requirements,
         "review": review,
@@ -111,14 +116,17 @@ def status(caller: Caller) -> Steps[Status]:
             )
             for each in summary.open_turns
         ],
-        "then": stands.then,
+        "then": then,
     }
 
 
-def file_differs(root: str, revision: Revision) -> Steps[bool]:
+def file_differs(caller: Caller, revision: Revision) -> Steps[bool]:
+    """A file that a later goal has taken is no longer this one's."""
     try:
-        content = yield from ReadFile(revision.file_in(root), MAX_GOAL_FILE_BYTES)
+        content = yield from ReadFile(revision.file_in(caller.root), MAX_GOAL_FILE_BYTES)
         if content is None or digest(content) == revision.file_digest:
+            return False
+        if (yield from goal_in(content)) not in (None, caller.goal):
             return False
         # Imported late: the file is nearly always as it was approved.
         from turnkeep.core.rules.goal_file.reading import parse_goal

@@ -145,16 +145,23 @@ def why_broken(check: str, run: Finished, tests: Sequence[str]) -> str | None:
     """Why a run says nothing of the work. A test may honestly fail for want of the solution."""
     if run.status is None:
         return "it timed out"
-    if missing := missing_program(run.status, run.tail):
-        is_ours = missing.startswith("./") or missing.endswith(".py")
-        if not is_ours or posixpath.basename(missing) in check:
-            return f"{excerpt(missing, 100)} was not found or is not executable"
+    missing = missing_program(run.status, run.tail)
+    if missing and not _may_be_the_solution(missing, check, run.tail):
+        return f"{excerpt(missing, 100)} was not found or is not executable"
     for path in tests:
         if re.search(_UNPARSED.format(re.escape(posixpath.basename(path))), run.tail):
             return f"{path} has a syntax error"
     if run.status in _PYTEST_RAN_NOTHING and re.search("pytest|unittest", check):
         return None if "ERROR collecting" in run.tail else "it ran no test"
     return None
+
+
+def _may_be_the_solution(missing: str, check: str, output: str) -> bool:
+    """A program or module of the project's own that a test calls, and not the check itself."""
+    named = {posixpath.basename(word) for each in simple_commands(check) for word in each.words}
+    runners = {runner for each in exam.TOOLCHAINS for runner in each.runners.split()}
+    is_local = missing.startswith("./") or missing.endswith(".py") or "No module named" in output
+    return is_local and posixpath.basename(missing) not in named | runners
 
 
 def _members(value: Any, what: str) -> JsonObject:
