@@ -37,7 +37,7 @@ _ANSWERS: dict[type, Any] = _ASSUMED | {
     branches.AdvanceBranch: True,
 }
 _NOT_TAKEN = ("before-a-dry-run", "after-a-dry-run")
-_COUNTED = ("files", "owners", "checkpoints", "paths")
+_COUNTED = ("files", "owners", "checkpoints", "paths", "worktrees", "refs")
 _DETAILS = ("command", "path", "folder", "root", "todo", "agent")
 
 
@@ -68,7 +68,7 @@ class DryRun(Interpreter):
         elif isinstance(effect, TakeCheckpoint):  # The agent is assumed to change something.
             return cast(T, _NOT_TAKEN[effect.since is not None])
         elif isinstance(effect, branches.OpenWorktree):  # The person's tree stands in for it.
-            return cast(T, branches.Worktree(effect.project.root, prepared=False))
+            return cast(T, branches.Worktree(effect.project.root))
         elif isinstance(effect, copies.KeepFiles):  # Its name tells whether files have changed.
             return cast(T, self.ports.copies.preview_files(self.goal, effect))
         elif isinstance(effect, copies.MakeCopy):

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from turnkeep.interpreter.ledger import LedgerInterpreter
 
 if TYPE_CHECKING:
     from turnkeep.core.model.repository import Survey
-    from turnkeep.core.ports import branches, commits, readiness, tree
+    from turnkeep.core.ports import branches, commits, readiness, tree, worktrees
 
 
 class RepositoryInterpreter(LedgerInterpreter):
@@ -61,6 +61,29 @@ class RepositoryInterpreter(LedgerInterpreter):
     def put_back(self, effect: commits.PutBack) -> bool:
         return self.ports.tree.put_back(effect.root, replace=False)
 
+    # Workers' worktrees
+
+    def fill_worktree(self, effect: worktrees.FillWorktree) -> Sequence[str]:
+        return self.ports.branches.fill(effect.root, effect.source, effect.globs)
+
+    def mark_prepared(self, effect: worktrees.MarkPrepared) -> None:
+        self.ports.branches.mark_prepared(effect.root, effect.prepared)
+
+    def compare_worktree(self, effect: worktrees.CompareWorktree) -> worktrees.Comparison:
+        return self.ports.branches.compare_worktree(effect.root, effect.source)
+
+    def keep_work(self, effect: worktrees.KeepWork) -> str | None:
+        return self.ports.branches.keep_work(self.goal, effect.root, effect.paths)
+
+    def take_up_work(self, effect: worktrees.TakeUpWork) -> bool:
+        return self.ports.branches.take_up_work(self.goal, effect.root, effect.ref)
+
+    def find_remains(self, effect: worktrees.FindRemains) -> worktrees.Remains:
+        return self.ports.branches.find_remains(self.goal, effect.root, effect.tip)
+
+    def remove_remains(self, effect: worktrees.RemoveRemains) -> None:
+        self.ports.branches.remove_remains(effect.root, effect.worktrees, effect.refs)
+
     # The goal's branch
 
     def read_tip(self, effect: branches.ReadTip) -> str:
@@ -82,9 +105,6 @@ class RepositoryInterpreter(LedgerInterpreter):
         return self.ports.branches.open_worktree(
             self.goal, effect.project, effect.agent, effect.tip
         )
-
-    def mark_prepared(self, effect: branches.MarkPrepared) -> None:
-        self.ports.branches.mark_prepared(effect.root)
 
     def catch_up(self, effect: branches.CatchUp) -> tuple[str, ...]:
         return self.ports.branches.catch_up(

@@ -12,6 +12,7 @@ from turnkeep.adapters.tree.branches import GitBranches
 from turnkeep.adapters.tree.local import LocalTree
 from turnkeep.core.base.problem import BadInput, Problem
 from turnkeep.core.ports.branches import Project, Remote
+from turnkeep.core.ports.worktrees import Prepared
 
 GOAL, BRANCH = "goal", "turnkeep/goal"
 
@@ -119,11 +120,11 @@ def test_starting_afresh_sets_unmerged_work_aside(repo, pair):
 def test_a_worktree_is_found_again_after_the_project_moves(repo, home, scratch):
     first = Worker(repo.at("src"), home, "one")
     first.folder.write({"work": "1"})
-    assert not first.worktree.prepared
-    first.branches.mark_prepared(first.folder.root)
+    assert first.worktree.prepared == Prepared()
+    first.branches.mark_prepared(first.folder.root, Prepared("make"))
     repo.sh(f'mv "$PWD" "{scratch.root}/moved"')
     again = Worker(scratch.at("moved/src"), home, "one")
-    assert again.worktree == first.worktree._replace(prepared=True)
+    assert again.worktree == first.worktree._replace(prepared=Prepared("make"))
     again.join("t1")
     assert scratch.at("moved").sh(f"git show {BRANCH}:src/work") == "1"
 

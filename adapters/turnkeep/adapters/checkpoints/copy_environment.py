@@ -1,11 +1,11 @@
 """Variables under which a copy runs its own code, and leaves shared dependencies alone."""
 
-import ast
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+
+from turnkeep.adapters.tree.environments import editable, site_folders
 
 _LEAVE_ALONE = {
     "UV_NO_SYNC": "1",
@@ -13,9 +13,6 @@ _LEAVE_ALONE = {
     "npm_config_verify_deps_before_run": "false",
     "pnpm_config_verify_deps_before_run": "false",
 }
-_TEXT = r"""('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
-_MAPPED = re.compile(rf"{_TEXT}(?:: |, ){_TEXT}")
-"""A module and its place: `'a': '/b'` from setuptools, `map_module('a', '/b')` from editables."""
 _RENAMED = ".turnkeep-modules"
 
 
@@ -35,7 +32,7 @@ def environment_for(
 
     given = filter(None, inherited.get("PYTHONPATH", "").split(os.pathsep))
     roots = [str((os.path.isabs(each) and in_copy(Path(each))) or each) for each in given]
-    for module, original in _editable(_site_folders(inherited, linked)):
+    for module, original in editable(site_folders(inherited, linked)):
         if (place := in_copy(original)) is None:
             continue
         parts = tuple(module.split(".")) if module else ()
@@ -57,40 +54,3 @@ def environment_for(
     if "CARGO_TARGET_DIR" in inherited or (root / "Cargo.toml").exists():
         variables["CARGO_TARGET_DIR"] = str(copy / root.relative_to(top) / "target")
     return variables
-
-
-def _site_folders(inherited: Mapping[str, str], linked: Iterable[Path]) -> list[Path]:
-    """Of the environments in the tree, and of those that a check would find outside it."""
-    named = (inherited.get(name) for name in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"))
-    on_path = map(os.path.dirname, inherited.get("PATH", "").split(os.pathsep))
-    personal = os.path.join(inherited.get("HOME", ""), ".local")
-    outside = [Path(each) for each in (*named, *on_path, personal) if each and os.path.isabs(each)]
-    found: list[Path] = []
-    for place in dict.fromkeys((*sorted(linked), *outside)):
-        with suppress(OSError):
-            found += sorted(place.glob("lib/p*/site-packages"))
-    return found
-
-
-def _editable(folders: Iterable[Path]) -> Iterator[tuple[str, Path]]:
-    """Each module with its place. A folder on the import path comes with no module."""
-    for folder in folders:
-        for file in sorted(folder.glob("*.pth")):
-            for line in map(str.rstrip, _text(file).splitlines()):
-                if line and not line.startswith(("#", "import ", "import\t")):
-                    place = Path(os.path.normpath(folder / line))
-                    if not place.is_relative_to(folder):
-                        yield "", place
-        for file in sorted(folder.glob("_*editable*.py")):
-            for pair in _MAPPED.findall(_text(file)):
-                with suppress(SyntaxError, ValueError):
-                    module, path = map(ast.literal_eval, pair)
-                    if os.path.isabs(path):
-                        bare = not os.path.exists(path)  # setuptools leaves a module's suffix off.
-                        yield module, Path(f"{path}.py" if bare else path)
-
-
-def _text(file: Path) -> str:
-    with suppress(OSError):
-        return os.fsdecode(file.read_bytes())
-    return ""

@@ -1,11 +1,12 @@
 """The goal's branch as snapshots of fake trees. Changes to one file on both sides conflict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
 from turnkeep.adapters.fakes.tree import FakeTree, Files
 from turnkeep.core.model.goal import GOAL_FILE
 from turnkeep.core.ports.branches import Position, Project, SharedWork, Worktree
+from turnkeep.core.ports.worktrees import Comparison, Prepared, Remains
 
 MARKER = "<<<<<<< "
 
@@ -24,7 +25,10 @@ class FakeBranches:
         self._trees: dict[str, Files] = {}
         self._ahead: dict[str, tuple[Files, Files, Files]] = {}
         """By worktree, while turns ahead are merged in: its files before and after, and HEAD's."""
-        self._prepared: set[str] = set()
+        self.comparison = Comparison()
+        self._prepared: dict[str, Prepared] = {}
+        self._kept: dict[str, tuple[Files, Files]] = {}
+        """By ref: the work, and what it began from."""
 
     def tip(self, goal: str, project: Project) -> str:
         if not self.history:
@@ -55,10 +59,34 @@ class FakeBranches:
         if root not in self._tree.roots:
             self._tree.roots[root] = {}
             self._put(root, tip, self.snapshots[tip])
-        return Worktree(root, root in self._prepared)
+        return Worktree(root, self._prepared.get(root, Prepared()))
 
-    def mark_prepared(self, root: str) -> None:
-        self._prepared.add(root)
+    def fill(self, root: str, source: str, globs: Sequence[str]) -> Sequence[str]:
+        return globs  # A fake tree has no ignored file.
+
+    def mark_prepared(self, root: str, prepared: Prepared) -> None:
+        self._prepared[root] = prepared
+
+    def compare_worktree(self, root: str, source: str) -> Comparison:
+        return self.comparison
+
+    def keep_work(self, goal: str, root: str, paths: Sequence[str]) -> str | None:
+        if (work := self._files(root)) == self._base(root):
+            return None
+        self._kept[ref := f"kept-{len(self._kept)}"] = work, self._base(root)
+        return ref
+
+    def take_up_work(self, goal: str, root: str, ref: str) -> bool:
+        if ref in self._kept and (files := self._files(root)) == self._base(root):
+            work, base = self._kept[ref]
+            self._put(root, self._tree.ancestry[root][-1], _merge(base, work, files))
+        return ref in self._kept
+
+    def find_remains(self, goal: str, root: str, tip: str) -> Remains:
+        return Remains({}, {}, {ref: ref for ref in self._kept})
+
+    def remove_remains(self, root: str, worktrees: Sequence[str], refs: Sequence[str]) -> None:
+        self._kept = {ref: kept for ref, kept in self._kept.items() if ref not in refs}
 
     def catch_up(
         self, goal: str, root: str, tip: str, attempt: str, ahead: SharedWork | None = None

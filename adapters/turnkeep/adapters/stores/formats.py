@@ -22,6 +22,7 @@ NEW_COLUMNS: Sequence[NewColumns] = (
             "last_review": "text",
             "review_rounds": "integer",
             "passed_before_work": "boolean",
+            "set_aside": "json",
         },
         "revisions": {"weakened": "json"},
         "gates": {"amendment": "json"},

@@ -1,24 +1,26 @@
 """The `Branches` port on git."""
 
+import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
 from turnkeep.adapters.home import Home
-from turnkeep.adapters.tree import locks, worktrees
+from turnkeep.adapters.tree import locks, remains, worktrees
 from turnkeep.adapters.tree.commits import find_turn, require_identity, require_repository
 from turnkeep.adapters.tree.git import Git
 from turnkeep.adapters.tree.goal_branch import GoalBranch
 from turnkeep.adapters.tree.local import git_in
 from turnkeep.adapters.tree.merging import Workspace, shared_work, tree_of
-from turnkeep.adapters.tree.names import shown
+from turnkeep.adapters.tree.names import shown, unshown
 from turnkeep.adapters.tree.places import common_dir, find_top, main_root
 from turnkeep.adapters.tree.refs import descends
 from turnkeep.core.base.problem import Damaged
 from turnkeep.core.model.ids import branch_name
 from turnkeep.core.ports.branches import Position, Project, SharedWork, Worktree
+from turnkeep.core.ports.worktrees import Comparison, Prepared, Remains
 
 
 @contextmanager
@@ -71,11 +73,39 @@ class GitBranches:
             require_identity(git)
             worktrees.ensure(git, place, tip)
             root.mkdir(parents=True, exist_ok=True)
-            return Worktree(str(root), worktrees.is_marked(place, worktrees.PREPARED))
+            return Worktree(str(root), worktrees.read_prepared(place))
 
     @_explained()
-    def mark_prepared(self, root: str) -> None:
-        worktrees.mark(self._worktree(root), worktrees.PREPARED)
+    def fill(self, root: str, source: str, globs: Sequence[str]) -> Sequence[str]:
+        git = Git(self._worktree(root), self._environment)
+        return worktrees.fill(git, self._git(source), globs, self._home.path)
+
+    @_explained()
+    def mark_prepared(self, root: str, prepared: Prepared) -> None:
+        worktrees.mark(self._worktree(root), worktrees.PREPARED, json.dumps(prepared))
+
+    @_explained()
+    def compare_worktree(self, root: str, source: str) -> Comparison:
+        return worktrees.compare(Path(root), self._git(source))
+
+    def keep_work(self, goal: str, root: str, paths: Sequence[str]) -> str | None:
+        with self._workspace(goal, root) as workspace:
+            return workspace.keep([os.path.join(root, unshown(path)) for path in paths])
+
+    def take_up_work(self, goal: str, root: str, ref: str) -> bool:
+        with self._workspace(goal, root) as workspace:
+            return workspace.take_up(ref)
+
+    @_explained()
+    def find_remains(self, goal: str, root: str, tip: str) -> Remains:
+        git = self._git(root)
+        if (top := git.top()) is None:
+            return Remains({}, {}, {})
+        return remains.find(git.at(top), goal, self._home.worktrees(goal), tip)
+
+    def remove_remains(self, root: str, worktrees: Sequence[str], refs: Sequence[str]) -> None:
+        with self._repository(Project(root)) as git:
+            remains.remove(git, worktrees, refs)
 
     def catch_up(
         self, goal: str, root: str, tip: str, attempt: str, ahead: SharedWork | None = None

@@ -17,7 +17,7 @@ from turnkeep.adapters.tree.locks import writing
 from turnkeep.adapters.tree.names import shell_word, shown, unshown
 from turnkeep.adapters.tree.places import common_dir, find_top, git_dir, prefix_of
 from turnkeep.adapters.tree.refs import is_published
-from turnkeep.adapters.tree.scope import outsiders
+from turnkeep.adapters.tree.scope import copied_files, outsiders
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.ports.commits import Committed
 from turnkeep.core.ports.tree import TURN_TRAILER
@@ -138,7 +138,8 @@ def commit_turns(
             # Staging comes first, so that the index agrees with the commit wherever a crash falls.
             _patiently(directory, lambda: stage(git, ours))
             try:
-                changed = _commit(git, directory, ours, found.keys() - ours.keys(), text, amend)
+                others = {*found, *copied_files(top)} - ours.keys()
+                changed = _commit(git, directory, ours, others, text, amend)
             finally:  # A hook may have reformatted what was staged, or refused it.
                 _patiently(directory, lambda: _unstage(git, None, ours.__contains__))
         except BadInput as refusal:

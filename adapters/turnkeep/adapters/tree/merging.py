@@ -4,19 +4,21 @@ import json
 import os
 import re
 from base64 import b64decode, b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from turnkeep.adapters.durable import publish
+from turnkeep.adapters.tree import copied, submodules
 from turnkeep.adapters.tree.commits import MERGE_JOURNAL, stage, status
 from turnkeep.adapters.tree.contents import EXECUTABLE, FILE, mode_of
-from turnkeep.adapters.tree.git import Git, records
+from turnkeep.adapters.tree.git import Git, records, terminated
 from turnkeep.adapters.tree.locks import writing
 from turnkeep.adapters.tree.places import git_dir
 from turnkeep.adapters.tree.refs import descends, set_ref
 from turnkeep.adapters.tree.scope import TOOL_CACHES, is_cache
+from turnkeep.core.model.ids import branch_name
 from turnkeep.core.ports.branches import SharedWork
 
 _MARKER = re.compile(rb"(<{7,}|>{7,}) ")
@@ -140,29 +142,61 @@ class Workspace:
         self._write_journal(Journal(undo=commit))
         self._point_at(commit)
         self._git.run("reset", "--quiet", "--hard", "--no-recurse-submodules", commit)
+        submodules.follow(self._git)
         self._write_journal(Journal())
 
     def _commit(self, tree: str, parent: str) -> str:
         return self._git.line("commit-tree", "-p", parent, "-m", "Work that has not joined", tree)
 
+    def keep(self, paths: Sequence[str]) -> str | None:
+        """As `start_afresh` would, but only these paths, and with no change to a file."""
+        index = self._directory / "turnkeep-index"
+        self._git.run("read-tree", "HEAD", index=index)
+        update, private = ("update-index", "-z"), copied.withdraw(self._git, self._goal)
+        self._git.run(*update, "--force-remove", "--stdin", stdin=terminated(private), index=index)
+        options = ("--add", "--remove", "--replace", "--stdin")
+        self._git.run(*update, *options, stdin=terminated(paths), index=index)
+        tree = self._git.run("write-tree", index=index).strip()
+        head, before = self._git.run("rev-parse", "HEAD", "HEAD^{tree}").split()
+        work = head if tree == before else self._commit(tree, head)
+        index.unlink()
+        joined = descends(self._git, f"refs/heads/{branch_name(self._goal)}", work)
+        return None if joined else self._set_aside(work)
+
+    def take_up(self, ref: str) -> bool:
+        if (work := self._git.commit_at(ref)) is None:
+            return False
+        self._go_back(self._read_journal())
+        if (head := self._snapshot()) == self._git.commit_at("HEAD"):
+            self._write_journal(Journal(undo=head))
+            conflicts = self._merge(work)
+            self._point_at(head)
+            self._write_journal(Journal(conflicts=conflicts))
+        return True
+
+    def _set_aside(self, work: str) -> str:
+        # Named by content, so that a repeat makes no second ref.
+        tree = tree_of(self._git, work)
+        set_ref(self._git, ref := f"refs/turnkeep/aside/{self._goal}/{tree[:16]}", work)
+        return ref
+
     def _replace_with(self, commit: str) -> str | None:
-        work, ref = self._snapshot(), None
-        if not descends(self._git, commit, work):
-            # Named by content, so that a repeat makes no second ref.
-            tree = self._git.line("rev-parse", f"{work}^{{tree}}")
-            ref = f"refs/turnkeep/aside/{self._goal}/{tree[:16]}"
-            set_ref(self._git, ref, work)
+        work = self._snapshot()
+        ref = None if descends(self._git, commit, work) else self._set_aside(work)
         self._write_journal(Journal(undo=commit))
         self._point_at(work)
         self._git.run("reset", "--quiet", "--hard", "--no-recurse-submodules", commit)
-        self._git.run("clean", "-fdq", *(f"--exclude={name}" for name in TOOL_CACHES))
+        spared = (*TOOL_CACHES, *copied.unignored(self._git))
+        self._git.run("clean", "-fdq", *(f"--exclude={name}" for name in spared))
+        submodules.follow(self._git, stash=True)
         self._write_journal(Journal())
         return ref
 
     def _snapshot(self) -> str:
         """A commit of all that is here, on top of HEAD. It runs no hook and joins no branch."""
+        private = copied.withdraw(self._git, self._goal)
         head, before = self._git.run("rev-parse", "HEAD", "HEAD^{tree}").split()
-        found = status(self._git)
+        found = {path: letter for path, letter in status(self._git).items() if path not in private}
         stage(
             self._git,
             {path: found[path] for path in found if found[path] != "?" or not is_cache(path)},
@@ -185,12 +219,14 @@ class Workspace:
             *settings, "merge", *options, *how, "--allow-unrelated-histories", tip
         )
         if answer.status == 0:
+            submodules.follow(self._git)
             return ()
         unmerged = records(self._git.run("ls-files", "-z", "--unmerged"))
         conflicts = sorted({record.partition("\t")[2] for record in unmerged})
         if not conflicts:
             raise self._git.refusal(answer)
         stage(self._git, dict.fromkeys(conflicts, "U"))
+        submodules.follow(self._git)
         return tuple(conflicts)
 
     def _has_markers(self, path: str) -> bool:

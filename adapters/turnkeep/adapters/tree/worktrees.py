@@ -1,18 +1,28 @@
-"""Making a worker's worktree, and finding it again."""
+"""Making a worker's worktree, giving it what the person's tree has, and finding it again."""
 
+import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from turnkeep.adapters.durable import publish
 from turnkeep.adapters.home import make_private_folder
-from turnkeep.adapters.tree.git import Git
+from turnkeep.adapters.tree import copied, environments, submodules
+from turnkeep.adapters.tree.commits import require_repository
+from turnkeep.adapters.tree.git import Git, records
 from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.places import common_dir, git_dir, is_top
+from turnkeep.adapters.tree.scope import is_cache, is_dependency
 from turnkeep.core.base.problem import Refused
+from turnkeep.core.model.goal import GOAL_FILE
+from turnkeep.core.ports.worktrees import Comparison, Prepared
 
 # Files in the worktree's own git directory.
 COMPLETE = "turnkeep-complete"
 PREPARED = "turnkeep-prepared"
+_SPARSE_PATTERNS = "info/sparse-checkout"
+
+_SPARSE = "core.sparseCheckout"
 
 
 def ensure(git: Git, place: Path, tip: str) -> None:
@@ -34,9 +44,42 @@ def ensure(git: Git, place: Path, tip: str) -> None:
     mark(place, COMPLETE)
 
 
+def fill(git: Git, source: Git, globs: Sequence[str], home: Path) -> list[str]:
+    top = require_repository(source)
+    # Git hands the person's sparse checkout on, and would then commit nothing outside it.
+    if is_marked(git.folder, _SPARSE_PATTERNS) and git.ask("config", "--bool", _SPARSE) == "true":
+        git.run("sparse-checkout", "disable")
+    submodules.clone(git, top)
+    paths, unmatched = copied.choose(source, top, globs, home)
+    copied.bring(git, top, paths)
+    return unmatched
+
+
+def compare(root: Path, source: Git) -> Comparison:
+    def own(*listing: str) -> list[str]:
+        found = records(source.run(*listing, "--directory", "--no-empty-directory"))
+        paths = (path.removesuffix("/") for path in found if path != GOAL_FILE)
+        return [path for path in paths if is_dependency(path) or not is_cache(path)]
+
+    ignored = own(*copied.IGNORED)
+    loading = environments.leading_to(require_repository(source), root, source.environment)
+    return Comparison(
+        bool(ignored or own("ls-files", "-z", "--others", "--exclude-standard")),
+        [shown(path) for path in ignored if not os.path.lexists(root / path)],
+        [shown(str(place).removeprefix(f"{root}/")) for place in loading],
+    )
+
+
+def read_prepared(place: Path) -> Prepared:
+    content = (
+        ((git_dir(place) or place) / PREPARED).read_bytes() if is_marked(place, PREPARED) else b""
+    )
+    return Prepared(*json.loads(content or "[]"))
+
+
 def is_marked(place: Path, name: str) -> bool:
     return (directory := git_dir(place)) is not None and (directory / name).exists()
 
 
-def mark(place: Path, name: str) -> None:
-    publish((git_dir(place) or place) / name, b"", replace=True)
+def mark(place: Path, name: str, content: str = "") -> None:
+    publish((git_dir(place) or place) / name, content.encode(), replace=True)

@@ -93,7 +93,7 @@ def plan(session: Session, yes: bool, **given: Any) -> int:
     metavar="N",
     help="Checks at once on this machine.",
 )
-@click.option("--setup", metavar="COMMAND", help="Prepares each worker's new worktree.")
+@click.option("--setup", metavar="COMMAND", help="Prepares each worker's worktree.")
 @click.option("--remote", metavar="NAME", help="The git remote for workers' work, or for --pr.")
 @click.option("--branch", metavar="NAME", help="The branch there; by default turnkeep/GOAL.")
 @click.option("--pr", is_flag=True, help="Open or update the pull request at the end.")

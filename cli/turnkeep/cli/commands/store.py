@@ -5,6 +5,7 @@ import click
 from turnkeep.cli.session import FILE, Session, command
 from turnkeep.core.admin.storage.collecting import collect
 from turnkeep.core.admin.storage.exporting import export_goal
+from turnkeep.core.admin.storage.old_worktrees import remove_worktrees
 from turnkeep.core.admin.storage.restoring import check_export, restore_goal
 from turnkeep.core.base.text import counted
 from turnkeep.core.base.times import parse_duration
@@ -17,6 +18,8 @@ _NOUNS = {
     "documents": "delivered document",
     "logs": "log file",
     "checkpoints": "checkpoint",
+    "worktrees": "worktree",
+    "refs": "ref",
 }
 
 
@@ -64,19 +67,24 @@ def import_(session: Session, file: str) -> None:
     help="How long ago a turn must have settled. 0s means every settled turn.",
 )
 def gc(session: Session, older_than: str) -> None:
-    """Remove old turns' captures, documents, logs and checkpoints, and stray files."""
+    """Remove old turns' captures, documents, logs and checkpoints, and stray files.
+
+    Once the goal is proved, its workers' worktrees and refs go too.
+    """
     age, caller = parse_duration(older_than), session.caller
     twins = (
         {} if session.wiring.is_shared else session.interpreter.perform(ReadOtherHeads(caller.goal))
     )
     removed = session.perform(collect(caller, age, next(iter(twins.values()), None)))
+    of_workers, warnings = session.perform(remove_worktrees(caller, age))
+    removed |= of_workers
     verb = "Would remove" if session.dry_run else "Removed"
     lines = [
         f"{verb} {counted(files, _NOUNS[kind])} ({size:,} bytes)."
         for kind, (files, size) in removed.items()
         if files
     ] or [f"Nothing to remove. Turns that settled within {older_than} keep their files."]
-    warnings = [f"The {name} store has this goal too; what it may need stays." for name in twins]
+    warnings += [f"The {name} store has this goal too; what it may need stays." for name in twins]
     amounts = {kind: amount._asdict() for kind, amount in removed.items()}
     session.emit(
         {"goal": caller.goal, "removed": amounts, "warnings": warnings},

@@ -27,6 +27,7 @@ from turnkeep.core.turn.workers import (
     overall_end,
     run_worker,
 )
+from turnkeep.core.turn.worktree_trial import try_worktree
 from turnkeep.interpreter.live import Interpreter
 
 # Ctrl-C reaches the whole process group, and would print a traceback in a worker that is starting.
@@ -52,6 +53,8 @@ def run_workers(session: Session, asked: WorkerOptions, options: RunOptions) -> 
     assignments = [
         each._replace(options=each.options._replace(hosts=hosts)) for each in assignments
     ]
+    if end := session.perform(try_worktree(assignments[0])):
+        return end
     processes: list[subprocess.Popen[bytes]] = []
     lines: dict[Connection, Assignment] = {}
     try:

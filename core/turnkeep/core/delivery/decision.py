@@ -74,6 +74,8 @@ def build_decision(goal: str, summary: Summary, verdict: Verdict) -> Steps[Decis
         "answers": [answer for each in (effort, whole_goal) if each for answer in each.answers],
         "measurements": (yield from _measurements(summary)) if works else {},
     }
+    if work["todo"] and summary.worker and (ref := (head.set_aside or {}).get(verdict.work or "")):
+        work["todo"]["set_aside"] = ref
     decision: Decision = {
         "format": FORMAT,
         "decision": verdict.decision,

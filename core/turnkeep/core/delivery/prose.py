@@ -17,6 +17,10 @@ REPLAN = (
     "This work has stalled. Do not repeat what was tried. Take another approach, or split the "
     "work into smaller todos. If neither can succeed, report `blocked` with a question."
 )
+_BEGUN = (
+    "An earlier turn began this. `git status` shows what there is of its work, merged with what "
+    "has joined since. Go on from there, and resolve any conflict markers."
+)
 
 
 def brief_text(brief: Brief) -> str:
@@ -65,6 +69,8 @@ def _work(brief: Brief) -> Iterator[str]:
     lines.append(_bullets(todo.get("criteria", [])))
     if "check" in todo:
         lines.append(f"Its check: {todo['check']}")
+    if "set_aside" in todo:
+        lines.append(_BEGUN)
     yield "\n".join(filter(None, lines))
     if "replan" in brief:
         tried = [_failed_turn(each) for each in brief["replan"]]

@@ -58,6 +58,8 @@ class StatedTodo(TypedDict):
     check: NotRequired[str | None]
     outcome: NotRequired[str | None]
     by_agent: NotRequired[bool]
+    set_aside: NotRequired[str]
+    """The ref of earlier work on it, which the turn starts from."""
 
 
 class Measured(TypedDict):

@@ -68,6 +68,13 @@ class ProofRules:
 
 
 @frozen
+class WorkerRules:
+    setup: str | None = None
+    copy: tuple[str, ...] = ()
+    """Globs of ignored files that each worktree gets, and no commit does."""
+
+
+@frozen
 class Prices:
     """Dollars for a million tokens."""
 
@@ -169,6 +176,7 @@ class Terms:
     proof: ProofRules = ProofRules()
     fallbacks: tuple[Fallback, ...] = ()
     review: ReviewRules | None = None
+    workers: WorkerRules = WorkerRules()
 
     @property
     def exam_is_fixed(self) -> bool:

@@ -143,6 +143,8 @@ class Head(Record):
     """The reviews since one last cleared the goal, or a person last answered about one."""
     passed_before_work: bool | None = None
     """Whether the checks all passed when they were first run, and none has failed since."""
+    set_aside: dict[str, str] | None = None
+    """By work that a gate or a wait stopped, the ref that its next turn starts from."""
 
     @property
     def key(self) -> str:

@@ -15,6 +15,7 @@ from typing import NamedTuple, Protocol
 
 from turnkeep.core.base.program import Action, Query
 from turnkeep.core.base.value import frozen
+from turnkeep.core.ports.worktrees import Prepared, Worktrees
 
 
 class Remote(NamedTuple):
@@ -32,7 +33,7 @@ class Project(NamedTuple):
 class Worktree(NamedTuple):
     root: str
     """The project's root in it."""
-    prepared: bool
+    prepared: Prepared = Prepared()
 
 
 class Position(NamedTuple):
@@ -97,13 +98,6 @@ class OpenWorktree(Action[Worktree]):
 
 
 @frozen
-class MarkPrepared(Action[None]):
-    """Note that the person's set-up command has succeeded there."""
-
-    root: str
-
-
-@frozen
 class CatchUp(Action[tuple[str, ...]]):
     """Merge `tip` into the worktree, leaving all of the worker's work as changes on top of it.
 
@@ -164,7 +158,7 @@ class ReleaseLock(Action[None]):
     pass
 
 
-class Branches(Protocol):
+class Branches(Worktrees, Protocol):
     """One for each worker. Raises `BadInput` when git or the remote refuses."""
 
     def tip(self, goal: str, project: Project) -> str: ...
@@ -178,8 +172,6 @@ class Branches(Protocol):
     def compare_head(self, goal: str, root: str, commit: str) -> Position: ...
 
     def open_worktree(self, goal: str, project: Project, agent: str, tip: str) -> Worktree: ...
-
-    def mark_prepared(self, root: str) -> None: ...
 
     def catch_up(
         self, goal: str, root: str, tip: str, attempt: str, ahead: SharedWork | None = None

@@ -7,6 +7,7 @@ from turnkeep.core.base.value import frozen
 from turnkeep.core.model.repository import RepositoryStart, Survey
 
 BRIEFLY = "briefly"
+BY_CHECKS = "checks"
 
 
 class Committed(NamedTuple):

@@ -180,6 +180,10 @@ def _record(
     yield from close(txn, terms, submission.turn, lease, end)
     if broken_check:
         yield from ask_about_check(txn, terms, submission.turn, broken_check)
+    if lease.todo in (txn.head.set_aside or ()):
+        from turnkeep.core.turn.set_aside import forget_unless_held
+
+        yield from forget_unless_held(txn, lease.todo, end.result)
     yield from _record_proof(txn, terms, assessment)
     if assessment.then is not None:
         yield from assessment.then(txn)

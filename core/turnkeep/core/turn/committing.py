@@ -12,7 +12,7 @@ from returns.result import Failure, Result, Success
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import excerpt
-from turnkeep.core.model.agents import AgentState
+from turnkeep.core.model.agents import AgentState, Worker
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.repository import OwedCommit, PersonsFiles, States, Survey
 from turnkeep.core.model.turns import PASSING_RESULTS, Turn
@@ -20,6 +20,7 @@ from turnkeep.core.ports.commits import Commit, Committed, SurveyRepository, Tak
 from turnkeep.core.ports.ledger import Read
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules import repository_faults as faults
+from turnkeep.core.rules.checks import could_not_start
 from turnkeep.core.rules.commit_message import commit_message, title_of
 from turnkeep.core.rules.ownership import NOT_YET, Sorted, sort_changes, written_by_checks
 from turnkeep.core.turn import leftovers
@@ -86,7 +87,7 @@ class Committer:
             if isinstance(outcome, Success):
                 return self._accepted(submission, assessment, survey, outcome.unwrap())
             assessment = _failed(assessment, outcome.failure())
-        yield from self._leave_uncommitted(submission, survey)
+        yield from self._leave_uncommitted(submission, survey, assessment.end.failure)
         return assessment
 
     def _sorted(self, submission: Submission, survey: Survey) -> Sorted:
@@ -138,13 +139,22 @@ class Committer:
             assessment = assessment._replace(exam_changes=None)  # The proof is of a clean tip.
         return assessment._replace(end=assessment.end._replace(commit=made.commit))
 
-    def _leave_uncommitted(self, submission: Submission, survey: Survey) -> Steps[None]:
+    def _leave_uncommitted(
+        self, submission: Submission, survey: Survey, failure: Finding | None
+    ) -> Steps[None]:
         if self._unchecked_commit and not self._for_worker:
             yield from TakeBackCommit(self._root, self._unchecked_commit)
         if self._rewrites:
             survey = yield from SurveyRepository(self._root, self._start)
         news = PersonsFiles(by_checks=self._by_checks, unaccepted=leftovers.unaccepted(survey))
-        yield from leftovers.remember(self._turn, survey, self._sorted(submission, survey), news)
+        found = self._sorted(submission, survey)
+        yield from leftovers.remember(self._turn, survey, found, news)
+        last = submission.lease.attempts + 1 >= submission.revision.terms.turn.attempts
+        may_close = failure is None or last or could_not_start(failure)
+        if may_close and (yield from Read(Worker, self._turn.agent)):
+            from turnkeep.core.turn.set_aside import keep_work
+
+            yield from keep_work(self._turn, self._root, found.work)
 
     def _message(self, submission: Submission) -> str:
         turn, todo, claim = self._turn, submission.todo, submission.claim

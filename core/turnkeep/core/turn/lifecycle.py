@@ -81,7 +81,13 @@ def admit(
             return reserved
         return (yield from capture(txn, caller, reserved, deliver))
 
-    return (yield from transact(at_once))
+    admission = yield from transact(at_once)
+    opened, set_aside = admission.opened, admission.summary.head.set_aside or {}
+    if opened and seen.worker and (ref := set_aside.get(opened.lease.todo)):
+        from turnkeep.core.turn.set_aside import take_up_work
+
+        yield from take_up_work(opened, caller.root, ref)
+    return admission
 
 
 def judge_claim(

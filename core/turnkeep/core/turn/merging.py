@@ -46,7 +46,7 @@ from turnkeep.core.ports.branches import (
     TreeOf,
 )
 from turnkeep.core.ports.clock import Now
-from turnkeep.core.ports.commits import PutBack, SetAside, SurveyRepository
+from turnkeep.core.ports.commits import BY_CHECKS, PutBack, SetAside, SurveyRepository
 from turnkeep.core.ports.ledger import Read, Scan, Write
 from turnkeep.core.ports.listener import Announce
 from turnkeep.core.ports.tree import Fingerprint
@@ -297,10 +297,14 @@ def move_to_tip(summary: Summary) -> Steps[Summary]:
 
     The tip is read after the summary, so it holds every todo that the summary counts as done.
     """
-    worker = summary.worker
-    assert worker is not None
     if summary.own_turn or (summary.open_todos and decide(summary).decision != "run"):
         return summary
+    return (yield from start_afresh(summary))
+
+
+def start_afresh(summary: Summary) -> Steps[Summary]:
+    worker = summary.worker
+    assert worker is not None
     tip = yield from ReadTip(project_of(worker))
     yield from _clear_left_out(summary, worker.root)
     aside = yield from StartAfresh(worker.root, tip)
@@ -323,7 +327,7 @@ def _clear_left_out(summary: Summary, root: str) -> Steps[None]:
     found = sort_changes(survey, start, by_checks, summary.terms.turn.commit_allow)
     new = [path for path in found.reasons if _is_new_file(survey, path)]
     if written := tuple(path for path in new if found.reasons[path] == BY_CHECK):
-        yield from SetAside(root, written, "checks")
+        yield from SetAside(root, written, BY_CHECKS)
     if left := tuple(path for path in new if found.reasons[path] != BY_CHECK):
         folder = yield from SetAside(root, left, turn.turn)
         text = f"What was left out of the commit is kept in {folder}."

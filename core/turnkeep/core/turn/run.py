@@ -1,7 +1,8 @@
 """`run`: turn after turn, until the goal is proved or cannot go on without a person."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from returns.result import Success
 
@@ -29,6 +30,8 @@ from turnkeep.core.turn.notifying import send_notices
 from turnkeep.core.turn.progress import Announcer, sleep_until_news
 from turnkeep.core.turn.settlement import Settlement, precheck
 
+BeforeTurn: TypeAlias = Callable[[], Steps[None]] | None
+
 
 class RunEnd(NamedTuple):
     exit: Exit
@@ -37,7 +40,7 @@ class RunEnd(NamedTuple):
 
 
 @program
-def run_goal(caller: Caller, options: RunOptions) -> Steps[RunEnd]:
+def run_goal(caller: Caller, options: RunOptions, before_turn: BeforeTurn = None) -> Steps[RunEnd]:
     caller = caller._replace(is_run=True)
     announcer = Announcer(caller.agent, (yield from read_head()).events)
     yield from become_only_run(caller)
@@ -47,7 +50,7 @@ def run_goal(caller: Caller, options: RunOptions) -> Steps[RunEnd]:
     if recovered is not None and options.once:
         end = yield from _after_one_turn(caller, recovered)
     else:
-        end = yield from _loop(caller, options, announcer)
+        end = yield from _loop(caller, options, announcer, before_turn)
     yield from announcer.catch_up()
     return end
 
@@ -88,9 +91,13 @@ def _recover(caller: Caller) -> Steps[Settlement | None]:
     return (yield from settle(agent_state.last_turn))
 
 
-def _loop(caller: Caller, options: RunOptions, announcer: Announcer) -> Steps[RunEnd]:
+def _loop(
+    caller: Caller, options: RunOptions, announcer: Announcer, before_turn: BeforeTurn
+) -> Steps[RunEnd]:
     driver, announced = Driver(caller, options, announcer), None
     while True:
+        if before_turn:
+            yield from before_turn()
         yield from Announce({"event": "progress", "agent": caller.agent, "lines": ["Deciding."]})
         taken = yield from run_turn(caller, driver)
         if isinstance(taken, Success):

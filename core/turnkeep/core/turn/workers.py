@@ -11,8 +11,9 @@ from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import BadInput, Exit
 from turnkeep.core.base.program import Steps, program, unwrapped
 from turnkeep.core.base.text import counted, ending, excerpt
+from turnkeep.core.base.times import show_duration
 from turnkeep.core.ledger.lookups import current_revision, read_head
-from turnkeep.core.ledger.summary import clone_of
+from turnkeep.core.ledger.summary import clone_of, read_summary
 from turnkeep.core.ledger.transaction import Transaction, amend, transact
 from turnkeep.core.model.agents import AgentState, Worker
 from turnkeep.core.model.caller import Caller
@@ -22,17 +23,19 @@ from turnkeep.core.model.turns import Lease
 from turnkeep.core.ports.branches import (
     AdvanceBranch,
     CompareHead,
-    MarkPrepared,
     OpenWorktree,
     Project,
     ReadTip,
     Remote,
+    Worktree,
 )
 from turnkeep.core.ports.ledger import Read, Scan, Write
 from turnkeep.core.ports.listener import Announce
 from turnkeep.core.ports.shell import RunCheck
 from turnkeep.core.ports.tree import Uncommitted
+from turnkeep.core.ports.worktrees import FillWorktree, MarkPrepared, Prepared
 from turnkeep.core.turn.host.work import RunOptions
+from turnkeep.core.turn.merging import start_afresh
 from turnkeep.core.turn.progress import Announcer
 from turnkeep.core.turn.run import RunEnd, become_only_run, run_goal
 
@@ -97,22 +100,43 @@ def assign_workers(
 @program
 def run_worker(assignment: Assignment) -> Steps[RunEnd]:
     """One worker's whole run."""
+    revision = (yield from read_head()).revision
     caller = yield from unwrapped(prepare_worker(assignment))
-    return (yield from unwrapped(run_goal(caller, assignment.options)))
+
+    def follow_goal() -> Steps[None]:
+        nonlocal revision
+        if revision != (now := (yield from read_head()).revision):
+            revision = now
+            yield from prepare_worktree(assignment)
+
+    return (yield from unwrapped(run_goal(caller, assignment.options, follow_goal)))
 
 
 @program
 def prepare_worker(assignment: Assignment) -> Steps[Caller]:
     """Give the worker a prepared worktree. The answer is the worker as a caller there."""
+    yield from become_only_run(assignment.caller)
+    worktree, _ = yield from prepare_worktree(assignment)
+    return assignment.caller._replace(root=worktree.root)
+
+
+def prepare_worktree(assignment: Assignment) -> Steps[tuple[Worktree, Sequence[str]]]:
+    """Also gives the globs of `copy` that match nothing."""
     caller, project = assignment.caller, assignment.project
-    yield from become_only_run(caller)
     worktree = yield from OpenWorktree(project, caller.agent, (yield from ReadTip(project)))
-    caller = caller._replace(root=worktree.root)
-    if assignment.setup is not None and not worktree.prepared:
-        yield from _set_up(caller, assignment.setup)
-    worker = Worker(caller.agent, caller.root, _listed(project.remote), caller.parallel_checks)
+    worker = Worker(caller.agent, worktree.root, _listed(project.remote), caller.parallel_checks)
     yield from transact(partial(_record_worker, worker))
-    return caller
+    summary = yield from read_summary(caller)
+    rules = summary.terms.workers
+    setup = rules.setup if assignment.setup is None else assignment.setup
+    due = setup not in (None, worktree.prepared.setup)
+    if due and not summary.own_turn:  # The command may need what has been committed since.
+        yield from start_afresh(summary)
+    unmatched = yield from FillWorktree(worker.root, project.root, rules.copy)
+    if setup is not None and due:
+        yield from _set_up(worker, setup, summary.terms.turn.check_timeout)
+        worktree = worktree._replace(prepared=Prepared(setup))
+    return worktree, unmatched or ()
 
 
 def overall_end(ends: Sequence[tuple[Assignment, RunEnd]]) -> RunEnd:
@@ -175,18 +199,20 @@ def _listed(remote: Remote | None) -> list[str] | None:
     return None if remote is None else list(remote)
 
 
-def _set_up(caller: Caller, command: str) -> Steps[None]:
-    yield from Announce({"event": "progress", "agent": caller.agent, "lines": ["Setting up."]})
-    timeout = (yield from current_revision((yield from read_head()))).terms.turn.check_timeout
-    run = yield from RunCheck(command, caller.root, timeout, "setup", caller.agent)
+def _set_up(worker: Worker, command: str, timeout: float) -> Steps[None]:
+    yield from Announce({"event": "progress", "agent": worker.agent, "lines": ["Setting up."]})
+    yield from MarkPrepared(worker.root, Prepared())  # A failure may spoil what the last one made.
+    run = yield from RunCheck(command, worker.root, timeout, "setup", worker.agent)
     if run.status != 0:
-        how = "timed out" if run.status is None else f"failed (exit {run.status})"
+        how = f"failed (exit {run.status})"
+        if run.status is None:
+            how = f"timed out after {show_duration(timeout)}, which is turn.check_timeout,"
         raise BadInput(
             "setup_failed",
-            f"The set-up command {how} in {caller.root}.\n{ending(run.tail, 2000)}".strip(),
+            f"The set-up command {how} in {worker.root}.\n{ending(run.tail, 2000)}".strip(),
             "Put that right, then run the same command again.",
         )
-    yield from MarkPrepared(caller.root)
+    yield from MarkPrepared(worker.root, Prepared(command))
 
 
 def _record_worker(worker: Worker, txn: Transaction) -> Steps[None]:

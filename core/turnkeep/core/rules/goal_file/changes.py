@@ -148,8 +148,9 @@ def _keys(prefix: str, old: Any, new: Any) -> Iterator[Change]:
             yield from _keys(f"{prefix}{key}.", was, now)
         else:
             lifts_a_limit = prefix.startswith("budget.") and now is None
-            weakens = _WEAKENS[key](was, now) if key in _WEAKENS else lifts_a_limit
-            show = _in_full if isinstance(old, HostChoice) else _shown
+            judged = key in _WEAKENS and prefix != "workers."
+            weakens = _WEAKENS[key](was, now) if judged else lifts_a_limit
+            show = _in_full if isinstance(old, HostChoice) or prefix == "workers." else _shown
             shown = f"{show(was, field.type)} -> {show(now, field.type)}"
             yield Change(f"{prefix}{key}: {shown}", weakens)
 

@@ -20,6 +20,7 @@ from turnkeep.core.model.goal import (
     ReviewRules,
     TurnRules,
     Window,
+    WorkerRules,
 )
 from turnkeep.core.rules.commit_message import PLACEHOLDERS, is_template
 from turnkeep.core.rules.left_out import is_glob
@@ -41,6 +42,7 @@ class GoalFile:
     fallback: tuple[Fallback, ...] = ()
     proof: ProofRules = field(factory=ProofRules)
     review: ReviewRules | None = None
+    workers: WorkerRules = field(factory=WorkerRules)
     todo: tuple[PlannedTodo, ...] = ()
 
 
@@ -63,6 +65,11 @@ def _is_regular_expression(text: str) -> bool:
     except (re.error, OverflowError, RecursionError):
         return False
     return True
+
+
+def _is_glob_in_project(text: str) -> bool:
+    glob = text.strip().removeprefix("!")
+    return is_glob(text) and not glob.startswith(("/", "~", "$")) and ".." not in glob.split("/")
 
 
 _HOSTS = (HostChoice, Fallback, ReviewRules)
@@ -92,6 +99,7 @@ NOT_BLANK: dict[type, tuple[str, ...]] = {
     Outcome: ("check", "held_out"),
     ProofRules: ("exam_files", "junit", "setup"),
     PlannedTodo: ("title", "check"),
+    WorkerRules: ("setup", "copy"),
     TurnRules: ("commit_message", "commit_allow"),
 }
 
@@ -102,6 +110,7 @@ NO_NUL: dict[type, tuple[str, ...]] = {
     Outcome: ("check", "held_out"),
     ProofRules: ("exam_files", "junit", "setup"),
     PlannedTodo: ("check",),
+    WorkerRules: ("setup", "copy"),
     TurnRules: ("commit_message", "commit_allow"),
 }
 
@@ -113,6 +122,9 @@ FORMS: dict[type, dict[str, tuple[Callable[[str], bool], str]]] = {
             f"text with no other placeholder than {', '.join(f'{{{n}}}' for n in PLACEHOLDERS)}",
         ),
         "commit_allow": (is_glob, 'globs as in .gitignore, such as "fixtures/*.pem"'),
+    },
+    WorkerRules: {
+        "copy": (_is_glob_in_project, 'globs that stay inside the project, such as "./.env"'),
     },
     **{
         table: {"busy": (_is_regular_expression, 'a regular expression, such as "429|busy"')}

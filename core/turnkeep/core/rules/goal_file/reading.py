@@ -40,6 +40,7 @@ def parse_goal(content: bytes) -> Proposal:
         proof=stated.proof,
         fallbacks=stated.fallback,
         review=stated.review,
+        workers=stated.workers,
     )
     if stated.id is not None:
         require_goal_id(stated.id)
