@@ -31,6 +31,14 @@ class Worker:
     def catch_up(self, attempt="1"):
         return self.branches.catch_up(GOAL, self.folder.root, self.tip(), attempt)
 
+    def merge_ahead(self, ahead):
+        return self.branches.catch_up(GOAL, self.folder.root, self.tip(), "1", ahead)
+
+    def share(self, files, *, packed=False):
+        self.folder.write(files)
+        self.catch_up()
+        return self.branches.share_work(self.folder.root, self.tip() if packed else None)
+
     def start_afresh(self):
         return self.branches.start_afresh(GOAL, self.folder.root, self.tip())
 
@@ -189,6 +197,56 @@ def test_a_failure_after_any_git_command_loses_nothing_and_joins_once(repo, home
             break
     assert step > 20
     assert len(history(repo)) == 1 + 2 * (step + 1)
+
+
+def test_a_turn_ahead_that_joins_is_not_merged_again(pair, repo):
+    one, two = pair
+    ahead = one.share({"a": "1"})
+    two.folder.write({"b": "2"})
+    assert two.merge_ahead(ahead) == ()
+    assert two.folder.sh("git status --porcelain; cat a") == "A  b\n1"
+    one.join("t1")
+    two.join("t2")
+    assert history(repo)[1:] == ["t1", "t2"]
+    assert repo.sh(f"git show --format= --name-only {BRANCH}") == "b"
+
+
+@pytest.mark.parametrize("edits", [{}, {"b": "edited", "c": "new"}])
+def test_one_that_does_not_is_taken_out_with_none_of_the_workers_own_work(pair, repo, edits):
+    one, two = pair
+    own = {"b": "2", "same": "both wrote this"}
+    two.folder.write(own)
+    two.merge_ahead(one.share({"a": "1", "same": own["same"]}))
+    two.join("t2", edits)
+    names = repo.sh(f"git show --format= --name-only {BRANCH}").split()
+    assert {name: repo.sh(f"git show {BRANCH}:{name}") for name in names} == own | edits
+    assert two.folder.sh("git status --porcelain; git for-each-ref refs/turnkeep/aside") == ""
+
+
+def test_work_that_is_set_aside_holds_no_turn_ahead(pair, repo):
+    one, two = pair
+    two.folder.write({"b": "2"})
+    two.merge_ahead(one.share({"a": "1"}))
+    assert repo.sh(f"git diff --name-only {BRANCH} {two.start_afresh()}") == "b"
+
+
+def test_a_conflict_with_a_turn_ahead_changes_no_file(pair):
+    one, two = pair
+    two.folder.write({"same": "2"})
+    assert two.merge_ahead(one.share({"a": "1", "same": "1"})) == ("same",)
+    assert two.catch_up() == ()
+    assert two.folder.sh("git status --porcelain; cat same") == "A  same\n2"
+
+
+def test_a_turn_ahead_reaches_another_clone_in_its_pack(repo, home, scratch):
+    repo.sh("git clone -q . ../other")
+    clone = scratch.at(f"{scratch.root}/other")
+    clone.sh("git config user.name Test; git config user.email test@example.invalid")
+    one, two = Worker(repo, home, "one"), Worker(clone, home, "two")
+    ahead = one.share({"a": "1"}, packed=True)
+    assert two.merge_ahead(ahead._replace(pack=None))
+    assert two.merge_ahead(ahead) == ()
+    assert two.folder.sh("cat a") == "1"
 
 
 def test_a_lock_has_one_holder_and_dies_with_it(home, environment):

@@ -35,7 +35,7 @@ def take_checkpoint(root: str, owner: str, since: str | None = None) -> Steps[st
         return None
 
 
-def record_work(turn: str, root: str) -> Steps[None]:
+def record_work(turn: str, root: str, *, add_up: bool = True) -> Steps[None]:
     """What has changed since the lease's checkpoint is the agent's work."""
     if (lease := (yield from open_lease(turn))) is None or (before := lease.checkpoint) is None:
         return
@@ -51,8 +51,15 @@ def record_work(turn: str, root: str) -> Steps[None]:
     pair = Pair(before=before, after=after)
     counts = changes.count_files((yield from changes.files_of(pair)))
     yield from transact(partial(_record_work, lease, pair, counts))
+    if add_up:
+        yield from add_up_work()
+
+
+def add_up_work() -> Steps[None]:
+    from turnkeep.core.turn.changes import update_total
+
     with suppress(BadInput, Damaged):  # The work stays pending, and is added with the next.
-        yield from changes.update_total()
+        yield from update_total()
 
 
 def describe_counts(counts: Mapping[str, int]) -> str:

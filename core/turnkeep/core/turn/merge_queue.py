@@ -58,11 +58,11 @@ class QueuedTurn:
             self.is_outdated = True
 
     def wait(self, until: Callable[[], bool]) -> Steps[float]:
-        """Or until it is outdated. Returns the seconds that it slept."""
-        waited = 0.0
+        """Or until it is outdated. Returns the seconds that this took."""
+        began, waited = (yield from Now()).awake, 0.0
         while (yield from self.look()) and not until():
-            yield from Sleep(pause := rules.poll_after(waited))
-            waited += pause
+            yield from Sleep(rules.poll_after(waited))
+            waited = (yield from Now()).awake - began
         return waited
 
     def look(self) -> Steps[bool]:

@@ -57,7 +57,7 @@ from turnkeep.core.rules.ownership import BY_CHECK, sort_changes
 from turnkeep.core.rules.repository_faults import unfinished_fault
 from turnkeep.core.turn.attempts import Assessment, Judged, Submission
 from turnkeep.core.turn.check_runner import CheckRunner
-from turnkeep.core.turn.checkpoints import pass_over_changes, record_work
+from turnkeep.core.turn.checkpoints import add_up_work, pass_over_changes, record_work
 from turnkeep.core.turn.leftovers import known_of, start_of
 from turnkeep.core.turn.merge_queue import QueuedTurn
 from turnkeep.core.turn.own_tree import Attempting, OwnTree
@@ -139,13 +139,14 @@ class MergedTree(OwnTree):
 
     def _in_queue(self, attempt: Attempting) -> Steps[Judged]:
         yield from PutBack(self.root)  # A crash may have come during a merge.
-        yield from record_work(self.turn.turn, self.root)
+        yield from record_work(self.turn.turn, self.root, add_up=False)
         todo = yield from Read(Todo, self.turn.todo)
         if todo and todo.state == "open" and self._claim.result == "done":
             self._queued.place["closes"] = todo.plan.outcome
         self.runner.serve(self._worker, self._queued.look)
         while (judged := (yield from self._try(attempt))) is None:
             pass
+        yield from add_up_work()  # Only now, so that no other turn waits for it.
         if self._project.remote:
             yield from transact(self._withdraw_work)
         return judged
