@@ -35,3 +35,6 @@ class FakeRuns:
         run = self.processes[goal, agent]
         self.processes[goal, agent] = run._replace(alive=False)
         return run.alive
+
+    def close(self) -> None:
+        pass

@@ -66,7 +66,7 @@ def plan(session: Session, yes: bool, **given: Any) -> int:
     if given["objective"] is None and given["source"] is None:
         raise BadInput("bad_usage", "plan needs an objective.", "Give one, or --from FILE.")
     options = RunOptions(hosts=_open_goal(session, given, to_run=False))
-    if session.perform(needs_plan()) and (code := _plan(session, options, yes)) is not None:
+    if (code := _plan(session, options, yes)) is not None:
         return code
     state = session.perform(status(session.caller))
     text = phrase("Goal {} has its plan.\nNext: {}", state["goal"], state["then"])
@@ -132,9 +132,8 @@ def run(
     )
     options = options._replace(switches=delivery_options.asked(session.wiring.environment, **given))
     plans_here = not detach or (planning.in_terminal(session) and not yes)
-    if plans_here and session.on_goal(needs_plan()):
-        if (unapproved := _plan(session, options, yes)) is not None:
-            return unapproved
+    if plans_here and (unapproved := _plan(session, options, yes)) is not None:
+        return unapproved
     if detach:
         session.wiring.machine.close()  # Planning has held locks that the new process needs.
         session.wiring.runs.close()
@@ -163,7 +162,9 @@ def _open_goal(
 
 
 def _plan(session: Session, options: RunOptions, yes: bool) -> int | None:
-    """None once the plan is approved."""
+    """None once the goal is approved."""
+    if not session.on_goal(needs_plan()):
+        return None
     if session.dry_run:
         session.emit({"event": "end", "exit": 0}, "A host would now plan the goal.")
         return 0

@@ -39,8 +39,9 @@ from turnkeep.core.model.goal import (
 from turnkeep.core.model.head import Head, Revision
 from turnkeep.core.model.record import ordinal
 from turnkeep.core.model.roles import PLAN, PLAN_IS_READY
+from turnkeep.core.model.turns import Lease
 from turnkeep.core.ports.changes import Patch, ReadPatch, RestoreFiles
-from turnkeep.core.ports.ledger import ForGoal, ListGoals, Read, Write
+from turnkeep.core.ports.ledger import ForGoal, ListGoals, Read, Scan, Write
 from turnkeep.core.ports.machine import ReadFile, WriteFile
 from turnkeep.core.ports.tree import Uncommitted
 from turnkeep.core.rules.goal_file.header import stated_id
@@ -50,6 +51,7 @@ from turnkeep.core.rules.limits import possible_limits
 from turnkeep.core.turn.host.choosing import AskedHosts
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.run import RunEnd, run_goal
+from turnkeep.core.turn.settlement import finish_settling
 
 _PATCH_BYTES = 256 * 1024
 
@@ -193,6 +195,9 @@ def advance(caller: Caller, options: RunOptions) -> Steps[Questions | Offer | Ru
     """Plan until a person is needed, or no turn can run. None once a plan is approved."""
     while not (revision := (yield from current_revision((yield from read_head())))).terms.outcomes:
         yield from require_person(caller, "plan a goal")
+        for lease in (yield from Scan(Lease)):  # A crash may have come before the debit.
+            if lease.written_back:
+                yield from transact(partial(finish_settling, lease.turn))
         draft, hold = (yield from require(Draft, ONLY)), (yield from Read(Blocker, PLAN))
         if hold and hold.gate and hold.question == PLAN_IS_READY:
             return (yield from _offer(caller, hold.gate, revision, draft))

@@ -55,3 +55,6 @@ class Runs(Protocol):
     def poll(self, pid: int) -> RunExit | None: ...
 
     def interrupt(self, goal: str, agent: str) -> bool: ...
+
+    def close(self) -> None:
+        """This process is no longer a live run."""
