@@ -57,6 +57,12 @@ MARKDOWN_PLANS = {
     b"    ```\n- plain\n  2. [ ] Two\n> - [?] Odd\n<!-- - [ ] hidden -->\n",
     "spec-kit": b"# Tasks\n- [ ] T001 Set up (depends on T004)\n- [x] T002 [P] [US1] Model\n"
     b"- [ ] T004.1 Part\n- [ ] T003 Join (depends on T001-T002, T004.1)\n- [ ] T004 First\n",
+    "spec-kit-phases": b"## Phase 1: Setup\n- [ ] T001 One\n  - [ ] Part\n## Phase 2: US1\n"
+    b"- [ ] T002 [P] Two (depends on T004)\n- [ ] T003 [P] Three\n## Phase 3: User Story 2\n"
+    b"- [ ] T004 Four\n## Dependencies\n- **US2**: After US1\n## Success criteria\n- [ ] Quick\n",
+    "loopx-gates": b"- [ ] One\n  <!-- loopx:todo todo_id=a task_class=user_gate global_gate=true "
+    b"unblocks_todo_id=b -->\n- [ ] Two\n  <!-- loopx:todo todo_id=b "
+    b"validation_command_argv=%5B%22make%22%5D -->\n",
     "ralph-plan": b"# Fix plan\n## High priority\n- [ ] One\n## Optional\n- [ ] Two\n",
     "ralph-stages": b"# Plan\n## Stage 1: One\n**Status**: Complete\n## Stage 2\nStatus: todo\n",
     "loopx-state": b'---\nobjective: "Work"\nadapter_id: x\n---\n# Active Goal State\n'
@@ -88,7 +94,26 @@ BEADS = [
     {"id": "a", "title": "One", "status": "open", "priority": 1, "comments": [{"text": "Hm"}]},
     {"id": "b", "title": "Two", "dependencies": [{"type": "parent-child", "depends_on_id": "a"}]},
     {"id": "c", "title": "Three", "dependencies": [{"type": "blocks", "depends_on_id": "b"}]},
+    {"id": "d", "title": "Four", "dependencies": [{"type": "waits-for", "depends_on_id": "a"}]},
+    {"id": "e", "title": "Five", "issue_type": "gate", "defer_until": "2031-03-01T09:00:00Z"},
+    {"id": "f", "title": "Six", "status": "pinned", "parent": "e", "dependency_count": 1},
 ]
+JSON_PLANS["beads-array"] = BEADS
+
+JUNIT = b"""<?xml version="1.0" encoding="utf-8"?>
+<testsuites>
+<testsuite name="outer" tests="5">
+<testcase classname="a.b" name="passes[1]"/>
+<testcase classname="a.b" name="passes[1]"/>
+<testcase name="fails"><failure message="No &amp; no">/project/a.py:1 <![CDATA[<x>]]></failure>
+</testcase>
+<testcase name="a.py"><error message="collection failure">&#233;</error></testcase>
+<testsuite name="inner">
+<testcase name="later" status="notrun"><skipped/></testcase>
+</testsuite>
+</testsuite>
+</testsuites>
+"""
 
 REPORTS = [
     {

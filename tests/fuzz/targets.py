@@ -25,6 +25,7 @@ from turnkeep.adapters.hosts.hooks import EVENTS
 from turnkeep.adapters.hosts.record import CallRecord, note, recall
 from turnkeep.adapters.plans.formats import read_plan
 from turnkeep.adapters.processes.output import Output
+from turnkeep.adapters.shell import junit
 from turnkeep.cli.hook.dispatch import dispatch
 from turnkeep.cli.text.status import status_screen
 from turnkeep.core.admin.storage.export_format import Tally
@@ -124,6 +125,20 @@ def reports(_):
     def play(random):
         report = spoil(random.choice(samples.REPORTS), random)
         take_turn(HostNews(ending=Ending("finished", report=report)))
+
+    return play
+
+
+def junit_reports(_):
+    def play(random):
+        tally = junit.Tally("/project", {}, 2**20)
+        with suppress(junit.Unusable):
+            for persons in (False, True):
+                tally.add("report.xml", spoil_bytes(samples.JUNIT, random), persons)
+        report = tally.report()
+        ids = [*report.passed, *(id for id, _ in report.failed), *report.skipped]
+        assert len(set(ids)) == len(ids)
+        assert orjson.loads(orjson.dumps(report, default=tuple))[0] == list(report.passed)
 
     return play
 
@@ -252,7 +267,7 @@ def exports(_):
 TARGETS = {
     each.__name__: each
     for each in (
-        *(goal_file, times, plans, reports),
+        *(goal_file, times, plans, reports, junit_reports),
         *(streams_and_transcripts, acp_messages, hook_payloads, envelopes, exports),
     )
 }

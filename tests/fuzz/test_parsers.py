@@ -18,6 +18,7 @@ from turnkeep.testing import Simulation
 ROUNDS = {
     "times": 1000,
     "envelopes": 500,
+    "junit_reports": 1000,
     "reports": 25,
     "streams_and_transcripts": 25,
     "acp_messages": 40,

@@ -291,6 +291,8 @@ BAD = [
     ("- [ ] a\n- [ ] café".encode("latin-1"), "Line 2 is not UTF-8"),
     ('{"id": "a"}\n' + SAMPLES["beads"], "Line 1: title must be given"),
     (f"```json\n{json.dumps(PRD)}\n```", "a code fence"),
+    (f"// Saved\n{json.dumps(ISSUES)}", "has a comment"),
+    (json.dumps([{"id": "a"}, *ISSUES]), "Issue 1: title must be given"),
     ({"name": "a package"}, "no known format"),
     ({"userStories": {}}, "userStories must be a list"),
     ({"userStories": [{"id": "a"}]}, "userStories[0].title must be given"),

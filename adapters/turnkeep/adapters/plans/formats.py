@@ -42,7 +42,7 @@ def read_plan(content: bytes, file_name: str, format: str | None, tag: str | Non
     text = _text(content)
     if format in _MARKDOWN_READERS or not (format or _STARTS_AS_JSON.match(text)):
         outline = read_outline(text)
-        if not outline.boxes and re.match(r"\s*+(?:```|//|#).*+\n\s*+\{", text):
+        if not outline.boxes and re.match(r"\s*+(?:```|//|#).*+\n[\s\[]*+\{", text):
             raise BadInput(
                 "invalid_json",
                 "The JSON has a comment or a code fence on the line above it.",
@@ -104,7 +104,7 @@ def _decode(text: str) -> Any:
 
 
 def _json_format(value: Any) -> str | None:
-    if isinstance(value, list) and value and beads.recognises(value[0]):
+    if isinstance(value, list) and any(map(beads.recognises, value)):
         return "beads"
     signs = _JSON_SIGNS.items() if isinstance(value, dict) else ()
     return next((format for format, recognises in signs if recognises(value)), None)

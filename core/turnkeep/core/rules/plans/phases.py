@@ -8,7 +8,7 @@ from turnkeep.core.model.goal import TodoStatus
 from turnkeep.core.model.plans import Plan
 
 _MOST_IMPLIED = 100_000
-_NARROW = 8
+_NARROW = 2
 
 _Steps = list[list[str]]
 """A step is the todos that may run side by side."""
