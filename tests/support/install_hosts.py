@@ -81,21 +81,24 @@ def succeeds(command):
 def main():
     if is_installed():
         return
+    require_npm()
+    for folder, pins in FOLDERS.items():
+        if not is_complete(folder):
+            npm_install(folder, [f"{PACKAGES[host]}@{version}" for host, version in pins.items()])
+            (folder / STAMP).write_text(json.dumps(pins))
+
+
+def require_npm():
     TOOLS.mkdir(exist_ok=True)
     if not find("npm") and not any(all(map(succeeds, way)) for way in ways_to_get_npm()):
-        sys.exit("Could not get npm. Install Node.js, then run `make hosts` again.")
-    for folder in FOLDERS:
-        if not is_complete(folder):
-            install(folder)
+        sys.exit("Could not get npm. Install Node.js, then run the same target again.")
 
 
-def install(folder):
+def npm_install(folder, pins):
     folder.mkdir(exist_ok=True)
-    pins = [f"{PACKAGES[host]}@{version}" for host, version in FOLDERS[folder].items()]
     quiet = ["--no-package-lock", "--no-audit", "--no-fund", "--loglevel=error"]
     if not succeeds(["npm", "install", "--prefix", folder, *quiet, *pins]):
-        sys.exit("npm could not install the hosts. Fix the error above; run `make hosts` again.")
-    (folder / STAMP).write_text(json.dumps(FOLDERS[folder]))
+        sys.exit(f"npm could not install {', '.join(pins)}. Fix the error above, and try again.")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,29 @@
 import pytest
+from playwright.sync_api import expect
 
-from support.browser import chromium
+from cli.web.proxy import reverse_proxy
+from support.browser import Served, chromium, serving
+from support.command import Project
+
+expect.set_options(timeout=20_000)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
+def site(tmp_path_factory, wheel_bin):
+    """One server, from the wheel, holds a goal for each test. `phone` reaches it by a proxy."""
+    project = Project(tmp_path_factory.mktemp("site"), git=False, bin=wheel_bin)
+    with reverse_proxy() as proxy, serving(project, "--allow-host", proxy.name) as served:
+        proxy.target, served.folder = served.port, project.folder
+        served.phone = Served(f"http://{proxy.name}/?token={served.token}")
+        yield served
+
+
+@pytest.fixture
+def project(site, tmp_path):
+    return Project(site.folder, name=tmp_path.name)
+
+
+@pytest.fixture(scope="package")
 def browser():
     """Not for the session: Playwright's event loop would be in the way of other tests' own."""
     with chromium() as launched:

@@ -53,20 +53,30 @@ class Ledger:
     def answer(self, gate, text):
         self.perform(lambda caller: steering.answer_gate(caller, gate, text))
 
-    def latest_events(self):
-        return self.perform(lambda _: history.latest_events())
+    def logged(self, kind):
+        events = self.perform(lambda _: history.latest_events())
+        return [event.text for event in events if event.event == kind]
 
     def begin(self, agent=None):
         return self.perform(next_turn, agent).opened.turn.turn
 
-    def take_turn(self, result="done", question=None, until=None, probe=None):
+    def finish(self, result="done", question=None, until=None, probe=None, note="", usage=None):
         def finish(caller):
-            claim = yield from make_claim(result, "", question, until, probe)
-            return (yield from finishing.done(caller, finishing.NamedTurn(None, None), claim, {}))
+            claim = yield from make_claim(result, note, question, until, probe)
+            return (yield from finishing.done(caller, finishing.NamedTurn(), claim, usage or {}))
 
-        turn = self.begin()
         self.perform(finish)
+
+    def take_turn(self, *claim, shell=None, **more):
+        """`shell` is the agent's work."""
+        turn = self.begin()
+        if shell:
+            self._project.shell(shell, cwd=self._project.root)
+        self.finish(*claim, **more)
         return turn
+
+    def path_of(self, turn):
+        return f"{self.path}/turns/{turn}"
 
     def ask(self, question):
         self.take_turn("blocked", question)

@@ -1,36 +1,15 @@
-"""The page as a person uses it. One server, from the wheel, holds a goal for each test."""
+"""The page as a person uses it."""
 
 import json
 import re
 import sqlite3
 from contextlib import closing, contextmanager
 
-import pytest
 from playwright.sync_api import expect
 
 from cli.web.goals import GOAL, Ledger
 from support.browser import serving
 from support.command import Project
-
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory, wheel_bin):
-    project = Project(tmp_path_factory.mktemp("site"), git=False, bin=wheel_bin)
-    with serving(project) as served:
-        served.folder = project.folder
-        yield served
-
-
-@pytest.fixture
-def project(site, tmp_path):
-    return Project(site.folder, name=tmp_path.name)
-
-
-def logged(ledger, kind):
-    events = ledger.latest_events()
-    return [event.text for event in events if event.event == kind]
 
 
 def switches(page):
@@ -165,9 +144,9 @@ def test_a_double_click_acts_once_however_slow(site, project, visit):
     page.get_by_role("button", name="Drop manual").dblclick()
     expect(page.locator("#todo-manual .badge")).to_have_text("Dropped")
 
-    assert logged(ledger, "note") == ["Prefer the standard library."]
-    assert (logged(ledger, "pause"), logged(ledger, "resume")) == (["Paused."], [])
-    assert logged(ledger, "todo") == ["Dropped."]
+    assert ledger.logged("note") == ["Prefer the standard library."]
+    assert (ledger.logged("pause"), ledger.logged("resume")) == (["Paused."], [])
+    assert ledger.logged("todo") == ["Dropped."]
     page.get_by_role("button", name="Resume").click()
     expect(page.locator("#state .badge")).to_have_text("Ready")
 
@@ -182,7 +161,7 @@ def test_a_note_that_is_sent_again_after_a_lost_answer_is_added_once(site, proje
 
     page.get_by_role("button", name="Add note").click()
     expect(page.get_by_label("Note for the agent")).to_have_value("")
-    assert logged(ledger, "note") == ["Once."]
+    assert ledger.logged("note") == ["Once."]
 
 
 def test_todos_are_added_dropped_and_retried_and_a_mistake_loses_nothing(site, project, visit):
