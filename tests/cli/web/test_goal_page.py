@@ -1,5 +1,6 @@
 """A goal's page puts first what needs the person, and lets them act on it."""
 
+import json
 import shutil
 import signal
 
@@ -20,7 +21,7 @@ def ledger_of(project, name, *todos, **keys):
 
 
 def steps(count, **keys):
-    return [{"id": str(n), "title": f"Step {n}", "check": None, **keys} for n in range(1, count + 1)]
+    return [{"id": str(n), "title": f"Step {n}", **keys} for n in range(1, count + 1)]
 
 
 def listed(page):
@@ -141,6 +142,45 @@ def test_a_goal_file_is_approved_only_as_it_was_shown(site, project, visit):
     page.get_by_role("button", name="Approve").click()
     expect(page.locator("#toast")).to_have_text("Approved revision 2.")
     expect(page.locator("#unapproved")).to_have_count(0)
+
+
+def test_a_plan_is_approved_beside_its_tests_and_its_review_is_shown(site, project, visit):
+    requirements = ["It starts.", "It stops."]
+    plan = {"outcome": [outcome("app", check="sh tests/new.sh", requirements=requirements)]}
+    verdicts = [
+        {"outcome": "app", "requirement": n, "met": n == 1, "evidence": f"See app:{n}"}
+        for n in (1, 2)
+    ]
+    review = {"verdicts": verdicts, "findings": [{"title": "A stub", "evidence": "It is empty."}]}
+    host = f"""case $TURNKEEP_ROLE in
+        plan) echo 'test -f app' > tests/new.sh; echo '{json.dumps({"plan": plan})}';;
+        review) echo '{json.dumps(review)}';;
+        *) touch app; echo '{{}}';;
+    esac > "$TURNKEEP_RESULT" """
+    project.write("tests/old.sh", "true\n")
+    project.run("plan", "Planned", "--host-command", host, exit=12)
+    file = project.root / "turnkeep.toml"
+    file.write_text(file.read_text().replace("[review]", "[review]\nrounds = 1"))
+
+    page = visit(site, f"/goals/{project.json('status')['goal']}")
+    page.get_by_role("link", name="Look the plan over").click()
+    expect(page.locator("#goal-file")).to_contain_text("It stops.")
+    expect(page.locator("#exam .path, #exam .diff .added")).to_have_text(
+        ["tests/new.sh", "+test -f app"]
+    )
+    page.get_by_role("button", name="Approve").click()
+    standings = page.locator("#requirements .badge")
+    expect(standings).to_have_text(["Not examined"] * 2)
+
+    page.get_by_role("button", name="Start a run").click()
+    expect(standings).to_have_text(["Unmet", "Met"])
+    expect(page.locator("#requirements li").first).to_contain_text("See app:2")
+    expect(page.locator("#review .badge")).to_have_text(["Vetoed", "Finding"])
+    page.get_by_role("button", name="Accept the result").click()
+    confirm(page, "Accept the result")
+    expect(page.locator("#state .badge")).to_have_text("Proved")
+    page.locator("#review header a").click()
+    expect(page.locator("#verdicts .badge")).to_have_text(["Finding", "Met", "Unmet"])
 
 
 def test_a_long_change_to_the_exam_is_shown_to_its_end(site, project, visit):

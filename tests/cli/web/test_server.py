@@ -14,6 +14,7 @@ from cli.web.goals import GOAL, Ledger
 from support.browser import serving
 from support.command import Project
 from support.processes import eventually
+from turnkeep.cli.web.actions import ACTIONS
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +23,7 @@ def site(tmp_path_factory):
     ledger = Ledger(project, "secret")
     ledger.ask("Which separator?")
     turn = ledger.begin()
-    with serving(project) as served:
+    with serving(project, "--allow-host", "Box.example", "--allow-host", "lan:8443") as served:
         served.project, served.ledger, served.turn = project, ledger, turn
         yield served
 
@@ -41,7 +42,7 @@ def ask(served, path, form=None, **headers):
 
 
 def pages(site):
-    parts = ["", "/todos", "/timeline", "/settings", f"/turns/{site.turn}"]
+    parts = ["", "/todos", "/timeline", "/changes", "/settings", f"/turns/{site.turn}"]
     return ["/goals", *(site.ledger.path + part for part in [*parts, f"{parts[-1]}/capture.json"])]
 
 
@@ -62,16 +63,42 @@ def test_the_token_becomes_a_cookie_that_scripts_and_other_sites_cannot_use(site
         ({"Origin": "http://elsewhere.invalid"}, 403),
         ({"Origin": "http://127.0.0.1:1"}, 403),
         ({"Origin": "null"}, 403),
+        ({"Host": "box.example", "Origin": "https://box.example", "Cookie": None}, 401),
+        ({"Host": "box.example", "Origin": "https://box.example:444"}, 403),
+        ({"Host": "other.box.example", "Origin": "https://box.example"}, 403),
     ],
 )
 def test_a_stranger_sees_nothing_and_changes_nothing(site, headers, code):
     headers = {name: value and value.format(port=site.port) for name, value in headers.items()}
     before = site.ledger.status()
     answers = [ask(site, path, **headers) for path in ["/", *pages(site)]]
-    answers.append(ask(site, f"{site.ledger.path}/actions/pause", {}, **headers))
+    parts = ("approval", "patch", f"logs/{site.turn}/host-1.log")
+    answers += [ask(site, f"{site.ledger.path}/{part}", **headers) for part in parts]
+    answers += [ask(site, f"{site.ledger.path}/actions/{it}", {}, **headers) for it in ACTIONS]
     assert {answer.status for answer in answers} == {code}
     assert not any("secret" in answer.text or site.token in answer.text for answer in answers)
     assert site.ledger.status()["state"] == before["state"] == "working"
+
+
+@pytest.mark.parametrize(
+    ("host", "origin"),
+    [
+        ("box.example", "https://box.example"),
+        ("lan", "http://lan:8443"),
+        (None, "https://lan:8443"),
+    ],
+)
+def test_a_named_proxy_is_let_in_whatever_it_does_with_the_host(site, host, origin):
+    headers = {"Host": host, "Origin": origin, "X_Forwarded_Proto": "https"}
+    welcome = ask(site, f"//elsewhere.invalid?token={site.token}", Cookie=None, **headers)
+    assert welcome.headers["Location"] == "/elsewhere.invalid"
+    assert "Secure" in welcome.headers["Set-Cookie"]
+    assert ask(site, f"{site.ledger.path}/actions/resume", {}, **headers).status == 200
+
+
+@pytest.mark.parametrize("name", ["https://box.example", "*", ""])
+def test_a_proxy_must_be_a_hosts_name(site, name):
+    assert site.project.json("ui", "--no-open", "--allow-host", name, exit=2)["error"] == "bad_host"
 
 
 def test_an_action_must_be_a_post_that_names_its_origin(site):
@@ -113,6 +140,11 @@ def test_a_poll_gets_nothing_until_the_goal_moves(site):
         ("/goals/a%00b", "id"),
         ("/goals/secret/turns/t9-000000", "no turn"),
         ("/goals/secret/timeline?before=soon", "no such event"),
+        ("/goals/secret/todos?only=mine", "no filter"),
+        ("/goals/secret/changes?start=-1", "no such file"),
+        ("/goals/secret/patch?before=--output=x&after=HEAD", "no checkpoints"),
+        ("/goals/secret/logs/%2e%2e/x.log", "no such log"),
+        ("/goals/secret/logs/t1/host-1.record", "no such log"),
         ("/static/..%2fsite.py", "no such page"),
     ],
 )
@@ -131,6 +163,12 @@ def test_a_wrong_address_gets_a_page_that_says_so(site, path, said):
         ("answer", {"gate": "g9", "text": "Yes."}, "unknown_gate"),
         ("add-todo", {"title": "Ship", "priority": "high"}, "bad_number"),
         ("drop-todo", {"todo": "a\0b"}, "unknown_todo"),
+        ("restore-todo", {"todo": "writer"}, "todo_not_dropped"),
+        ("approve", {"gate": "g1"}, "nothing_to_approve"),
+        ("undo", {}, "unknown_turn"),
+        ("budget", {}, "bad_limit"),
+        ("budget", {"usd": "nan"}, "bad_limit"),
+        ("budget", {"turns": "many"}, "bad_number"),
         ("settings", {"switch": "context", "to": "full", "revision": "0"}, "bad_switch"),
         ("settings", {"switch": "delta", "to": "on", "revision": "0"}, "bad_switch"),
         ("settings", {"switch": "delta", "to": "off"}, "bad_number"),
@@ -156,8 +194,10 @@ def test_a_page_started_inside_a_turn_gives_no_approvals(tmp_path, variable):
     ledger.begin()
     with serving(project) as served:
         assert "started from inside a turn" in ask(served, ledger.path).text
-        form = {"gate": "g1", "text": "Yes.", "todo": "writer"}
-        for action in ("answer", "resume", "retry-todo", "drop-todo", "close-todo"):
+        form = {"gate": "g1", "text": "Yes.", "todo": "writer", "turns": 99}
+        for part in "approval", "logs/held-out/check-1.log":
+            assert "Only a person can" in ask(served, f"{ledger.path}/{part}").text
+        for action in ACTIONS.keys() - {"pause", "note", "add-todo", "settings"}:
             refusal = ask(served, f"{ledger.path}/actions/{action}", form)
             assert json.loads(refusal.text)["error"] == "inside_turn"
         ask(served, f"{ledger.path}/actions/note", form)

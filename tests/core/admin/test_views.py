@@ -7,6 +7,7 @@ import pytest
 from support.rig import Rig
 from turnkeep.cli.web import charts, trees
 from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.doctor import doctor
 from turnkeep.core.admin.status import status
 from turnkeep.core.admin.views.activity import activity, change_marks
 from turnkeep.core.admin.views.goals import overview
@@ -16,6 +17,8 @@ from turnkeep.core.admin.views.todos import AT_HAND, find_todos
 from turnkeep.core.base.program import expect
 from turnkeep.core.model.head import HEAD, Head
 from turnkeep.core.model.record import table_of
+from turnkeep.core.model.todos import SetAside
+from turnkeep.core.ports.store import Span
 from turnkeep.interpreter.live import Interpreter
 
 TERMS = """
@@ -28,12 +31,15 @@ metric = { name = "ms", direction = "lower", target = 5 }
 """
 
 
-def planned(todos, *, chained=False):
+PERSONS = '[[todo]]\nid = "own"\ntitle = "Sign it"\nowner = "person"\n'
+
+
+def planned(todos, *, chained=False, more=""):
     def todo(number):
         after = f'after = ["n{number - 1}"]\n' if chained and number else ""
         return f'[[todo]]\nid = "n{number}"\ntitle = "Part {number}"\n{after}'
 
-    return Rig(TERMS + "".join(map(todo, range(todos))), {"measure": lambda _: (0, "ms=3")})
+    return Rig(TERMS + "".join(map(todo, range(todos))) + more, {"measure": lambda _: (0, "ms=3")})
 
 
 def work(rig, turns):
@@ -70,7 +76,7 @@ def test_a_goals_page_reads_no_more_rows_as_the_goal_grows():
             rig.perform(view)
         return sum(counts)
 
-    small, large = planned(100), planned(1500)
+    small, large = planned(100, more=PERSONS), planned(1500, more=PERSONS)
     work(small, POINTS + 1), work(large, POINTS * 3)
     assert 0 < rows_read(small) == rows_read(large)
 
@@ -90,6 +96,32 @@ def test_a_long_plan_shows_what_is_taken_and_what_comes_after_it():
     shown = rig.perform(activity()).todos
     assert [row.todo["id"] for row in shown.rows] == [f"n{3 + n}" for n in range(AT_HAND)]
     assert (shown.total, shown.rows[0].todo["turn"]) == (200, turn)
+
+
+def test_a_persons_todo_is_found_in_a_ledger_that_has_no_index_of_them():
+    rig = planned(50, more=PERSONS)
+    with rig.world.store.writing(rig.caller.goal) as rows:
+        rows.delete(table := table_of(SetAside), [key for key, _ in rows.scan(table, Span())])
+    assert rig.perform(activity()).todos.rows[0].todo["id"] == "own"
+    assert rig.perform(doctor(rig.caller)).damage == []
+
+
+def test_a_todo_stops_failing_once_its_check_passes():
+    check = '[[todo]]\nid = "a"\ntitle = "A"\ncheck = "test -f a"\n[turn]\nattempts = 1'
+    rig = Rig(TERMS + check, {"measure": lambda _: (0, "ms=3"), "test -f a": lambda it: "a" in it})
+
+    def failing_in():
+        (row,) = rig.perform(activity()).todos.rows
+        return row.failing and row.failing.turn
+
+    failed = rig.next()["turn"]
+    rig.done()
+    rig.next(), rig.done("blocked", question="How?"), rig.answer("g1", "So.")
+    assert failing_in() == failed
+    rig.next()
+    rig.files["a"] = "made"
+    rig.done("progress")
+    assert failing_in() is None
 
 
 def test_paging_reaches_every_todo_and_every_turn_once():

@@ -54,8 +54,8 @@ def _answer(session: Session, form: Form) -> str:
 
 
 def _approve(session: Session, form: Form) -> str:
-    revision = session.perform(approve_gate(session.caller, form["gate"]))
-    return f"Approved the change, as revision {revision.number}."
+    session.perform(approve_gate(session.caller, form["gate"]))
+    return f"Approved {form['gate']}."
 
 
 def _apply(session: Session, form: Form) -> str:

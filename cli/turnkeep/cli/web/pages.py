@@ -29,8 +29,10 @@ from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import expect
 from turnkeep.core.ledger.authority import is_inside_turn
 from turnkeep.core.model.changes import Pair
+from turnkeep.core.model.roles import PLAN_IS_READY
 from turnkeep.core.model.status import Status
 from turnkeep.core.ports.ledger import ForGoal, ListGoals
+from turnkeep.core.rules.next_step import PASSED_BEFORE_WORK
 from turnkeep.core.rules.switches import OPT_OUT_VARIABLE
 from turnkeep.core.turn.amendments import DIFF_IS_CUT
 
@@ -74,6 +76,9 @@ def goal(session: Session, _: Asked) -> PageValues:
     return {
         "status": shown,
         "standing": _standing(shown),
+        "plan": session.wording(shown["plan"]),
+        "untested": PASSED_BEFORE_WORK,
+        "plan_is_ready": PLAN_IS_READY,
         "then": session.wording(shown["then"]),
         "now": shown["now"],
         "inside_turn": session.interpreter.run(is_inside_turn(session.caller)),

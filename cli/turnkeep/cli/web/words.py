@@ -36,9 +36,9 @@ _ICONS_AND_TONES = {
     ("clock", "warn"): "stale expired no_capacity",
     ("pause", "plain"): "paused no_run",
     ("ask", "warn"): "needs_person blocked person",
-    ("alert", "warn"): "flaky cut_short taken_over moved",
+    ("alert", "warn"): "flaky cut_short taken_over moved approved",
     ("alert", "bad"): "out_of_budget unreadable could_not_run interrupted stopped",
-    ("cross", "bad"): "failing failed unmet check_fails",
+    ("cross", "bad"): "failing failed unmet check_fails vetoed finding",
     ("dash", "plain"): "dropped abandoned undone",
 }
 _WORDS = {
@@ -50,7 +50,7 @@ _WORDS = {
     "expired": "Lease expired",
     "check_fails": "Check failing",
     "moved": "Folder moved",
-    "no_run": "No run",
+    "approved": "Accepted by you",
 }
 _BADGES = {
     state: Badge(_WORDS.get(state, state.replace("_", " ").capitalize()), icon, tone)

@@ -13,18 +13,24 @@ from turnkeep.core.ledger.exam import read_exam
 from turnkeep.core.ledger.lookups import current_revision, read_head
 from turnkeep.core.ledger.planned_todos import approved_todos
 from turnkeep.core.model.caller import Caller
-from turnkeep.core.model.changes import Pair
-from turnkeep.core.model.exam import EXAM_OWNER
+from turnkeep.core.model.changes import ONLY, Pair
+from turnkeep.core.model.drafts import Draft
+from turnkeep.core.model.exam import EXAM_OWNER, Exam
 from turnkeep.core.model.goal import MAX_GOAL_FILE_BYTES, Proposal
+from turnkeep.core.model.head import Revision
+from turnkeep.core.ports.changes import AmendCheckpoint
 from turnkeep.core.ports.copies import KeepFiles
+from turnkeep.core.ports.ledger import Read
 from turnkeep.core.ports.machine import ReadFile
 from turnkeep.core.rules.goal_file.changes import Change, compare, compare_todos
 from turnkeep.core.rules.goal_file.reading import parse_goal
 from turnkeep.core.rules.goal_file.writing import new_goal_file
+from turnkeep.core.turn.changes import COMBINED
 
 
 class Proposed(NamedTuple):
     mark: str
+    is_plan: bool
     changes: list[Change]
     """Those that weaken the goal come first."""
     patch: str
@@ -45,17 +51,13 @@ def show_proposal(caller: Caller, *, approve_exam: bool) -> Steps[Proposed]:
     old, new = Proposal(caller.goal, previous.terms, (yield from approved_todos())), file.proposal
     changes = [*compare(old.terms, new.terms), *compare_todos(old.todos, new.todos)]
     changes += [*protected.changes, *exam.changes]
-    pairs = []
-    if after := exam.exam.checkpoint:
-        before = (yield from read_exam(previous)).checkpoint
-        before = before or (yield from KeepFiles(caller.root, (), EXAM_OWNER))
-        pairs.append(Pair(before=before or after, after=after))
     lines = (new_goal_file(each).decode().split("\n") for each in (old, new))
     return Proposed(
         mark,
+        not previous.terms.outcomes,
         sorted(changes, key=lambda change: not change.weakens),
         "\n".join(unified_diff(next(lines), next(lines), "approved", previous.file, lineterm="")),
-        (yield from changes_of(pairs)),
+        (yield from changes_of((yield from _exam_change(caller, previous, exam.exam)))),
         list(exam.exam.unapproved),
         protected.warnings,
     )
@@ -65,6 +67,19 @@ def show_proposal(caller: Caller, *, approve_exam: bool) -> Steps[Proposed]:
 def approve_shown(caller: Caller, mark: str, *, approve_exam: bool) -> Steps[Approval]:
     waivers = Waivers(approve_exam=approve_exam, shown=mark)
     return (yield from approve(caller, (yield from _goal_file(caller)), None, waivers))
+
+
+def _exam_change(caller: Caller, previous: Revision, exam: Exam) -> Steps[list[Pair]]:
+    """What a plan changes is its new tests: the rest of its exam was the person's already."""
+    if (after := exam.checkpoint) is None:
+        return []
+    draft = None if previous.terms.outcomes else (yield from Read(Draft, ONLY))
+    if draft and draft.tests:
+        without = yield from AmendCheckpoint(after, dict.fromkeys(draft.tests["paths"]), COMBINED)
+        return [Pair(before=without, after=after)]
+    before = (yield from read_exam(previous)).checkpoint
+    before = before or (yield from KeepFiles(caller.root, (), EXAM_OWNER))
+    return [Pair(before=before or after, after=after)]
 
 
 def _goal_file(caller: Caller) -> Steps[GoalFile]:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 from turnkeep.core.admin.views.changes import Changes, changes_of
 from turnkeep.core.admin.views.history import TurnHistory, turn_history
 from turnkeep.core.base.program import Steps, program, unwrapped
-from turnkeep.core.ledger.lookups import read_head
+from turnkeep.core.ledger.lookups import read_head, require
 from turnkeep.core.model.blockers import Gate
 from turnkeep.core.model.changes import TreeChange, Undo
 from turnkeep.core.model.head import Event
 from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.record import ordinal
+from turnkeep.core.model.reviews import Review, review_key
 from turnkeep.core.model.roles import TITLES, Role, role_of
 from turnkeep.core.model.todos import Todo
 from turnkeep.core.model.turns import Attempt, Turn, Writeback
@@ -46,6 +47,7 @@ class TurnStory(NamedTuple):
     holds: list[str]
     """The wait or the stall that it ended in."""
     changes: Changes
+    review: Review | None
     undo: Undo | None
     collected: bool
     previous: Turn | None
@@ -63,6 +65,8 @@ def turn_story(name: str) -> Steps[TurnStory]:
     gates, holds = yield from _consequences(written)
     todo, capture = (yield from Read(Todo, work)), history["capture"]
     stated = capture and capture["work"]["todo"]
+    turn = yield from require(Turn, key)
+    review = yield from Read(Review, review_key(turn.revision, turn.tree))
     return TurnStory(
         history,
         stated["title"] if stated else todo.plan.title if todo else TITLES.get(work, work),
@@ -72,6 +76,7 @@ def turn_story(name: str) -> Steps[TurnStory]:
         gates,
         holds,
         changed[0] if len(changed) == 1 else (yield from changes_of(pairs)),
+        review if review and review.turn == name else None,
         (yield from Read(Undo, key)),
         capture is None and key <= (yield from read_head()).collected_through,
         (yield from Read(Turn, ordinal(int(key) - 1))),
