@@ -25,7 +25,8 @@ def steps(count, **keys):
 
 
 def listed(page):
-    return [row.get_attribute("id")[5:] for row in page.locator("#todo-rows > li[id]").all()]
+    page.wait_for_load_state()
+    return page.locator("#todo-rows .facts > .id:first-child").all_text_contents()
 
 
 def confirm(page, name):
@@ -160,7 +161,7 @@ def test_a_plan_is_approved_beside_its_tests_and_its_review_is_shown(site, proje
     project.write("tests/old.sh", "true\n")
     project.run("plan", "Planned", "--host-command", host, exit=12)
     file = project.root / "turnkeep.toml"
-    file.write_text(file.read_text().replace("[review]", "[review]\nrounds = 1"))
+    file.write_text(file.read_text().replace("rounds = 3", "rounds = 1"))
 
     page = visit(site, f"/goals/{project.json('status')['goal']}")
     page.get_by_role("link", name="Look the plan over").click()
