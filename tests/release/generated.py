@@ -27,6 +27,7 @@ An error is `{"error": CODE, "message": …, "fix": …}`. |
 | `--agent NAME` | `TURNKEEP_AGENT` | The worker. By default, this machine and working tree. |
 | `--store STORE` | `TURNKEEP_STORE` | `sqlite` (the default), `file` or a `postgresql://` URL. |
 | | `TURNKEEP_HOME` | The [state directory](storage.md). |
+| | `TURNKEEP_NOTIFY` | URLs for [alerts](overnight.md#alerts). |
 
 `--dry-run` runs the same program and lists its `effects`, but creates nothing. Hosts, checks and
 probes are assumed to pass, and a dry `run` covers one turn.

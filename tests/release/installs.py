@@ -1,4 +1,4 @@
-"""Install turnkeep outside the checkout as users do, and run `demo` and `ui` from it.
+"""Install turnkeep outside the checkout as users do, and run `demo`, `notify` and `ui` from it.
 
 python tests/release/installs.py [wheel|sdist|git]:[pip|uv] ...   (by default, all six)
 """
@@ -29,6 +29,8 @@ def install(source, tool, folder):
     else:
         run(sys.executable, "-m", "build", f"--{source}", "--outdir", folder / "dist", CHECKOUT)
         (requirement,) = (folder / "dist").iterdir()
+        requirement = requirement.as_uri()
+    requirement = f"turnkeep[notify] @ {requirement}"
     run(sys.executable, "-m", "venv", folder / "venv")
     pip = folder / "venv/bin/pip"
     if tool == "pip":
@@ -45,6 +47,8 @@ def try_out(turnkeep, folder):
     clean = {"PATH": os.defpath, "HOME": str(folder)}
     demo = run(turnkeep, "demo", "--json", "--keep", folder / "demo", cwd=folder, env=clean)
     assert json.loads(demo)["state"] == "proved", demo
+
+    run(turnkeep, "notify", "add", "json://127.0.0.1/", env=clean)  # Apprise only parses it.
 
     argv = [turnkeep, "ui", "--port", "0", "--no-open", "--json"]
     state = {"TURNKEEP_HOME": str(folder / "demo/state")}

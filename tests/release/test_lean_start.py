@@ -7,6 +7,7 @@ import pytest
 from support.command import Project
 
 HEAVY = {
+    "apprise",
     "asyncio",
     "jinja2",
     "markdown_it",

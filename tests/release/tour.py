@@ -131,6 +131,10 @@ def endings():
     write("turnkeep.toml", f'id = "spent"\n{head}budget.turns = 0')
     type_in("apply")
     type_in("next", "with no budget left")
+    for line in ("budget --turns 1", "notify add json://127.0.0.1/", "notify list"):
+        type_in(line)
+    type_in("notify remove json://127.0.0.1/")
+    type_in("stop", "with nothing running")
     write("turnkeep.toml", f'id = "asking"\n{head}')
     for line in ("apply", "next", "done --result blocked --question Which?"):
         type_in(line)

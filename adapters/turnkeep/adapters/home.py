@@ -31,6 +31,10 @@ class Home(NamedTuple):
     def locks(self) -> Path:
         return self.path / "locks"
 
+    @property
+    def alert_urls(self) -> Path:
+        return self.path / "notify" / "urls"
+
     def runs(self, goal: str) -> Path:
         return self.path / "runs" / goal
 

@@ -56,6 +56,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "mcp": "servers:mcp",
         "hook": "servers:hook",
         "settings": "settings:settings",
+        "notify": "notify:notify",
         "doctor": "doctor:doctor",
         "store": "store:store",
     },

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
@@ -20,6 +20,7 @@ from turnkeep.core.base.problem import BadInput
 if TYPE_CHECKING:
     from turnkeep.adapters.stores.postgres import PostgresStore
     from turnkeep.core.model.record import Table
+    from turnkeep.core.ports.alerts import Alerts
     from turnkeep.core.ports.branches import Branches
     from turnkeep.core.ports.checkpoints import Checkpoints
     from turnkeep.core.ports.clock import Clock
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 
 DEFAULT_STORE = "sqlite"
 LOCAL_STORES = ("sqlite", "file")
+_NOTIFY = "TURNKEEP_NOTIFY"
 _URL_SCHEMES = ("postgresql://", "postgres://")
 
 
@@ -152,6 +154,12 @@ class Wiring:
         return LocalLogs(self.home)
 
     @cached_property
+    def alerts(self) -> Alerts:
+        from turnkeep.adapters.alerts import AppriseAlerts
+
+        return AppriseAlerts(self.home, self.environment, self.command_line())
+
+    @cached_property
     def runs(self) -> Runs:
         from turnkeep.adapters.runs import LocalRuns
 
@@ -222,8 +230,10 @@ class Wiring:
 
     @cached_property
     def child_environment(self) -> dict[str, str]:
-        """For hosts, checks and git, which get no password of the ledger's."""
-        environment = dict(self.environment)
+        """For hosts, checks and git, which get no password of the ledger's and no alert's URL."""
+        with suppress(OSError, ValueError):  # What they print is masked by our own environment.
+            os.environ[f"{_NOTIFY}_STORED"] = self.home.alert_urls.read_text("utf-8")
+        environment = {k: v for k, v in self.environment.items() if not k.startswith(_NOTIFY)}
         if self.is_shared:
             environment.pop("PGPASSWORD", None)
         if (store := environment.get("TURNKEEP_STORE", "")).startswith(_URL_SCHEMES):

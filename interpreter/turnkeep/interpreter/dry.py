@@ -38,7 +38,7 @@ _ANSWERS: dict[type, Any] = _ASSUMED | {
 }
 _NOT_TAKEN = ("before-a-dry-run", "after-a-dry-run")
 _COUNTED = ("files", "owners", "checkpoints", "paths", "worktrees", "refs")
-_DETAILS = ("command", "path", "folder", "root", "todo", "agent")
+_DETAILS = ("command", "path", "folder", "root", "todo", "agent", "route")
 
 
 class DryRun(Interpreter):

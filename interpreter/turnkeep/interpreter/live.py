@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from turnkeep.core.model.run_process import RunExit, RunProcess
     from turnkeep.core.model.runs import Finished
     from turnkeep.core.ports import (
+        alerts,
         clock,
         host,
         host_hooks,
@@ -157,6 +158,23 @@ class Interpreter(
 
     def interrupt_run(self, effect: runs.InterruptRun) -> bool:
         return self.ports.runs.interrupt(self.goal, effect.agent)
+
+    # Alerts
+
+    def list_routes(self, _: alerts.ListRoutes) -> list[alerts.Route]:
+        return self.ports.alerts.routes()
+
+    def route_fault(self, effect: alerts.RouteFault) -> str | None:
+        return self.ports.alerts.fault(effect.route)
+
+    def store_routes(self, effect: alerts.StoreRoutes) -> None:
+        self.ports.alerts.store(effect.urls)
+
+    def forget_route(self, effect: alerts.ForgetRoute) -> None:
+        self.ports.alerts.forget(effect.route)
+
+    def send_alert(self, effect: alerts.SendAlert) -> str | None:
+        return self.ports.alerts.send(effect)
 
     # Checks and hosts
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
+    from turnkeep.core.ports.alerts import Alerts
     from turnkeep.core.ports.branches import Branches
     from turnkeep.core.ports.checkpoints import Checkpoints
     from turnkeep.core.ports.clock import Clock
@@ -39,6 +40,9 @@ class Ports(Protocol):
 
     @property
     def machine(self) -> Machine: ...
+
+    @property
+    def alerts(self) -> Alerts: ...
 
     @property
     def runs(self) -> Runs: ...

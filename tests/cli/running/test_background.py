@@ -55,9 +55,9 @@ def test_a_detached_run_is_stopped_resumed_and_followed(project, more):
 def test_a_detached_run_that_fails_at_once_says_why(project):
     failed = project.run("run", "--detach", "--host-command", "no-such-agent", exit=6)
     assert "no-such-agent" in failed.stderr
-    heading = project.run("status").stdout.splitlines()[1]
-    assert heading.startswith("Stopped. ")
-    assert "no-such-agent" in heading
+    screen = project.run("status").stdout
+    assert "\nStopped. The host exited with status 127." in screen
+    assert "no-such-agent: not found" in screen
     assert [each["event"] for each in heard(project)] == ["stopped"]
 
 
@@ -75,6 +75,12 @@ def test_a_killed_run_is_seen_at_once_and_its_process_id_is_not_trusted(project)
             assert project.host in screen
             project.run("stop")
             assert (other.poll(), is_alive(host)) == (None, False)
+
+
+def test_a_detached_run_that_is_killed_is_an_event(project):
+    os.kill(project.json("run", "--detach", "--host-command", project.host)["pid"], signal.SIGKILL)
+    assert "killed" in eventually(lambda: heard(project), 120)[0]["text"]
+    assert "Interrupted. It was killed" in project.run("status").stdout
 
 
 def test_a_lost_terminal_is_an_event(project):

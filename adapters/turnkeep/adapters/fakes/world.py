@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from turnkeep.adapters import hosts
+from turnkeep.adapters.fakes.alerts import FakeAlerts
 from turnkeep.adapters.fakes.branches import FakeBranches
 from turnkeep.adapters.fakes.checkpoints import FakeCheckpoints
 from turnkeep.adapters.fakes.clock import FakeClock
@@ -37,6 +38,7 @@ class FakeWorld:
         self.archive: Archive = MemoryArchive()
         self.clock = FakeClock()
         self.machine = FakeMachine(roots)
+        self.alerts = FakeAlerts()
         self.runs = FakeRuns()
         self.shell = FakeShell(roots, commands)
         self.tree = FakeTree(roots)

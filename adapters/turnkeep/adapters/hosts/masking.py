@@ -1,5 +1,6 @@
 """A host's news, with secrets masked before it is noted anywhere."""
 
+import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,6 +13,7 @@ from turnkeep.core.rules.secrets import masked
 
 
 def masked_news(news: HostNews, environment: Mapping[str, str]) -> HostNews:
+    environment = {**os.environ, **environment}  # A host can come by what it was not given.
     news = news._replace(denied=tuple(masked(call, environment) for call in news.denied))
     if (ending := news.ending) is None:
         return news

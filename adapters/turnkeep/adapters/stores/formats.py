@@ -11,6 +11,7 @@ NewColumns: TypeAlias = Mapping[str, Mapping[str, Column]]
 NEW_COLUMNS: Sequence[NewColumns] = (
     {
         "goals": {
+            "notices": "json",
             "stop": "json",
             "left_out": "json",
             "check_outputs": "json",

@@ -7,7 +7,14 @@ from typing import Any
 import click
 
 from turnkeep.adapters.hosts import every_host
-from turnkeep.cli.commands import background, delivery_options, host_options, planning, pull_request
+from turnkeep.cli.commands import (
+    background,
+    delivery_options,
+    host_options,
+    notify,
+    planning,
+    pull_request,
+)
 from turnkeep.cli.commands.limit_options import F, limit_options, take_limits
 from turnkeep.cli.running.interruption import Interrupted, interruptible
 from turnkeep.cli.running.lifetime import enrolled, record_signal
@@ -131,6 +138,7 @@ def run(
         once or session.dry_run, not (no_wait or session.dry_run), stay, hosts=hosts
     )
     options = options._replace(switches=delivery_options.asked(session.wiring.environment, **given))
+    notify.warn_of_faults(session)
     plans_here = not detach or (planning.in_terminal(session) and not yes)
     if plans_here and (unapproved := _plan(session, options, yes)) is not None:
         return unapproved

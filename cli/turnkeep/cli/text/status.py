@@ -1,5 +1,6 @@
 """The status on one screen, and an event on one line."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, tzinfo
 
@@ -44,6 +45,7 @@ def status_screen(status: Status, show_time: Callable[[float], str], wording: Wo
         *_section("Left out", left_out_lines(status)),
         *_section("Spent", list(spending_lines(status, show_time))),
         *_section("Stuck", list(stuck_lines(status, show_time))),
+        *_section("Alerts", undelivered_lines(status)),
         *_section("Note", list(caution_lines(status))),
         "",
     ]
@@ -55,8 +57,9 @@ def status_screen(status: Status, show_time: Callable[[float], str], wording: Wo
             lines += [gate["diff"].rstrip(), approve, ""]
     if approval := status["review"] and status["review"]["approve"]:
         lines.append(f"To accept the result as it is: {wording(approval)}")
-    if status["state"] == "out_of_budget" and status["outcomes"]:
-        lines.append("Raise the limit in the goal file. All progress is kept.")
+    if status["raise_limit"] and status["outcomes"]:
+        lines.append("Raise the limit in the goal file and apply it. All progress is kept.")
+        lines.append(f"Or do both at once: {wording(status['raise_limit'])}")
     return "\n".join([*lines, f"Next: {wording(status['then'])}"])
 
 
@@ -175,6 +178,14 @@ def stuck_lines(status: Status, show_time: Callable[[float], str]) -> Iterator[s
         yield f"{denied['todo']} was denied: {one_line('; '.join(denied['calls']), 600)}"
         if denied["fix"]:
             yield denied["fix"]
+
+
+def undelivered_lines(status: Status) -> list[str]:
+    counts = Counter((each["route"], each["fault"]) for each in status["undelivered"])
+    return [
+        f"{counted(count, 'alert')} not delivered by {route}. {fault}"
+        for (route, fault), count in counts.items()
+    ]
 
 
 def caution_lines(status: Status) -> Iterator[str]:

@@ -327,7 +327,6 @@ def _record(
         for old_id, new_id in new_ids.items():
             yield from copy_standing(txn, old_id, new_id)
         yield from _withdraw_proofs(txn, previous.terms, terms, judged_alike=judged_alike)
-    txn.update(outbox=None if terms.notify is None else txn.head.outbox or ())
     if not exam.exam.running_tests:
         txn.update(counted_at_revision=number)
     weakened = [change.what for change in changes if change.weakens][:_WEAKENINGS_KEPT]

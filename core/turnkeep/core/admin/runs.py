@@ -26,7 +26,7 @@ from turnkeep.core.ports.runs import EnrolRun, InterruptRun, ListRuns, PollRun, 
 from turnkeep.core.rules.guard import goal_state
 from turnkeep.core.rules.liveness import run_of
 from turnkeep.core.rules.next_step import workers_command
-from turnkeep.core.turn.notifying import send_notices
+from turnkeep.core.turn.notices import send_last_notices
 from turnkeep.core.turn.run import RunEnd, become_only_run, end_host
 from turnkeep.core.turn.stopping import log_stop
 
@@ -66,7 +66,7 @@ def finish_run(
         holds = (yield from read_summary(caller)).active_blockers.values()
         if not any(hold.gate for hold in holds):
             yield from amend(lambda txn: log_stop(txn, caller, end.verdict.reason))
-    yield from send_notices(caller)
+    yield from send_last_notices(caller)
     yield from EnrolRun(caller.agent, options, finished=True)
 
 
@@ -82,7 +82,8 @@ def start_run(caller: Caller, options: Mapping[str, OptionValue] | None = None) 
     Without options, it runs on the goal's approved host, with workers if the goal has them.
     """
     yield from require_person(caller, "start a run in the background")
-    if any(run.alive and run.agent == caller.agent for run in (yield from ListRuns())):
+    live = [run.agent for run in (yield from ListRuns()) if run.alive and not run.finished]
+    if caller.agent in live:
         raise Refused(
             "already_running",
             f"A run of this goal is already live for the agent {caller.agent}.",

@@ -18,7 +18,7 @@ from turnkeep.core.model.changes import ONLY, TotalChange
 from turnkeep.core.model.decision import HELD_OUT_CHECK
 from turnkeep.core.model.exam import HeldOutRun
 from turnkeep.core.model.goal import MAX_GOAL_FILE_BYTES, Outcome
-from turnkeep.core.model.head import Branch, Revision
+from turnkeep.core.model.head import Branch, Head, Revision
 from turnkeep.core.model.outcomes import Measurement, measurement_key
 from turnkeep.core.model.record import converter
 from turnkeep.core.model.roles import PLAN_IS_READY
@@ -32,6 +32,7 @@ from turnkeep.core.model.status import (
     OutcomeStatus,
     Status,
     TodoCounts,
+    UndeliveredStatus,
     WindowStatus,
 )
 from turnkeep.core.model.summary import Summary
@@ -43,7 +44,12 @@ from turnkeep.core.rules.denials import allowing_line
 from turnkeep.core.rules.fallback import outages_of
 from turnkeep.core.rules.guard import is_stale
 from turnkeep.core.rules.host_failures import TABLE as FAILURES
-from turnkeep.core.rules.next_step import merge_command, plan_command, workers_command
+from turnkeep.core.rules.next_step import (
+    merge_command,
+    plan_command,
+    raise_command,
+    workers_command,
+)
 from turnkeep.core.rules.todos import total
 
 
@@ -100,10 +106,12 @@ def status(caller: Caller) -> Steps[Status]:
         "plan": plan_command(summary),
         "todos": _todo_counts(head.todos),
         "budget": budget.statement(terms.budget, head, len(summary.leases)),
+        "raise_limit": raise_command(caller, summary) if stands.state == "out_of_budget" else None,
         "window": _window(summary),
         "allowances": _allowances(agents, summary.now),
         "hosts": _hosts(summary, agents),
         "denied": (yield from _denied(summary)),
+        "undelivered": _undelivered(head),
         "gates": gates,
         "waits": [_wait(hold) for hold in holds if not hold.gate],
         "open_turns": [
@@ -247,6 +255,20 @@ def _denied(summary: Summary) -> Steps[list[DeniedStatus]]:
             fix = allowing_line(denial | {"calls": calls})
             shown.append(DeniedStatus(todo=work, calls=calls, fix=fix))
     return shown
+
+
+def _undelivered(head: Head) -> list[UndeliveredStatus]:
+    return [
+        UndeliveredStatus(
+            route=each["route"],
+            event=each["event"]["event"],
+            fault=each["fault"],
+            tries=each["tries"],
+            retry_at=each["due_at"],
+        )
+        for each in head.notices or ()
+        if each["fault"]
+    ]
 
 
 def _wait(hold: Blocker) -> OpenWait:

@@ -43,8 +43,8 @@ class Transaction:
     def log(self, kind: str, text: str, **about: str | None) -> None:
         event = Event(self.count("events"), self.now, kind, text, **about)
         self.events.append(event)
-        if self.head.outbox is not None and kind in NOTIFIED_EVENTS:
-            self.update(outbox=(*self.head.outbox, event.entry)[-_MAX_OUTBOX:])
+        if kind in NOTIFIED_EVENTS:
+            self.update(outbox=(*(self.head.outbox or ()), event.entry)[-_MAX_OUTBOX:])
 
     def ledger_time(self, wall: float) -> float:
         return wall + (self.now - self.instant.wall)

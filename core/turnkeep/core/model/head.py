@@ -64,6 +64,17 @@ class LogEntry(TypedDict):
     agent: str | None
 
 
+class Notice(TypedDict):
+    """An event that one route has yet to take."""
+
+    route: str
+    event: LogEntry
+    tries: int
+    due_at: float | None
+    """None once it is given up."""
+    fault: str | None
+
+
 class Stop(TypedDict):
     """Why a run ended that the person did not end."""
 
@@ -122,7 +133,8 @@ class Head(Record):
     """The key of the last turn whose files `store gc` may have removed."""
     exhausted_at_revision: int = 0
     outbox: tuple[LogEntry, ...] | None = None
-    """Events for the person's notify command. None when there is no such command."""
+    """Events to tell the person of, until each is a notice for every route."""
+    notices: list[Notice] | None = None
     stop: Stop | None = None
     left_out: dict[str, str] | None = None
     """The agents' files that no commit holds, each with the reason."""
@@ -149,6 +161,10 @@ class Head(Record):
     @property
     def key(self) -> str:
         return HEAD
+
+    @property
+    def notices_due(self) -> list[float]:
+        return [each["due_at"] for each in self.notices or () if each["due_at"] is not None]
 
     def time(self, wall: float) -> float:
         """The ledger's time. After the clock is set back, it goes on from where it was."""

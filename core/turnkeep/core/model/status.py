@@ -82,6 +82,14 @@ class DeniedStatus(TypedDict):
     fix: str | None
 
 
+class UndeliveredStatus(TypedDict):
+    route: str
+    event: str
+    fault: str
+    tries: int
+    retry_at: float | None
+
+
 class BranchStatus(TypedDict):
     name: str
     remote: str | None
@@ -144,10 +152,12 @@ class Status(TypedDict):
     plan: Command | None
     todos: TodoCounts
     budget: dict[str, MeterStatement]
+    raise_limit: Command | None
     window: WindowStatus | None
     allowances: list[AllowanceUse]
     hosts: list[HostStatus]
     denied: list[DeniedStatus]
+    undelivered: list[UndeliveredStatus]
     gates: list[OpenGate]
     waits: list[OpenWait]
     open_turns: list[OpenTurnStatus]

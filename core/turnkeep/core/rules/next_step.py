@@ -41,12 +41,17 @@ def next_command(caller: Caller, summary: Summary, state: str) -> Command | Merg
 def _towards_a_plan(caller: Caller, summary: Summary, state: str) -> Command:
     """There may be no goal file yet to edit or to apply. A run shows the plan, and asks."""
     if state == "out_of_budget":
-        spent = reached(summary.terms.budget, summary.head.spent) or TURNS
-        return caller.command("budget", **{spent.name: "N"})
+        return raise_command(caller, summary)
     for hold in summary.active_blockers.values():
         if hold.gate and hold.question != PLAN_IS_READY:
             return caller.command("answer", hold.gate, "YOUR ANSWER")
     return caller.command("run")
+
+
+def raise_command(caller: Caller, summary: Summary) -> Command:
+    """For the limit that is reached."""
+    spent = reached(summary.terms.budget, summary.head.spent) or TURNS
+    return caller.command("budget", **{spent.name: "N"})
 
 
 def merge_command(caller: Caller, branch: Branch) -> MergeCommand:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
 MASK = b"[masked]"
+NOTIFY_VARIABLE = "TURNKEEP_NOTIFY"
+"""It holds URLs that are secret, as does any variable whose name starts so."""
 
 _Span: TypeAlias = tuple[int, int]
 
@@ -60,7 +62,9 @@ def masked(text: str, environment: Mapping[str, str]) -> str:
 def secret_values(environment: Mapping[str, str]) -> frozenset[bytes]:
     """Each as it is, and as it appears within a JSON string."""
     values = {value.strip() for name, value in environment.items() if _is_secret(name, value)}
-    for value in environment.values():
+    for name, value in environment.items():
+        if name.startswith(NOTIFY_VARIABLE):
+            values.update(url for url in urls_in(value) if not _is_trivial(url))
         if "@" in value:
             passwords = re.findall(f"://{_URL_PASSWORD.decode()}", value)
             values.update(each for each in passwords if not _is_trivial(each))
@@ -68,6 +72,12 @@ def secret_values(environment: Mapping[str, str]) -> frozenset[bytes]:
         value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") for value in values
     }
     return frozenset(value.encode(errors="surrogateescape") for value in values)
+
+
+def urls_in(text: str) -> list[str]:
+    """One on each line, or several with a space, comma or semicolon between."""
+    parts = re.split(r"[\r\n]|(?<![ \t,;])[ \t,;]++(?=\w+://)", text)
+    return list(filter(None, (part.strip("\ufeff \t,;") for part in parts)))
 
 
 class Masker:

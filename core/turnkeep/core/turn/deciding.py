@@ -62,7 +62,7 @@ def announce(caller: Caller, summary: Summary, verdict: Verdict) -> Steps[None]:
     unannounced = summary.head.exhausted_at_revision != summary.head.revision
     if exhausted := verdict.decision == "out_of_budget" and unannounced:
         yield from amend(partial(_log_exhaustion, verdict.reason))
-    if exhausted or summary.head.outbox:
+    if exhausted or summary.head.outbox or summary.head.notices:
         yield from send_notices(caller)
 
 

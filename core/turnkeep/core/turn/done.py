@@ -63,6 +63,7 @@ def done(
         found = yield from precheck(turn)
     yield from _refuse_other_claim(caller, found, claim, usage)
     if replayed:
+        yield from send_notices(caller)  # A crash may have come before them.
         return (yield from settlement_of(found, replayed=True, receipt=receipt))
     if usage and state != "writeback_required":
         yield from transact(partial(_charge_last_attempt, turn, usage))

@@ -12,7 +12,7 @@ from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.leases import open_lease
 from turnkeep.core.ledger.lookups import read_head
 from turnkeep.core.ledger.summary import read_summary_and_tree
-from turnkeep.core.ledger.transaction import transact
+from turnkeep.core.ledger.transaction import amend, transact
 from turnkeep.core.model.agents import AgentState
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.summary import Summary
@@ -26,6 +26,7 @@ from turnkeep.core.turn.host.calling import end_leftover
 from turnkeep.core.turn.host.handover import expect_fallback
 from turnkeep.core.turn.host.work import Driver, RunOptions, reported_claim
 from turnkeep.core.turn.lifecycle import judge_claim, run_turn, settle
+from turnkeep.core.turn.notices import take_up_notices
 from turnkeep.core.turn.notifying import send_notices
 from turnkeep.core.turn.progress import Announcer, sleep_until_news
 from turnkeep.core.turn.settlement import Settlement, precheck
@@ -44,6 +45,8 @@ def run_goal(caller: Caller, options: RunOptions, before_turn: BeforeTurn = None
     caller = caller._replace(is_run=True)
     announcer = Announcer(caller.agent, (yield from read_head()).events)
     yield from become_only_run(caller)
+    if (yield from read_head()).notices:
+        yield from amend(take_up_notices)
     recovered = yield from _recover(caller)
     if options.hosts.fallbacks:
         yield from transact(partial(expect_fallback, caller.agent))
@@ -131,6 +134,7 @@ def _sleep(summary: Summary, verdict: Verdict, driver: Driver, announced: str | 
     # A wait on other work may be due first, though it would not let a turn run.
     holds = () if summary.head.paused else summary.blockers.values()
     wakes = [at for at in (verdict.until, *(hold.wakes_at for hold in holds)) if at is not None]
+    wakes += (yield from read_head()).notices_due
     yield from sleep_until_news(min(wakes, default=None), summary.head.events, driver.options.poll)
     return verdict.reason
 
