@@ -1,5 +1,7 @@
 """Sound input of each kind, made up to use every field that a reader looks at."""
 
+from support.planning import EXPORT, SUITE
+
 GOAL = b'''# A comment
 id = "fuzz"
 objective = """
@@ -127,6 +129,33 @@ REPORTS = [
     },
     {"result": "wait", "until": "2031-03-01T09:00+01:00", "probe": "true"},
     {"result": "blocked", "question": "Which?"},
+]
+
+PLANNERS_REPORTS = [
+    {
+        "plan": {
+            "outcome": [EXPORT | {"title": "Export"}, SUITE],
+            "todo": [
+                {"id": "a", "title": "A", "outcome": "export", "check": "pytest", "priority": 1},
+                {"title": "B", "after": ["a"], "description": "Why", "acceptance": ["Fine"]},
+            ],
+            "stop": ["Do not publish."],
+            "setup": "true",
+        },
+        "usage": {"tokens": 5, "usd": 0.5},
+    },
+    {"questions": [{"text": "Which?", "default": "This"}, {"text": "When?", "default": "Now"}]},
+]
+REVIEWED_GOAL = """
+objective = "Work."
+review = { rounds = 1 }
+outcome = [{ id = "o", check = "true", requirements = ["One.", "Two."] }]
+"""
+_MET = [{"outcome": "o", "requirement": n, "met": True, "evidence": "a.py:1"} for n in (1, 2)]
+REVIEWS = [
+    {"verdicts": _MET, "findings": [], "usage": {"tokens": 5, "usd": 0.5}},
+    {"verdicts": [_MET[0], _MET[1] | {"met": False}]},
+    {"verdicts": _MET, "findings": [{"title": "A stub", "evidence": "a.py:2"}]},
 ]
 
 THREAD = "01a2afff-08ea-73d2-ab79-cde48ca6368c"

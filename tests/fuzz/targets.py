@@ -13,6 +13,7 @@ import orjson
 
 from fuzz import samples
 from fuzz.mutating import as_lines, spoil, spoil_bytes
+from support.planning import TEST, Unplanned
 from support.rig import Rig
 from turnkeep.adapters.fakes.world import FakeWorld
 from turnkeep.adapters.home import Home
@@ -28,6 +29,7 @@ from turnkeep.adapters.processes.output import Output
 from turnkeep.adapters.shell import junit
 from turnkeep.cli.hook.dispatch import dispatch
 from turnkeep.cli.text.status import status_screen
+from turnkeep.core.admin.planning import Offer, approve_plan
 from turnkeep.core.admin.storage.export_format import Tally
 from turnkeep.core.admin.storage.restoring import check_export, restore_goal
 from turnkeep.core.base.commands import PLAIN
@@ -125,6 +127,41 @@ def reports(_):
     def play(random):
         report = spoil(random.choice(samples.REPORTS), random)
         take_turn(HostNews(ending=Ending("finished", report=report)))
+
+    return play
+
+
+def planners_reports(_):
+    def play(random):
+        report = spoil(random.choice(samples.PLANNERS_REPORTS), random)
+
+        def planner(call):
+            call.files[TEST] = "import export"
+            return [HostNews(ending=Ending("finished", report=report))]
+
+        rig = Unplanned(planner)
+        if isinstance(offer := rig.plan(yes=False), Offer):
+            rig.perform(approve_plan(rig.caller, offer))
+            assert parse_goal(rig.files["turnkeep.toml"].encode()).terms.outcomes
+        _show(rig)
+        rig.assert_healthy()
+
+    return play
+
+
+def reviewers_reports(_):
+    def play(random):
+        report = spoil(random.choice(samples.REVIEWS), random)
+        rig = Rig(samples.REVIEWED_GOAL)
+        rig.world.host.roles["review"] = lambda _: [
+            HostNews(ending=Ending("finished", report=report))
+        ]
+        if rig.run(lambda _: None, wait=False) == 0:
+            said = json.loads(report)
+            assert [verdict["met"] for verdict in said["verdicts"]] == [True, True]
+            assert not said.get("findings")
+        _show(rig)
+        rig.assert_healthy()
 
     return play
 
@@ -267,7 +304,7 @@ def exports(_):
 TARGETS = {
     each.__name__: each
     for each in (
-        *(goal_file, times, plans, reports, junit_reports),
+        *(goal_file, times, plans, reports, planners_reports, reviewers_reports, junit_reports),
         *(streams_and_transcripts, acp_messages, hook_payloads, envelopes, exports),
     )
 }

@@ -20,6 +20,8 @@ ROUNDS = {
     "envelopes": 500,
     "junit_reports": 1000,
     "reports": 25,
+    "planners_reports": 25,
+    "reviewers_reports": 25,
     "streams_and_transcripts": 25,
     "acp_messages": 40,
 }
