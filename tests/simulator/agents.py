@@ -16,6 +16,7 @@ from turnkeep.core.turn import done as finishing
 from turnkeep.core.turn import settlement
 from turnkeep.core.turn.claims import make_claim
 from turnkeep.core.turn.host.work import RunOptions
+from turnkeep.core.turn.reviewing import review_now
 from turnkeep.core.turn.run import run_goal
 from turnkeep.core.turn.workers import WorkerOptions, assign_workers, prepare_worker
 
@@ -32,8 +33,7 @@ _CLOSED = ("lease_lost", "result_differs")
 def work(world, todo, files):
     """Change the tree, or not, and say what is claimed."""
     before, said = dict(files), _work(world, todo, files)
-    root = next(root for root, tree in world.roots.items() if tree is files)
-    world.branches.written[root].update(path for path in files if before.get(path) != files[path])
+    world.auditor.wrote(todo, [path for path in files if before.get(path) != files[path]])
     return said
 
 
@@ -62,6 +62,13 @@ def host(world, call):
     random = world.random
     if world.strikes("host failure", 0.08):
         return random.choice((1, 75, 75, 127, {"result": "splendid"}, {"unknown": 1}))
+    if call.host == "second":
+        world.tally["call of a fallback"] += 1
+    if world.strikes("usage limit", 0.03):
+        resets = world.clock.wall + random.uniform(10, 200)
+        return [HostNews(Tokens(10), ending=Ending("usage_limit", resets_at=resets))]
+    if call.role == "review":
+        return _review(world, call)
     report = work(world, call.todo, call.files)
     if world.strikes("hanging host", 0.02):
         return [HostNews(Tokens(30))]
@@ -70,6 +77,17 @@ def host(world, call):
     if world.strikes("added todo", 0.03):
         report = report | {"todos": [{"title": f"Extra {random.randrange(9)}"}]}
     return report | {"usage": {"tokens": random.randrange(100)}}
+
+
+def _review(world, call):
+    """Most reviews come once the storm is over, so these faults go on."""
+    call.files["scribble"] = "1"
+    world.note(kind := world.random.choice(("unusable review", "veto", "veto", *["approval"] * 5)))
+    if kind == "unusable review":
+        return {"verdicts": "none"}
+    veto = kind == "veto"
+    world.auditor.reviewed(call.turn, passed=not veto)
+    return {"verdicts": [], "findings": [{"title": "A stub", "evidence": "o0:1"}] * veto}
 
 
 def recruit(world, callers):
@@ -128,6 +146,8 @@ class Agent:
         admission = yield from self._next()
         if admission is None or world.strikes("lost reply", 0.04):
             return None
+        if admission.verdict.work == "review:":
+            return (yield from self._review())
         if admission.opened is None:
             return admission.verdict.decision
         turn = admission.opened.turn
@@ -140,6 +160,11 @@ class Agent:
             self._spawn(self._done(turn.turn, random.choice((said, said, {})), tokens))
         yield from self._finish(turn.turn, said, tokens)
         return "run"
+
+    def _review(self):
+        """A review is no turn for an agent to take by hand."""
+        command = review_now(self.caller, RunOptions(poll=30))
+        yield from Process(self._world, self.caller).execute(command, ["host_unavailable"])
 
     def _finish(self, turn, said, tokens):
         world, halves = self._world, self._world.random.random() < 0.25

@@ -56,6 +56,10 @@ class Auditor:
         self._charged = Counter()
         self._proved_since = {}
         self._reported = defaultdict(dict)
+        self._written = defaultdict(set)
+        self._hosts = {}
+        self._reviews = {}
+        self._reverted = set()
         self._typed = Counter()
         self._first_replies = set()
 
@@ -76,16 +80,31 @@ class Auditor:
         if passed:
             acting.passes[command, acting.tree] = dict(files)
 
-    def merged(self, before, after, written):
-        """`written` names the files that the acting worker's agent has changed."""
+    def wrote(self, work, paths):
+        self._written[work].update(paths)
+
+    def merged(self, before, after):
         acting = self.acting
         turn = next((it for it in self._open.values() if it["agent"] == acting.agent), None)
         demand(turn, "fencing", acting.agent, "merged with no open turn")
         demand(before.keys() <= after.keys(), "nothing is lost", before, after)
         changed = {path for path in after if before.get(path) != after[path]}
+        written = self._written[turn["todo"]]
         demand(changed <= written, "only its own work joins", changed - written)
         seen = [files for (_, tree), files in acting.passes.items() if tree == acting.tree]
         demand(all(files == after for files in seen), "proof", "not as merged", after)
+
+    def reverted(self, turn):
+        opened = [each["turn"] for each in self.rows["open_undo"].values()]
+        demand(opened == [turn] and turn not in self._reverted, "undone once", turn, opened)
+        self._reverted.add(turn)
+
+    def started(self, turn, call, host):
+        self.acting.passes = {}
+        self._hosts[turn, call] = host
+
+    def reviewed(self, turn, passed):
+        self._reviews[turn] = passed
 
     def host_reported(self, turn, call, tokens):
         self._reported[turn][call] = tokens
@@ -106,6 +125,12 @@ class Auditor:
         if not reply["replayed"] and reply["receipt"] == ids[-1] and stored[4]:
             demand(turn not in self._first_replies, "one debit", "two first replies for", turn)
             self._first_replies.add(turn)
+
+    def undone(self, turn):
+        key = self._keys[turn]
+        joined = self.rows["writebacks"][key]["commit"] and self.rows["workers"]
+        demand(key in self.rows["undos"], "undone once", "no record of", turn)
+        demand(not joined or turn in self._reverted, "undone once", turn, "is still on the branch")
 
     def was_settled(self, turn):
         return self._keys.get(turn) in self.rows["spend_receipts"]
@@ -134,6 +159,8 @@ class Auditor:
         self._audit_usage(before, changes)
         self._audit_turns(before, changes)
         self._audit_proofs(earlier, before, changes)
+        self._audit_undos(changes)
+        self._audit_reviews(changes)
         self._audit_totals(bool(changes["todos"]))
 
     def _audit_time(self, earlier, events):
@@ -193,6 +220,7 @@ class Auditor:
             demand(todo["state"] == "open", "only ready work", name)
             for first in map(self.rows["todos"].get, todo["plan"]["after"]):
                 there = first["id"] in self._trees[turn["root"]] or not first["proved"]
+                there = there or self.rows["open_undo"] or self.rows["undos"]  # It may be gone.
                 demand(first["state"] != "open" and there, "only ready work", name, first)
 
     def _within_budget(self, turn):
@@ -214,7 +242,7 @@ class Auditor:
             demand(lease["expires_at"] <= writeback["at"], "one holder", "live lease taken", lease)
         else:
             demand(turn["agent"] == self.acting.agent, "one holder", self.acting.agent, writeback)
-        if writeback["result"] in ("done", "progress"):
+        if writeback["result"] in ("done", "progress") and turn["todo"] != "review:":
             self._demand_intact(writeback)
             for outcome in self._terms["outcomes"]:
                 if self._proved_since.get(outcome["id"], key) < key and not outcome["final"]:
@@ -260,6 +288,24 @@ class Auditor:
             stands = (finding.get("command"), finding.get("status")) == (check, "passed")
             demand(stands, "proof", "outlived the pass of", check)
 
+    def _audit_undos(self, changes):
+        for key in changes["undos"]:
+            todo = self.rows["todos"].get(self.rows["turns"][key]["todo"])
+            demand(not todo or todo["state"] != "done", "an undo reopens", todo)
+            demand(not self._head["verification"], "proof", "outlived an undo")
+
+    def _audit_reviews(self, changes):
+        proved = any(event["event"] == "proved" for event in changes["events"].values())
+        if not (proved and self._terms["review"]):
+            return
+        result = self._head["revision"], self._head["verification"]["tree"]
+        turns = (
+            each["turn"]
+            for each in self.rows["turns"].values()
+            if (each["revision"], each["tree"]) == result
+        )
+        demand(any(map(self._reviews.get, turns)), "proof", "with no review that passed", result)
+
     def _demand_pass(self, check, claim):
         acting = self.acting
         passed = acting.checks.get(check, (check, acting.tree) in acting.passes)
@@ -286,8 +332,21 @@ class Auditor:
             tokens = usage_of(stored["usage"].get(key))["tokens"]
             least = sum(self._reported[name].values())
             demand(least <= tokens <= least + self._typed[name], "usage is kept", name, tokens)
+        self._audit_hosts(stored["goals"]["head"]["hosts"] or {})
         unsettled = stored["writebacks"].keys() - stored["spend_receipts"].keys()
         demand(not unsettled, "finishes", "unsettled:", unsettled)
+
+    def _audit_hosts(self, shares):
+        reported = Counter()
+        for (turn, call), host in self._hosts.items():
+            reported[host] += self._reported[turn].get(call, 0)
+        charged = Counter({host: share.get("tokens", 0) for host, share in shares.items()})
+        demand(
+            sorted((+charged).values()) == sorted((+reported).values()),
+            "each host's share",
+            charged,
+            reported,
+        )
 
 
 def usage_of(tab):

@@ -6,6 +6,7 @@ from simulator.world import ROOT
 from turnkeep.core.admin import steering
 from turnkeep.core.admin.approval import apply_file
 from turnkeep.core.admin.todos import retry_todo
+from turnkeep.core.admin.undo import reported, undo
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.goal import GOAL_FILE
 
@@ -55,8 +56,22 @@ def meddle(world):
         if world.plan.todos and world.strikes("reopened todo", 0.02):
             command = retry_todo(PERSON, random.choice(list(world.plan.todos)))
             yield from _type(world, command, "unknown_todo")
+        if rows["spend_receipts"] and world.strikes("undo", 0.04):
+            latest = list(rows["spend_receipts"].values())[-3:]
+            yield from _undo(world, random.choice(latest)["turn"])
         if world.strikes("clock jump", 0.03):
             world.clock.wall += random.choice((-1, 1)) * random.choice((5, 400, 90_000))
+
+
+def _undo(world, turn):
+    """Typed again until it answers."""
+    refusals = ("undo_overlaps", "turn_open")
+    while (answer := (yield from _type(world, undo(PERSON, turn), *refusals))) is None:
+        pass
+    if answer not in refusals:
+        world.tally["undone turn"] += 1
+        world.auditor.undone(turn)
+        yield from _type(world, reported(turn))
 
 
 def _top_up(plan, rows, random):

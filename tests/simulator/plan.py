@@ -28,6 +28,8 @@ class Plan:
         """Whether each agent has a worktree, from which its work joins a branch."""
         self._commit = self.workers or random.random() < 0.15
         self._parallel_checks = random.choice((1, 2, 8))
+        self._fallback = random.random() < 0.3
+        self.reviewed = random.random() < 0.2
         self.protected = random.random() < 0.3
 
     def revise(self):
@@ -56,6 +58,9 @@ class Plan:
         lines += ["[turn]", f'timeout = "{self.timeout}s"', 'check_timeout = "30s"']
         lines += ['wait_deadline = "10m"', f"attempts = {self._attempts}"]
         lines += [f"commit = {dumps(self._commit)}", f"parallel_checks = {self._parallel_checks}"]
+        lines += ["[host]", 'command = "first"']
+        lines += ["[[fallback]]", 'command = "second"'] * self._fallback
+        lines += ["[review]", "rounds = 2"] * self.reviewed
         for name, final in self.outcomes.items():
             lines += ["[[outcome]]", f'id = "{name}"', f'check = "{self.check(name)}"']
             lines += [f"final = {dumps(final)}"]

@@ -55,13 +55,21 @@ class Process(Interpreter):
         return self._misperform(effect)
 
     def read(self, effect):
-        """Decoding is a fifth of the work, and a row that the memory store gave never changes."""
         with self._rows() as rows:
             row = rows.get(table_of(effect.kind), effect.key)
-        known, decoded = self.ports.decoded, (effect.kind, effect.key)
-        if row is not None and (decoded not in known or known[decoded][0] is not row):
-            known[decoded] = row, from_row(effect.kind, row)
-        return row and known[decoded][1]
+        return row and self._decoded(effect.kind, effect.key, row)
+
+    def scan(self, effect):
+        with self._rows() as rows:
+            found = rows.scan(table_of(effect.kind), effect.span)
+        return [self._decoded(effect.kind, key, row) for key, row in found]
+
+    def _decoded(self, kind, key, row):
+        """Decoding is a fifth of the work, and a row that the memory store gave never changes."""
+        known = self.ports.decoded.get((kind, key))
+        if known is None or known[0] is not row:
+            known = self.ports.decoded[kind, key] = row, from_row(kind, row)
+        return known[1]
 
     def atomically(self, effect):
         self._depth += 1

@@ -120,6 +120,7 @@ def _close_the_books(world):
     world.auditor.close(rows)
     branch = world.branches
     files = branch.snapshots[branch.history[-1]] if branch.history else world.files
+    demand("scribble" not in files, "a reviewer changes nothing", files)
     for outcome in world.plan.outcomes:
         demand(passes(world.plan.check(outcome), files), "proof", outcome, "fails at the end")
     demand(all(todo["state"] != "open" for todo in rows["todos"].values()), "proof", "open todos")

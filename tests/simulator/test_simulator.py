@@ -13,7 +13,8 @@ from simulator.scenario import SeedFailed, simulate
 SEEDS = range(70)
 FAULTS = {
     *("crash", "crash in a transaction", "failed effect", "stall", "clock jump", "revision"),
-    *("revised check", "merge with turns ahead", "checks called off"),
+    *("revised check", "merge with turns ahead", "checks called off", "undone turn"),
+    *("usage limit", "call of a fallback", "veto", "unusable review"),
     *("lost reply", "twin command", "replay", "forgotten debit", "agent that never returns"),
     *("false claim", "vandalism", "tampering", "misuse", "host failure", "hanging host"),
     *("fenced holder", "flaky check", "pause", "reopened todo", "added todo", "crew of workers"),

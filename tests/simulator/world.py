@@ -1,14 +1,17 @@
 """The fakes, each tapped so that the auditor sees what crosses its port."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import contextmanager, suppress
+from functools import partial
 from random import Random
 
 from simulator.auditor import Auditor
 from simulator.plan import APPROVED, EXAM, Plan
 from turnkeep.adapters.fakes.branches import FakeBranches
+from turnkeep.adapters.fakes.checkpoints import FakeCheckpoints
 from turnkeep.adapters.fakes.clock import FakeClock
+from turnkeep.adapters.fakes.copies import FakeCopies
 from turnkeep.adapters.fakes.host import ScriptedHost
 from turnkeep.adapters.fakes.shell import FakeShell
 from turnkeep.adapters.fakes.tree import FakeTree
@@ -16,6 +19,7 @@ from turnkeep.adapters.fakes.world import FakeWorld
 from turnkeep.adapters.stores.memory import MemoryArchive, MemoryStore
 from turnkeep.core.model.runs import Finished
 from turnkeep.core.model.tables import tables
+from turnkeep.core.ports.overlay import Overlay
 from turnkeep.core.ports.store import Span
 
 ROOT = "/project"
@@ -45,6 +49,8 @@ class World(FakeWorld):
         self.clock = _Clock()
         self.shell = _Shell(self)
         self.tree = _Tree(roots, self.auditor)
+        self.checkpoints = FakeCheckpoints(self.tree)
+        self.copies = FakeCopies(self.tree, self.checkpoints)
         self.branches = _Branches(self.tree, self.clock, self.auditor, self.tally)
         self.host = _Host(roots, self.clock, self.auditor)
 
@@ -82,6 +88,8 @@ class _Store(MemoryStore):
     @contextmanager
     def writing(self, goal):
         with super().writing(goal) as transaction:
+            # The stores' own tests cover the encoding of cells, which is a tenth of the work.
+            transaction.put = partial(Overlay.put, transaction)
             yield transaction
         self._auditor.committed(transaction.changes)
 
@@ -143,8 +151,6 @@ class _Branches(FakeBranches):
 
     def __init__(self, tree, clock, auditor, tally):
         super().__init__(tree)
-        self.written = defaultdict(set)
-        """By worktree, the files that its agent has changed since it last started afresh."""
         self._tally = tally
         self._clock = clock
         self._auditor = auditor
@@ -171,16 +177,12 @@ class _Branches(FakeBranches):
         self._tally["merge with turns ahead"] += ahead is not None
         return super().catch_up(goal, root, tip, attempt, ahead)
 
-    def start_afresh(self, goal, root, tip):
-        self.written[root].clear()
-        return super().start_afresh(goal, root, tip)
-
     def advance(self, goal, project, tip, commit):
         joined = super().advance(goal, project, tip, commit)
-        if joined:
-            self._auditor.merged(
-                self.snapshots[tip], self.snapshots[commit], self.written[project.root]
-            )
+        if joined and commit.startswith("undo-"):
+            self._auditor.reverted(commit.removeprefix("undo-"))
+        elif joined:
+            self._auditor.merged(self.snapshots[tip], self.snapshots[commit])
         return joined
 
 
@@ -191,7 +193,7 @@ class _Host(ScriptedHost):
 
     def start(self, goal, run):
         self._auditor.handed_over(run.call.turn, self._auditor.acting.agent)
-        self._auditor.acting.passes = {}
+        self._auditor.started(*run.call, run.host.command)
         super().start(goal, run)
 
     def wait(self, goal, call, seconds):

@@ -5,12 +5,12 @@ import os
 import sys
 from importlib import import_module
 
-PARTS = ("simulated", "kills", "crowd", "restarts", "full_disk", "throughput")
+PARTS = ("simulated", "kills", "worker_kills", "crowd", "restarts", "full_disk", "throughput")
 SIZES = {
     "turns": (1_000_000, "simulated: turns in all"),
-    "seed": (0, "simulated: the first seed; kills and restarts: the seed of their timing"),
+    "seed": (0, "simulated: the first seed; others: the seed of their timing"),
     "jobs": (os.cpu_count(), "simulated: processes"),
-    "kills": (1000, "kills: SIGKILLs, shared among the three stores"),
+    "kills": (1000, "kills and worker_kills: SIGKILLs, shared among the three stores"),
     "processes": (64, "crowd: agents on the one goal"),
     "restarts": (20, "restarts: of the database"),
     "fillings": (5, "full_disk: times that each store's disk is filled"),

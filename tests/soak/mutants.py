@@ -1,4 +1,4 @@
-"""Break each rule on purpose, in a throwaway copy, and see the simulator's quick tests catch it."""
+"""Break each rule on purpose, in a throwaway copy, and see the quick tests catch it."""
 
 import argparse
 import os
@@ -14,8 +14,11 @@ from soak.mutations import MUTATIONS
 
 _SOURCE = Path(__file__).parents[2]
 _LAYERS = ("core", "adapters", "interpreter", "cli")
-_TESTS = ("tests/simulator", "tests/support")
-_ORDER = ("tests/simulator/test_simulator.py", "tests/simulator/test_races.py")
+_TESTS = ("tests/simulator", "tests/support", "tests/core")
+_ORDER = (
+    *("tests/core/turn/test_check_runner.py", "tests/core/turn/test_merge_queue.py"),
+    *("tests/simulator/test_simulator.py", "tests/simulator/test_races.py"),
+)
 
 
 def main():
@@ -57,7 +60,9 @@ def _try(original, name):
     if broken := re.search(r"Seed (\d+) broke the rule ([a-z ]+)", tested.stdout):
         if broken[2] != "no traceback":
             return f"caught by seed {broken[1]} ({broken[2]})"
-    elif failed := re.search(r"FAILED \S+test_races.py::(\w+)", tested.stdout):
+    elif failed := re.search(
+        r"FAILED \S+test_(?:races|merge_queue|check_runner).py::(\w+)", tested.stdout
+    ):
         return f"caught by {failed[1]}"
     return f"UNSOUND: it failed for some other reason:\n{tested.stdout[-1500:]}"
 

@@ -154,11 +154,15 @@ MUTATIONS = {
         "if (yield from is_inside_turn(caller)):",
         "if (yield from is_inside_turn(caller)) and False:",
     ),
-    "a todo starts before its dependencies": ("rules/todos.py", " and not todo.waiting_on", ""),
+    "a todo starts before its dependencies": (
+        "rules/todos.py",
+        " and not todo.waiting_on and",
+        " and",
+    ),
     # Workers merge what was checked.
     "a worker is judged without the branch": (
         "turn/merging.py",
-        "(yield from self._merge(submission.lease))",
+        "(yield from self._merge(submission.lease, joining))",
         "None",
     ),
     "a worker's turn passes though the branch has moved": (
@@ -180,6 +184,44 @@ MUTATIONS = {
         "rules/leases.py",
         "lease.todo == work and lease.merging",
         "False",
+    ),
+    # The merge queue.
+    "a queued turn does not wait for the head": (
+        "turn/merging.py",
+        "yield from queued.wait(lambda: not queued.ahead)",
+        "pass",
+    ),
+    "a queued turn's verdict counts on another tree": (
+        "turn/merging.py",
+        '(yield from TreeOf(self.root, self._tip)) != queued.place["base"]',
+        "False",
+    ),
+    "a queued turn need not keep what was proved ahead": (
+        "turn/merging.py",
+        "_terms_of(due) != _terms_of(checked)",
+        "False",
+    ),
+    "a queued turn is blamed for a conflict that never came": (
+        "turn/merging.py",
+        "if checked.claim.host_failure:",
+        "if False:",
+    ),
+    "the queue waits for a holder that is dead": (
+        "rules/merge_queue.py",
+        'if now < each.place["alive_until"])',
+        'if now < each.place["alive_until"] + 600)',
+    ),
+    "the queue builds on a turn that has failed": (
+        "rules/merge_queue.py",
+        'each.place["state"] != "failed"',
+        "True",
+    ),
+    "the queue ignores its slots": ("rules/merge_queue.py", "in here) < limit", "in here) < 999"),
+    "a failed attempt keeps its place in the queue": ("turn/attempts.py", " place=None,", ""),
+    "a known pass stands in for a run against luck": (
+        "turn/checks.py",
+        "self.name_for(command, site.name, str(number))",
+        "self.name_for(command, site.name)",
     ),
     # Waiting costs no tokens.
     "held work is admitted": ("rules/guard.py", " if it not in summary.active_blockers", ""),

@@ -14,20 +14,23 @@ _REPORT_SECONDS = 30
 
 
 def soak(sizes):
-    tally, began = Counter(), time.monotonic()
+    tally, cpu, began = Counter(), 0.0, time.monotonic()
     reported, firsts = began, count(sizes.seed, _BATCH)
     with ProcessPoolExecutor(sizes.jobs, initializer=gc.set_threshold, initargs=[50_000]) as pool:
         running = deque(pool.submit(_batch, next(firsts)) for _ in range(sizes.jobs * 3))
         try:
             while tally["turns"] < sizes.turns:
-                tally += running.popleft().result()
+                batch, seconds = running.popleft().result()
+                tally, cpu = tally + batch, cpu + seconds
                 running.append(pool.submit(_batch, next(firsts)))
                 if time.monotonic() - reported > _REPORT_SECONDS or tally["turns"] >= sizes.turns:
-                    reported = time.monotonic()
+                    reported, left = time.monotonic(), max(0, sizes.turns - tally["turns"])
                     print(
                         f"simulated: {tally['turns']:,} turns with no violation, in seeds "
                         f"{sizes.seed} to {sizes.seed + tally['seeds'] - 1}; "
-                        f"{tally['turns'] / (reported - began):.0f} a second"
+                        f"{tally['turns'] / (reported - began):.0f} a second, "
+                        f"{tally['turns'] / cpu:.0f} a CPU second. To resume: --seed "
+                        f"{sizes.seed + tally['seeds']} --turns {left}"
                     )
         except SeedFailed as failure:
             sys.exit(f"simulated: after {tally['turns']:,} turns. {failure}")
@@ -37,4 +40,6 @@ def soak(sizes):
 
 
 def _batch(first):
-    return sum(map(simulate, range(first, first + _BATCH)), Counter())
+    began = time.process_time()
+    tally = sum(map(simulate, range(first, first + _BATCH)), Counter())
+    return tally, time.process_time() - began

@@ -31,15 +31,18 @@ def goal_file(todos, turns, goal=GOAL, check="test -f {}"):
 
 
 @contextmanager
-def trial_on(store, todos, turns, home=None):
+def trial_on(store, todos, turns, home=None, *, commit=False):
     """`store` is one of `STORES`, or a URL."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="turnkeep-soak-")))
         if store == "postgresql":
             store = stack.enter_context(shared_server().database())
-        project = Project(folder, store, git=False)
+        project = Project(folder, store, git=commit)
         project.env["TURNKEEP_HOME"] = str(home or project.home)
-        project.apply(goal_file(todos, turns))
+        project.apply(goal_file(todos, turns) + "[turn]\ncommit = true\n" * commit)
+        if commit:
+            project.git("add", ".")
+            project.git("commit", "-qm", "Start")
         yield Trial(project, turns, stack)
 
 

@@ -227,7 +227,8 @@ def test_work_that_is_set_aside_holds_no_turn_ahead(pair, repo):
     one, two = pair
     two.folder.write({"b": "2"})
     two.merge_ahead(one.share({"a": "1"}))
-    assert repo.sh(f"git diff --name-only {BRANCH} {two.start_afresh()}") == "b"
+    for ref in two.branches.keep_work(GOAL, two.folder.root, ["b"]), two.start_afresh():
+        assert repo.sh(f"git diff --name-only {BRANCH} {ref}") == "b"
 
 
 def test_a_conflict_with_a_turn_ahead_changes_no_file(pair):

@@ -2,20 +2,23 @@
 
 from collections import Counter
 from heapq import heappop, heappush
-from itertools import count, pairwise
+from itertools import count, cycle, pairwise
 from random import Random
 
 import pytest
 
-from support.goals import goal, todo
+from support.goals import goal, honest, rig_of, spent, todo
 from support.rig import Rig
-from turnkeep.core.base.problem import BadInput
+from turnkeep.core.base.problem import BadInput, Exit
 from turnkeep.core.base.program import expect
 from turnkeep.core.model.turns import Claim
 from turnkeep.core.ports.clock import Sleep
+from turnkeep.core.ports.commits import Committed
 from turnkeep.core.ports.shell import EndChecks, RunChecks
 from turnkeep.core.rules.merge_queue import COMMIT_SECONDS, SILENCE_SECONDS
 from turnkeep.core.turn.done import NamedTurn, done
+from turnkeep.core.turn.host.work import RunOptions
+from turnkeep.core.turn.workers import WorkerOptions, assign_workers, run_worker
 from turnkeep.interpreter.live import Interpreter
 
 CHECK_SECONDS = 20
@@ -44,9 +47,10 @@ class Crew(Rig):
         self.most_at_once = 0
         self._checking = {}
 
-    def finish(self, *works, kill=lambda worker, effect: False, apart=1):
+    def finish(self, *works, kill=lambda worker, effect: False, apart=1, seconds=()):
         """Each worker that is given work types `done`, in turn. The answers, None if killed."""
         clock, order, answers, due = self.world.clock, count(), [None] * len(works), []
+        self._seconds = dict(seconds)
         for worker, work in enumerate(works):
             if work is not None:
                 self.trees[worker][1].update({f"w{worker}": "x"} | work)
@@ -69,7 +73,8 @@ class Crew(Rig):
         try:
             while not kill(worker, effect := steps.send(answer)):
                 if isinstance(effect, RunChecks):
-                    ends = self._checking.setdefault(worker, clock.awake + CHECK_SECONDS)
+                    seconds = self._seconds.get(f"w{worker}", CHECK_SECONDS)
+                    ends = self._checking.setdefault(worker, clock.awake + seconds)
                     self.most_at_once = max(self.most_at_once, len(self._checking))
                     if clock.awake < ends:
                         answer = None
@@ -111,6 +116,13 @@ def test_those_behind_a_failure_are_checked_again_without_it_and_lose_no_attempt
     assert results(crew.finish({"poison": "x"}, {}, {})) == ["w0", "done", "done"]
     assert [event.todo for event in crew.events("attempt_failed")] == ["w0"]
     assert crew.commits()[-1] == {"shared": "start", "w1": "x", "w2": "x"}
+
+
+def test_they_do_not_wait_for_its_verdict_to_count():
+    crew = Crew(3)
+    slow = {"w0": 3 * CHECK_SECONDS}
+    assert results(crew.finish({}, {"poison": "x"}, {}, seconds=slow)) == ["done", "w1", "done"]
+    assert crew.world.clock.awake < 3.5 * CHECK_SECONDS
 
 
 def test_a_check_on_a_tree_that_cannot_join_is_ended():
@@ -204,3 +216,31 @@ def test_every_commit_passes_its_checks_and_no_turn_is_lost_or_joins_twice(seed)
 def test_a_number_of_parallel_checks_that_cannot_be_is_refused(slots):
     with pytest.raises(BadInput, match="parallel_checks"):
         Crew(1, slots)
+
+
+def run_one_worker(rig, agent):
+    (assignment,) = rig.perform(assign_workers(rig.caller, WorkerOptions(1), RunOptions()))
+    rig.world.host.agent = agent
+    return rig.perform(run_worker(assignment)).exit, spent(rig.status())
+
+
+def test_commits_that_git_keeps_refusing_stall_the_whole_goal():
+    rig = rig_of(goal(*"abcdef", turn={"commit": True}))
+    rig.world.tree.hook = lambda _: "No."
+    assert run_one_worker(rig, honest) == (Exit.NEEDS_PERSON, 3)
+    assert "did not reach the branch" in rig.status()["reason"]
+
+
+def test_refusals_between_turns_that_join_do_not():
+    rig, refusals = (
+        rig_of(goal(*"abcd", turn={"commit": True, "attempts": 1})),
+        cycle(("No.", None)),
+    )
+    rig.world.tree.hook = lambda files: None if "app" in files else next(refusals)
+    assert run_one_worker(rig, honest) == (Exit.OK, 9)
+
+
+def test_passes_that_the_branch_keeps_losing_stall_it_too():
+    rig = rig_of(goal(turn={"commit": True}))
+    rig.world.tree.commit = lambda *_: Committed()  # As for a file that git passes over.
+    assert run_one_worker(rig, honest) == (Exit.NEEDS_PERSON, 3)

@@ -71,7 +71,8 @@ class FakeBranches:
         return self.comparison
 
     def keep_work(self, goal: str, root: str, paths: Sequence[str]) -> str | None:
-        if (work := self._files(root)) == self._base(root):
+        work = self._ahead[root][0] if root in self._ahead else self._files(root)
+        if work == self._base(root):
             return None
         self._kept[ref := f"kept-{len(self._kept)}"] = work, self._base(root)
         return ref

@@ -150,6 +150,8 @@ class Workspace:
 
     def keep(self, paths: Sequence[str]) -> str | None:
         """As `start_afresh` would, but only these paths, and with no change to a file."""
+        if (journal := self._read_journal()).ahead:  # HEAD holds work that may never join.
+            return self._set_aside(journal.before)
         index = self._directory / "turnkeep-index"
         self._git.run("read-tree", "HEAD", index=index)
         update, private = ("update-index", "-z"), copied.withdraw(self._git, self._goal)

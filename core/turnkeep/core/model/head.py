@@ -42,6 +42,8 @@ class Branch(TypedDict):
     workers: NotRequired[int]
     setup: NotRequired[str | None]
     """These two are as the last run was given them."""
+    unjoined: NotRequired[int]
+    """Turns whose work did not reach it, since a todo's last did."""
 
 
 class Denial(TypedDict):

@@ -61,6 +61,7 @@ from turnkeep.core.turn.checkpoints import add_up_work, pass_over_changes, recor
 from turnkeep.core.turn.leftovers import known_of, start_of
 from turnkeep.core.turn.merge_queue import QueuedTurn
 from turnkeep.core.turn.own_tree import Attempting, OwnTree
+from turnkeep.core.turn.unjoined import after_turn
 from turnkeep.core.turn.verification import verify
 from turnkeep.core.turn.writeback import TurnEnd
 
@@ -128,7 +129,10 @@ class MergedTree(OwnTree):
         joined = yield from FindJoined(self.root, self._tip, self.turn.turn)
         name = self.turn.turn if joined is None else f"{self.turn.turn}+{self._tip[:8]}"
         committed = yield from self.committer.commit(submission, assessment, name)
-        if committed is None or (end := committed.end).result not in PASSING_RESULTS:
+        if committed is None:
+            return None
+        committed = committed._replace(then=partial(after_turn, self.turn.todo, committed.end))
+        if (end := committed.end).result not in PASSING_RESULTS:
             return committed
         if (commit := end.commit) is not None and not (
             (yield from transact(partial(self._note_merge, submission, end, commit)))

@@ -94,6 +94,10 @@ def _record(
         txn.log("warning", PASSED_BEFORE_WORK)
     yield from checks.remember(txn)
     improved = yield from _measure(txn, terms, findings, found)
+    if checks.runner.for_worker:
+        from turnkeep.core.turn.unjoined import after_verification
+
+        yield from after_verification(txn, findings)
     newly_proved = yield from record_outcomes(txn, terms, findings, checks.tree, None)
     if improved or newly_proved:  # The todos that led here have something to show.
         txn.update(idle_turns=0, planning_turns=0)
