@@ -1,3 +1,6 @@
+import re
+from os.path import commonprefix
+
 import pytest
 
 from support.delivery import DeliveryRig
@@ -67,3 +70,23 @@ def test_an_interrupted_conversation_that_had_its_prompt_is_only_told_to_go_on()
     whole, prompts = calls([ended("interrupted", 10, conversation="c")])
     assert whole == [True, False, False]
     assert prompts[1].startswith("You were interrupted.")
+
+
+def prompts_of(rig):
+    rig.run_with(lambda call: call.files.update({call.todo: "made"}))
+    return [call.prompt for call in rig.calls]
+
+
+def answers_of(rig):
+    return [(rig.ask(as_json=False, reader=None), rig.work())[0] for _ in range(3)]
+
+
+@pytest.mark.parametrize("briefs_of", [prompts_of, answers_of])
+@pytest.mark.parametrize("characters", [1, 200])
+def test_turns_on_one_outcome_share_a_prefix_that_a_provider_can_cache(briefs_of, characters):
+    briefs = briefs_of(DeliveryRig(goal_file(todos=3, characters=characters)))
+    shared = commonprefix(briefs)  # noqa: RUF071
+    assert len(briefs) == 3
+    assert all(0.7 * len(each.encode()) <= len(shared.encode()) for each in briefs)
+    assert all(len(each.encode()) <= 3500 for each in briefs)
+    assert not re.search(r"\bt\d+-|\bw\d|\d turns", shared)

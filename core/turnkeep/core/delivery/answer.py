@@ -31,8 +31,7 @@ _REPORT = (
 _REPORT_TEXT = (
     """\
 ## How to report
-Do this turn's work, then run this. It runs the checks, and only they decide:
-{}
+Do this turn's work, then run the `done` command below. It runs the checks, and only they decide.
 Add {summary} LINE on what changed, and {note} TEXT for later turns.
 If the work is not finished, add one of these:
 - {result} progress (more turns are needed)
@@ -42,8 +41,7 @@ If the work is not finished, add one of these:
     + prose.WAY_OUT
     + """
 To split the work: {}
-For the complete decision, or one part of it with {select} POINTER or {list} POINTER:
-{}"""
+The last command below reads the complete decision, or a part with {select} or {list} POINTER."""
 )
 _AFTER_CHANGES = """\
 If you do not have the earlier one, read all of this one: {whole}
@@ -89,7 +87,8 @@ class Answer(NamedTuple):
         if self.options.as_json:
             body: NextBody = {"context": new.value, **self._guide(self.options), "then": self._done}
             return self._json("full", new, body)
-        return self._text(document_text(new, self.failure), self._guide_text(self.options))
+        guide, *commands = self._guide_text(self.options)
+        return self._text(document_text(new, self.failure, guide), *commands)
 
     def _delta(self, old: TurnDocument, new: TurnDocument) -> bytes | None:
         """None where the changes are no smaller than the document."""
@@ -120,7 +119,7 @@ class Answer(NamedTuple):
                 self.caller, self.turn, digest=new.digest, cursor=page.next
             )
             if not options.as_json:
-                closing = self._guide_text(options) if guided else self.report
+                closing = "\n\n".join(self._guide_text(options)) if guided else self.report
                 closing = closing or f"When the work is finished: {self._done}"
                 return self._text(page_text(new.digest, page, read_on), closing)
             body: NextBody = {"page": page_record(self.turn, new.digest, page)}
@@ -147,26 +146,31 @@ class Answer(NamedTuple):
             report=options.wording(phrase(_REPORT, finish)), add_todo=add_todo, more=more
         )
 
-    def _guide_text(self, options: ReplyOptions) -> str:
-        guide = phrase(_REPORT_TEXT, self._done, *self._commands(options))
-        return self.report or options.wording(guide)
+    def _guide_text(self, options: ReplyOptions) -> list[str]:
+        """The part that is the same for every turn, and then any that is not."""
+        if self.report:
+            return [self.report]
+        add_todo, more = self._commands(options)
+        commands = f"## Commands\n{self._done}\n{more}"
+        return [options.wording(phrase(_REPORT_TEXT, add_todo)), commands]
 
     def _json(self, delivery: str, new: TurnDocument, body: NextBody) -> bytes:
         head = {"decision": "run", "reason": self.reason, "turn": self.turn, "todo": self.todo}
         failure = {"failure": self.failure} if self.failure else {}
         return json_line({**head, "delivery": delivery, "digest": new.digest, **failure, **body})
 
-    def _text(self, body: str, closing: str) -> bytes:
+    def _text(self, body: str, *closing: str) -> bytes:
         failure = [prose.last_attempt_text(self.failure)] if self.failure else []
-        return text_lines("\n\n".join([body, *failure, closing]))
+        return text_lines("\n\n".join([body, *failure, *closing]))
 
 
-def document_text(new: TurnDocument, latest: Finding | ShownFailure | None = None) -> str:
+def document_text(new: TurnDocument, latest: Finding | ShownFailure | None, guide: str) -> str:
     """A brief's own failure is left out where `latest`, which is of the same check, will follow."""
     if (brief := new.prose_of) is None:
-        return f"# The complete decision\nYour work is at /work.\n{new.content.decode().rstrip()}"
+        whole = new.content.decode().rstrip()
+        return f"# The complete decision\nYour work is at /work.\n{whole}\n\n{guide}"
     superseded = latest and (failing := brief.get("failing")) and failing["of"] == latest.get("of")
-    return prose.brief_text(brief | {"failing": None} if superseded else brief)
+    return prose.brief_text(brief | {"failing": None} if superseded else brief, guide)
 
 
 def delta_text(old: TurnDocument, new: TurnDocument) -> str:

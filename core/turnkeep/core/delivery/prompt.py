@@ -98,9 +98,8 @@ def _compose(
     if lease.failure is not None:
         retry = [last_attempt_text(lease.failure), "Put that right, and report again."]
     begun = [] if so_far is None else [_so_far_text(so_far)]
-    whole = _joined(
-        document_text(new, lease.failure), *begun, *retry, how_to_report(structured=structured)
-    )
+    guide = how_to_report(structured=structured)
+    whole = _joined(document_text(new, lease.failure, guide), *begun, *retry)
     if held is None:
         return Composed(whole)
     if held.turn == lease.turn:

@@ -23,8 +23,9 @@ _BEGUN = (
 )
 
 
-def brief_text(brief: Brief) -> str:
-    return "\n\n".join(_blocks(brief))
+def brief_text(brief: Brief, *guide: str) -> str:
+    """`guide` is the same for every turn."""
+    return "\n\n".join(_blocks(brief, *guide))
 
 
 def changes_text(old: Brief, new: Brief) -> str:
@@ -46,9 +47,10 @@ def failure_text(failure: Finding | ShownFailure) -> str:
     return f"{failure['summary']}{command}\n{failure['tail']}".rstrip()
 
 
-def _blocks(brief: Brief) -> list[str]:
-    sections = (_goal, _work, _requirements, _guidance, _record)
-    return [block for section in sections for block in section(brief)]
+def _blocks(brief: Brief, *guide: str) -> list[str]:
+    """What all turns on one outcome share comes first, since a provider caches only a prefix."""
+    lasting = [*_goal(brief), *_requirements(brief), *guide]
+    return [*lasting, *_work(brief), *_guidance(brief), *_record(brief)]
 
 
 def _goal(brief: Brief) -> Iterator[str]:
@@ -64,6 +66,8 @@ def _goal(brief: Brief) -> Iterator[str]:
 
 
 def _work(brief: Brief) -> Iterator[str]:
+    if proved := brief.get("keep_passing"):
+        yield f"## Must keep passing\n{_bullets([f'{name}: {proved[name]}' for name in proved])}"
     todo = brief["todo"]
     lines = [f"## This turn: {todo['id']}", todo["title"], todo.get("description")]
     lines.append(_bullets(todo.get("criteria", [])))
@@ -75,6 +79,8 @@ def _work(brief: Brief) -> Iterator[str]:
     if "replan" in brief:
         tried = [_failed_turn(each) for each in brief["replan"]]
         yield f"## Replan\n{REPLAN}\n{_bullets(tried)}".rstrip()
+    if failing := brief.get("failing"):
+        yield f"## How it fails now\n{failure_text(failing)}"
 
 
 def _failed_turn(turn: FailedTurn) -> str:
@@ -100,10 +106,6 @@ def _requirements(brief: Brief) -> Iterator[str]:
             f"## Outcomes still to prove\n{', '.join(brief['outcomes'])}\n"
             "Their requirements are in the complete decision, at /work/acceptance/outcomes."
         )
-    if failing := brief.get("failing"):
-        yield f"## How it fails now\n{failure_text(failing)}"
-    if proved := brief.get("keep_passing"):
-        yield f"## Must keep passing\n{_bullets([f'{name}: {proved[name]}' for name in proved])}"
 
 
 def _guidance(brief: Brief) -> Iterator[str]:
