@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from support.goals import goal, outcome, todo
 from support.hosted import HostedProject
 from support.processes import eventually
 from support.provider import (
@@ -146,3 +147,22 @@ def test_the_goal_leaves_its_share_of_the_allowance_to_the_person(name, start):
     assert end["until"] == resets
     assert "85%" in project.run("status").stdout
     assert len(project.provider.requests) == 1
+
+
+@both
+def test_workers_each_run_the_host_in_a_worktree_that_has_what_it_needs(name, tmp_path):
+    check = "sh tool.sh"
+    with Provider(lambda request: DONE if request.outputs else WORK) as provider:
+        project = HostedProject(name, tmp_path, provider)
+        project.write("tool.sh", TOOL.format('. ./.env && cat made.local > "$TURNKEEP_TODO"'))
+        project.write(".gitignore", ".env\n*.local\n")
+        project.write(".env", "MODE=test\n")
+        project.git("add", ".")
+        project.git("commit", "-qm", "Start")
+        workers = {"setup": "echo made > made.local", "copy": [".env"]}
+        outcomes = [outcome("app", check="test -s a -a -s b")]
+        todos = (todo(each, check=check) for each in "ab")
+        project.apply(goal(*todos, outcomes=outcomes, turn={"commit": True}, workers=workers))
+        project.run("run", "--host", name, "--workers", 2)
+    assert project.git("diff", "--name-only", "main", "turnkeep/demo").split() == ["a", "b"]
+    assert (project.spent("turns"), project.spent("tokens")) == (2, provider.sent.total)
