@@ -1,4 +1,4 @@
-"""A private PostgreSQL server for tests. Run as a script, it installs PostgreSQL if it is missing.
+"""A private PostgreSQL server for tests. Run as a script, it installs that and PgBouncer.
 
 For a fresh database in each test, import the fixture into the test module or its `conftest.py`:
 
@@ -11,6 +11,7 @@ import atexit
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -19,7 +20,7 @@ from contextlib import contextmanager
 from functools import cache
 from itertools import count
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import psycopg
 import pytest
@@ -33,8 +34,8 @@ FOLDERS = [
     "usr/local/opt/postgresql*/bin",
 ]
 HOW_TO_INSTALL = (
-    "PostgreSQL's server is missing. Install it (`apt-get install postgresql`, `dnf install "
-    "postgresql-server` or `brew install postgresql@17`), then run `make postgres` again."
+    "PostgreSQL's server or PgBouncer is missing. Install `pgbouncer`, and `postgresql` (apt), "
+    "`postgresql-server` (dnf) or `postgresql@17` (brew), then run `make postgres` again."
 )
 
 
@@ -44,6 +45,11 @@ def programs():
     search = os.pathsep.join([os.environ.get("PATH", os.defpath), *reversed(kept_aside)])
     found = shutil.which("postgres", path=search)
     return found and Path(found).resolve().parent
+
+
+def pgbouncer():
+    folders = [os.environ.get("PATH", os.defpath), "/usr/sbin"]
+    return shutil.which("pgbouncer", path=os.pathsep.join(folders))
 
 
 class Server:
@@ -81,12 +87,15 @@ class Server:
                 stderr=log,
                 **self._as_owner,
             )
+        self._await(self._process, self.url())
+
+    def _await(self, process, url):
         deadline = time.monotonic() + 120
         while True:
             try:
-                return self.execute("SELECT 1")
+                return execute(url, "SELECT 1")
             except psycopg.OperationalError:
-                assert self._process.poll() is None, self._log.read_text()
+                assert process.poll() is None, self._log.read_text()
                 assert time.monotonic() < deadline, self._log.read_text()
                 time.sleep(0.02)
 
@@ -117,6 +126,30 @@ class Server:
         finally:
             self.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
+    @contextmanager
+    def pooled(self, url, **settings):
+        """The URL of the same database through a PgBouncer on loopback, in transaction mode."""
+        assert pgbouncer(), HOW_TO_INSTALL
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        users, file = self.folder / "users", self.folder / f"pgbouncer-{port}.ini"
+        users.write_text(f'"tester" "{PASSWORD}"\n')
+        settings |= {"listen_addr": "127.0.0.1", "listen_port": port, "unix_socket_dir": ""}
+        settings |= {"pool_mode": "transaction", "auth_type": "md5", "auth_file": users}
+        lines = ["[databases]", f"* = host={self.folder}", "[pgbouncer]"]
+        file.write_text("\n".join([*lines, *(f"{key} = {settings[key]}" for key in settings), ""]))
+        for path in users, file:
+            path.chmod(0o644)
+        pooled = f"postgresql://tester:{PASSWORD}@127.0.0.1:{port}{urlsplit(url).path}"
+        with self._log.open("ab") as log:
+            process = subprocess.Popen([pgbouncer(), file], stderr=log, **self._as_owner)
+        try:
+            self._await(process, pooled)
+            yield pooled
+        finally:
+            process.kill()
+            process.wait()
+
 
 def execute(url, statement):
     with psycopg.connect(url, autocommit=True) as connection:
@@ -143,11 +176,11 @@ def ways_to_install():
     if os.geteuid() == 0:
         yield [
             ["apt-get", "update", "-qq"],
-            ["apt-get", "install", "-qqy", "--no-install-recommends", "postgresql"],
+            ["apt-get", "install", "-qqy", "--no-install-recommends", "postgresql", "pgbouncer"],
         ]
-        yield [["dnf", "install", "-qy", "postgresql-server"]]
+        yield [["dnf", "install", "-qy", "postgresql-server", "pgbouncer"]]
     else:
-        yield [["brew", "install", "postgresql@17"]]
+        yield [["brew", "install", "postgresql@17", "pgbouncer"]]
 
 
 def succeeds(command):
@@ -159,9 +192,9 @@ def succeeds(command):
 
 
 def main():
-    if not programs():
+    if not (programs() and pgbouncer()):
         any(all(map(succeeds, way)) for way in ways_to_install())
-    if not programs():
+    if not (programs() and pgbouncer()):
         sys.exit(HOW_TO_INSTALL)
 
 

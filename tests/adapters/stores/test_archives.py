@@ -92,14 +92,10 @@ def test_goals_and_shelves_are_kept_apart(archive):
 
 
 @every
-def test_a_file_outlasts_the_transaction_in_which_it_was_published(archive, store):
-    def publish_and_fail():
-        with store.writing(GOAL):
-            archive.publish(GOAL, CAPTURE, CONTENT)
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        publish_and_fail()
+def test_a_file_can_be_published_and_read_under_the_goals_lock(archive, store):
+    with store.writing(GOAL):
+        archive.publish(GOAL, CAPTURE, CONTENT)
+        assert archive.read(GOAL, CAPTURE) == CONTENT
     assert archive.read(GOAL, CAPTURE) == CONTENT
 
 

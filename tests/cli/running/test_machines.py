@@ -3,7 +3,7 @@
 import pytest
 
 from support.command import Project
-from support.postgres import PASSWORD, execute
+from support.postgres import PASSWORD, execute, shared_server
 from support.processes import eventually, is_alive, pid_in
 from turnkeep.core.admin.storage.export_format import FORMAT
 
@@ -127,3 +127,12 @@ def test_a_database_that_cannot_be_used_is_named_with_no_fallback(
     assert cause in error["message"]
     assert PASSWORD not in str(error)
     assert project.snapshot() == before
+
+
+def test_more_workers_than_a_pooler_has_room_for_finish_the_goal(tmp_path, postgres_url, plan):
+    with shared_server().pooled(postgres_url, default_pool_size=1, max_client_conn=3) as url:
+        project = Project(tmp_path, url)
+        plan(project, "abcd")
+        end = project.lines("run", "--workers", 4, "--host-command", WRITE)[-1]
+        assert (end["state"], end["budget"]["turns"]["spent"]) == ("proved", 4)
+        project.run("doctor")

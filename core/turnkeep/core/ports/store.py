@@ -66,7 +66,7 @@ class FileId(NamedTuple):
 
 
 class Archive(Protocol):
-    """A goal's write-once files."""
+    """A goal's write-once files. A change within a transaction may be undone with that."""
 
     def publish(self, goal: str, file: FileId, content: bytes) -> None:
         """Make the whole file durable or leave none. Only the same bytes may be published again."""

@@ -1,7 +1,8 @@
 """A goal's write-once files in the database, where every machine finds them."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
+from hashlib import sha256
 from typing import Any
 
 from turnkeep.adapters.home import Home
@@ -26,11 +27,11 @@ class PostgresArchive:
     def publish(self, goal: str, file: FileId, content: bytes) -> None:
         key = _key(goal, file)
         with self._writing(key) as transaction:
-            if stored := transaction.fetch(f"SELECT content {_THE_FILE}", key):
-                refuse_other_content(file, stored[0][0], content)
-            else:
-                insert = f"INSERT INTO {FILES} VALUES (%s, %s, %s, %s)"
-                transaction.change(insert, [[*key, content]])
+            insert = f"INSERT INTO {FILES} VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING"
+            transaction.change(insert, [[*key, content]])
+            other = f"SELECT content {_THE_FILE} AND sha256(content) <> %s"
+            for (stored,) in transaction.fetch(other, [*key, sha256(content).digest()]):
+                refuse_other_content(file, stored, content)
 
     def read(self, goal: str, file: FileId, start: int = 0, size: int = -1) -> bytes | None:
         part = [min(start, _LARGEST_FILE) + 1, size if 0 <= size < _LARGEST_FILE else _LARGEST_FILE]
@@ -67,12 +68,14 @@ class PostgresArchive:
             with self._writing(key) as transaction:
                 transaction.change(f"DELETE {_THE_FILE}", [key])
 
-    def _writing(self, key: list[str]) -> AbstractContextManager[Transaction]:
-        """Under the file's own lock, as the caller may hold the goal's."""
-        return self._database.writing(f"file {'/'.join(key)}")
+    @contextmanager
+    def _writing(self, key: list[str]) -> Iterator[Transaction]:
+        with self._database.sharing(f"file {'/'.join(key)}") as transaction:
+            assert transaction is not None
+            yield transaction
 
     def _values(self, query: str, *values: object) -> list[Any]:
-        with self._database.reading() as transaction:
+        with self._database.sharing() as transaction:
             return [value for (value,) in transaction.fetch(query, values)] if transaction else []
 
 

@@ -42,8 +42,22 @@ class Database:
     @contextmanager
     def writing(self, lock: str) -> Iterator[Transaction]:
         with self._transaction(partial(self._begin, lock=lock)) as transaction:
+            transaction.writes = True
             yield transaction
             transaction.commit()
+
+    @contextmanager
+    def sharing(self, lock: str | None = None) -> Iterator[Transaction | None]:
+        """This thread's transaction, if that will do, or else a new one that writes under `lock`.
+
+        Behind a pooler, those who wait for this thread's lock may hold every other connection.
+        """
+        held = self._outermost.get(get_ident())
+        if held and held.failure is None and self._existed and (lock is None or held.writes):
+            yield held
+        else:
+            with self.reading() if lock is None else self.writing(lock) as transaction:
+                yield transaction
 
     def now(self) -> float:
         """Borrows this thread's transaction, which would else wait for a new connection."""

@@ -11,7 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from turnkeep.adapters.stores.address import SECRET_OPTIONS, without_password
 from turnkeep.adapters.stores.failures import busy, damaged, unusable
-from turnkeep.core.base.problem import BadInput, Damaged, Problem
+from turnkeep.core.base.problem import BadInput, Damaged, Exit, Problem
 
 Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
 
@@ -26,10 +26,19 @@ _DEFAULTS: dict[str, Any] = {
 }
 # A server that has never answered is more likely mistyped than restarting.
 _FIRST_PATIENCE = 2
+# One that is full has only to be waited for, as long as a lock is.
+_PATIENCE_WHEN_FULL = 5
+_KEPT_SECONDS = 5
+"""After this long a connection is given back, so that those who wait for one get their turn."""
 # libpq gives no error code for a failed connection, only its text.
-_NOT_JUST_NOW = re.compile("the database system is|too many|connection slots|terminating conn")
+_NOT_JUST_NOW = re.compile("the database system is|terminating conn|server login has been failing")
+_FULL = re.compile("too many|connection slots|no more connections allowed|query_wait_timeout")
 _REFUSED = re.compile("FATAL:|no password supplied")
 _DAMAGE = errors.UndefinedTable, errors.UndefinedColumn, errors.DataCorrupted, errors.IndexCorrupted
+
+
+class DatabaseFull(Problem):
+    exit = Exit.WAITING
 
 
 class Server:
@@ -39,6 +48,8 @@ class Server:
         self._patience = patience
         self._answered = False
         self._idle: list[Connection] = []
+        self._keep_until = 0.0
+        self._has_been_full = False
 
     def connection(self) -> Connection:
         """One that was idle may turn out to be lost."""
@@ -54,7 +65,7 @@ class Server:
         """Keeps only one, as all workers share the server's few connections."""
         with suppress(psycopg.Error):
             connection.rollback()
-            if not self._idle:
+            if not (self._idle or self._has_been_full) and time.monotonic() < self._keep_until:
                 self._idle.append(connection)
                 return
         connection.close()
@@ -68,6 +79,19 @@ class Server:
         if isinstance(error, errors.LockNotAvailable):
             return busy(self.address)
         return (damaged if isinstance(error, _DAMAGE) else unusable)(self.address, _cause(error))
+
+    def waits_for_room(self, error: psycopg.Error, started: float) -> bool:
+        """Whether the server, or a pooler before it, is full. Raises once that has lasted."""
+        if not _FULL.search(cause := _cause(error)):
+            return False
+        self._has_been_full = True
+        if time.monotonic() - started >= _PATIENCE_WHEN_FULL * self._patience:
+            raise DatabaseFull(
+                "database_full",
+                f"The database at {self.address} has no connection free: {cause}.",
+                "Run the same command again later, or with fewer workers.",
+            )
+        return True
 
     def unreachable(self, cause: str) -> Damaged:
         return Damaged(
@@ -85,11 +109,11 @@ class Server:
                     autocommit=True, prepare_threshold=None, **self._options
                 )
             except psycopg.Error as error:
-                cause = _cause(error)
+                cause, full = _cause(error), self.waits_for_room(error, started)
             else:
-                self._answered = True
+                self._answered, self._keep_until = True, time.monotonic() + _KEPT_SECONDS
                 return connection
-            if _NOT_JUST_NOW.search(cause):
+            if full or _NOT_JUST_NOW.search(cause):
                 self._answered = True
             elif _REFUSED.search(cause):
                 raise self._refused(
@@ -98,7 +122,7 @@ class Server:
                     "URL, PGPASSWORD or ~/.pgpass.",
                 )
             patience = self._patience if self._answered else min(self._patience, _FIRST_PATIENCE)
-            if time.monotonic() - started >= patience:
+            if not full and time.monotonic() - started >= patience:
                 raise self.unreachable(cause)
             time.sleep(pause)
             pause = min(2 * pause, 0.5)

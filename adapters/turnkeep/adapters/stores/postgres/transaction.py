@@ -60,6 +60,7 @@ class Transaction:
         self._mark = os.urandom(16).hex()
         self._commit_sent_at: float | None = None
         self._committed = False
+        self.writes = False
         self.failure: BaseException | None = None
 
     def start(self) -> None:
@@ -122,7 +123,8 @@ class Transaction:
             raise
 
     def _reconnecting(self, step: Callable[[Connection], T]) -> T:
-        for _ in range(_CONNECTIONS_FOR_A_STEP):
+        started, lost = time.monotonic(), 0
+        while lost < _CONNECTIONS_FOR_A_STEP:
             connection = self._connection or self._server.connection()
             try:
                 if self._connection is None:
@@ -133,6 +135,7 @@ class Transaction:
                 if not connection.closed:
                     raise self._server.problem(error) from error
                 self.close()
+                lost += not self._server.waits_for_room(error, started)
         raise self._server.unreachable("the connection was lost again and again")
 
     def _catch_up(self, connection: Connection) -> None:
