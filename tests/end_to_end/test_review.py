@@ -56,7 +56,9 @@ def test_an_agent_that_drives_itself_is_reviewed_and_a_person_overrules_the_revi
     project.run("next")
     project.write("app", "half")
     project.run("done")
-    project.run("next", "--dry-run", exit=None)
+    before = project.snapshot()
+    assert "assumed=pass" in project.run("review", "--dry-run").stdout
+    assert project.snapshot() == before
     assert project.json("pr", "--no-push")["draft"]
     assert project.json("next", exit=12)["decision"] == "needs_person"
     assert "nothing was spent" in project.run("review", exit=3).stdout

@@ -6,12 +6,18 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
+from turnkeep.core.model.ids import turn_key
+from turnkeep.core.model.roles import REVIEW
+from turnkeep.core.model.turns import Turn
+from turnkeep.core.base.documents import encode
 from turnkeep.core.base.program import Effect
+from turnkeep.core.ledger.lookups import current_revision, read_head, require
 from turnkeep.core.model.changes import FileChange
 from turnkeep.core.model.decision import HELD_OUT_CHECK
 from turnkeep.core.model.record import Row
 from turnkeep.core.model.runs import ASSUMED_TO_PASS
 from turnkeep.core.ports import branches, copies, host, ledger, machine, shell
+from turnkeep.core.ports.changes import Entry, ReadDifferences
 from turnkeep.core.ports.checkpoints import Checkpoints, CompareCheckpoints, TakeCheckpoint
 from turnkeep.core.ports.overlay import Overlay
 from turnkeep.core.ports.store import FileId
@@ -98,11 +104,24 @@ class DryRun(Interpreter):
     def compare_checkpoints(self, effect: CompareCheckpoints) -> list[FileChange]:
         return [] if effect.after in _NOT_TAKEN else super().compare_checkpoints(effect)
 
+    def read_differences(self, effect: ReadDifferences) -> dict[str, tuple[Entry, Entry]]:
+        return {} if effect.after in _NOT_TAKEN else super().read_differences(effect)
+
     def locate(self, effect: ledger.Locate) -> str:
         return effect.file.name  # To locate a file may mean making a local copy of it.
 
     def await_host(self, effect: host.AwaitHost) -> host.HostNews:
-        return host.HostNews(ending=host.Ending("finished"))
+        reviews = self.run(require(Turn, turn_key(effect.call.turn))).todo == REVIEW
+        report = self._passing_review() if reviews else None
+        return host.HostNews(ending=host.Ending("finished", report=report))
+
+    def _passing_review(self) -> bytes:
+        verdicts = [
+            {"outcome": outcome.id, "requirement": number, "met": True, "evidence": "Assumed."}
+            for outcome in self.run(current_revision(self.run(read_head()))).terms.outcomes
+            for number, _ in enumerate(outcome.requirements, 1)
+        ]
+        return encode({"verdicts": verdicts})
 
 
 def _describe(effect: Effect[Any]) -> dict[str, object]:

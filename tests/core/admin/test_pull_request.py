@@ -3,7 +3,7 @@
 import pytest
 
 from support.crashes import crashes
-from support.goals import goal, honest, refused, rig_of, take_turn
+from support.goals import goal, honest, outcome, refused, rig_of, take_turn
 from turnkeep.adapters.shipping.gh import repository_at
 from turnkeep.cli.text.pull_request import MAX_BODY_BYTES, body
 from turnkeep.core.admin.pull_request import Asked, ship
@@ -93,6 +93,19 @@ def test_a_file_that_is_left_out_makes_a_draft_if_a_check_needs_it(allow, is_nee
     assert rig.run(honest) == 0
     assert pr(rig)["draft"] == (is_needed and not allow)
     assert ("sample.log" in pushed(rig)) == bool(allow)
+
+
+@pytest.mark.parametrize(("file", "is_draft"), [(".env", True), ("stray.log", False)])
+def test_a_review_covers_no_branch_that_lacks_some_of_the_work(file, is_draft):
+    rig = rig_of(goal(outcomes=[outcome("app", requirements=["It starts."])], review={}))
+    verdict = {"outcome": "app", "requirement": 1, "met": True, "evidence": "Ask @app."}
+    rig.world.host.roles["review"] = lambda _: {"verdicts": [verdict]}
+    edit(rig, **{file: "x", "app": "made"})
+    assert pr(rig)["draft"]
+    assert "It starts. **Not examined beyond its outcome's check.**" in pull(rig).body
+    assert rig.run(honest) == 0
+    assert pr(rig)["draft"] == is_draft
+    assert "It starts. **Reviewed as met.** Ask @\N{WORD JOINER}app." in pull(rig).body
 
 
 def test_it_is_ready_once_the_goal_is_proved_without_what_was_left_out():

@@ -9,11 +9,14 @@ from support.crashes import crashes, lasting
 from support.goals import fails, goal, honest, outcome, refused, rig_of, spent, take_turn
 from support.host_news import ended
 from turnkeep.core.admin.report import goal_report
+from turnkeep.core.admin.undo import undo
 from turnkeep.core.base.problem import Exit
 from turnkeep.core.delivery import review_prompt
 from turnkeep.core.model.goal import HostChoice
 from turnkeep.core.ports.host import Ending, HostNews
+from turnkeep.core.ports.host_hooks import Conversation
 from turnkeep.core.turn.host.choosing import AskedHosts
+from turnkeep.core.turn.inside_host import on_stop
 from turnkeep.core.turn.next import should_run
 
 APP = outcome("app", requirements=["It starts.", "It stops."])
@@ -355,6 +358,31 @@ def test_next_starts_the_reviewer_that_the_goal_names_or_says_who_must():
     assert b"cannot be started from here" in rig.deliver_next().output
     rig.world.host.missing.clear()
     assert (rig.deliver_next().exit, spent(rig.status())) == (Exit.PROVED, 4)
+
+
+def test_the_stop_hook_holds_an_agent_until_the_review_has_passed():
+    rig = reviewed(PASS, review={"command": "judge"}).called_with(conversation="at-work")
+    rig.deliver_next()
+    take_turn(rig)
+    stopping = Conversation("codex", "at-work", None)
+    assert "not proved yet" in rig.perform(on_stop(stopping))
+    rig.deliver_next()
+    assert (rig.perform(on_stop(stopping)), rig.status()["state"]) == (None, "proved")
+
+
+def test_without_a_checkpoint_no_review_is_begun(monkeypatch):
+    rig = reviewed(PASS)
+    monkeypatch.setattr(rig.world.checkpoints, "take", lambda *_: None)
+    with refused("no_checkpoint", Exit.BAD_INPUT):
+        rig.run(honest)
+    assert (rig.status()["state"], rig.status()["open_turns"]) == ("ready", [])
+
+
+def test_undo_takes_back_the_last_work_and_not_its_review():
+    rig = reviewed(PASS)
+    rig.run(honest)
+    assert rig.perform(undo(rig.caller))["turn"] == rig.calls[0].turn
+    assert (rig.status()["state"], standings(rig)) == ("ready", ["not_examined"] * 2)
 
 
 def test_review_runs_on_a_goal_that_asks_for_none():

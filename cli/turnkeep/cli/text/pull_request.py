@@ -34,6 +34,9 @@ def body(
     notes = [f"This text is about commit {shipped['commit']}."]
     if shipped["draft"]:
         notes.insert(0, f"**This is a draft.** {plain(' '.join(shipped['why_draft']))}")
+    if shipped["differing"] and report["review"] and report["review"]["turn"]:
+        files = counted(len(shipped["differing"]), "file")
+        notes.append(f"The tree that was reviewed differs from it in {files}, not by the agents.")
     if own := shipped["own_commits"]:
         notes.append(
             f"The branch also holds {counted(len(own), 'commit')} by others than the agents."

@@ -24,6 +24,8 @@ from turnkeep.core.ports import shipping
 from turnkeep.core.ports.changes import ReadEntries
 from turnkeep.core.ports.ledger import Scan
 from turnkeep.core.rules.commit_message import commit_message
+from turnkeep.core.rules.left_out import LOG
+from turnkeep.core.rules.ownership import BY_CHECK
 
 DEFAULT_REMOTE = "origin"
 
@@ -271,6 +273,9 @@ def _why_draft(caller: Caller, report: GoalReport, made: Made) -> Steps[list[str
         branch = (yield from read_head()).branch
         is_proved = branch is not None and made.commit == branch["tip"]
         return [] if is_proved else ["The branch has moved since the workers checked it."]
+    lacking = sum(why not in (LOG, BY_CHECK) for why in made.left_out.values())
+    if lacking and report["review"] and report["review"]["required"]:
+        return [f"The branch lacks {counted(lacking, 'file')} of the work that was reviewed."]
     commit, differing = made.commit or made.start, [*made.left_out, *made.differing]
     if differing and (why := (yield from why_unproved(caller.root, commit, differing))):
         files = counted(len(differing), "file")  # Even their names are the person's.

@@ -15,6 +15,7 @@ from turnkeep.core.model.agents import AgentState, Worker
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.changes import ONLY, FileChange, OpenUndo, Pair, Undo
 from turnkeep.core.model.ids import turn_key
+from turnkeep.core.model.roles import role_of
 from turnkeep.core.model.turns import Turn, Writeback
 from turnkeep.core.ports.changes import (
     AmendCheckpoint,
@@ -92,7 +93,7 @@ def _last_turn(caller: Caller) -> Steps[Turn]:
     yield from require_no_open_turn(caller, caller.root, None)
     after = None
     while batch := (yield from Scan(Writeback, Span("", after, _BATCH, reverse=True))):
-        for written in batch:
+        for written in (each for each in batch if role_of(each.todo) == "work"):
             if (done := (yield from Read(Undo, written.key))) and not done.by_hand:
                 continue
             turn = yield from require(Turn, written.key)

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 from attrs import evolve
 
 from turnkeep.core.base.documents import digest, encode
+from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import one_line
 from turnkeep.core.delivery.decision import build_decision
@@ -107,6 +108,14 @@ def reserve(
     known = () if seen.own_turn else (*seen.ready, *seen.failing, next_work(seen))
     if summary.worker is not None and verdict.work not in known:
         return Admission(summary, Verdict("ready", "The worktree may lack what this work needs."))
+    if start.checkpoint is None and (role := role_of(verdict.work)) != "work":
+        if seen.own_turn:
+            return Admission(summary, Verdict("ready", "The turn that was open has ended."))
+        raise BadInput(
+            "no_checkpoint",
+            f"The {role} is made in a copy of the tree, and no checkpoint could be taken for it.",
+            "Install git if it is missing, or see the log's last warning. Then try again.",
+        )
     return Reservation(summary, verdict, start, txn.count("turns"))
 
 

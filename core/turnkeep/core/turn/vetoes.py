@@ -39,7 +39,8 @@ def add_todos(txn: Transaction, review: Review, answer: str | None = None) -> St
         plan = PlannedTodo(name, objection.title, objection.outcome, description=description)
         todo = Todo(name, plan, MAX_TODOS + total(txn.head.todos), "review")
         yield from store_todos(txn, [], [todo])
-        txn.log("todo", f"Added by the review: {objection.title}", turn=review.turn, todo=name)
+        text = f"Added by the review: {objection.title} ({one_line(objection.evidence, 300)})"
+        txn.log("todo", text, turn=review.turn, todo=name)
 
 
 def ask_person(txn: Transaction, review: Review, why: str) -> Steps[None]:

@@ -9,7 +9,7 @@ from returns.result import Success
 
 from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.documents import JsonObject
-from turnkeep.core.base.problem import BadInput, Refused
+from turnkeep.core.base.problem import Refused
 from turnkeep.core.base.program import Steps
 from turnkeep.core.delivery.prose import last_attempt_text
 from turnkeep.core.ledger.captures import OpenTurn
@@ -52,12 +52,7 @@ class RoleTurn(ABC):
 
     def copy(self, lease: Lease) -> Steps[Copy]:
         """Where the host works: the tree as the turn found it. Every call gets the same one."""
-        if lease.checkpoint is None:
-            raise BadInput(
-                "no_checkpoint",
-                f"Turn {lease.turn} needs a copy of the tree, and no checkpoint could be taken.",
-                phrase("Install git if it is missing. Then close it with {result} abandoned."),
-            )
+        assert lease.checkpoint is not None
         return (
             yield from MakeCopy(self.root, lease.checkpoint, lease.turn, True, self.sees_history)
         )
