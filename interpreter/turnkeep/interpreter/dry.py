@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from turnkeep.core.model.ids import turn_key
-from turnkeep.core.model.roles import REVIEW
-from turnkeep.core.model.turns import Turn
 from turnkeep.core.base.documents import encode
 from turnkeep.core.base.program import Effect
 from turnkeep.core.ledger.lookups import current_revision, read_head, require
 from turnkeep.core.model.changes import FileChange
 from turnkeep.core.model.decision import HELD_OUT_CHECK
+from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.record import Row
+from turnkeep.core.model.roles import REVIEW
 from turnkeep.core.model.runs import ASSUMED_TO_PASS
+from turnkeep.core.model.turns import Turn
 from turnkeep.core.ports import branches, copies, host, ledger, machine, shell
 from turnkeep.core.ports.changes import Entry, ReadDifferences
 from turnkeep.core.ports.checkpoints import Checkpoints, CompareCheckpoints, TakeCheckpoint

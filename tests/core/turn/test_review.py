@@ -225,6 +225,7 @@ def test_the_reviewer_gets_no_claim_and_no_conversation_and_keeps_nothing():
     assert [call.resume for call in rig.calls] == [None, None, "worker", None]
     for call in reviews(rig):
         assert "TRUST ME" not in call.prompt + rig.read_capture(call.turn).decode()
+        assert rig.turn_history(call.turn)["deliveries"][0]["output"] == call.prompt
         assert all(part in call.prompt for part in ("The app works.", "2. It stops.", "+made"))
     assert (rig.files["app"], "extra" in rig.files) == ("made", False)
     assert list(rig.world.tree.roots) == [rig.caller.root]

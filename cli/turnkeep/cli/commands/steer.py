@@ -27,7 +27,10 @@ def answer(session: Session, gate: str, text: str) -> None:
 @command("approve", "turnkeep approve g1", writes=True)
 @click.argument("gate")
 def approve(session: Session, gate: str) -> None:
-    """Approve what a gate carries: a change to the exam, or a result in spite of its review."""
+    """Approve what a gate carries, and nothing else.
+
+    That is a change to the exam, or a result in spite of its review.
+    """
     from turnkeep.core.admin.exam import approve_gate
 
     revision = session.perform(approve_gate(session.caller, gate)).number

@@ -153,9 +153,9 @@ def _begin(
     yield from Write(put=[evolve(state, host_call=(turn, lease.calls))])
     usd_left = yield from metering.left(txn, terms.budget, meters.USD)
     if role_prompt is not None:  # A role's conversation is its turn's own.
-        from turnkeep.core.turn.roles.base import with_feedback
+        from turnkeep.core.turn.roles.base import send_prompt
 
-        prompt = with_feedback(role_prompt, lease, resumed=lease.conversation is not None)
+        prompt = yield from send_prompt(role_prompt, lease, txn.now)
         return _Start(lease, terms, lease.conversation, usd_left, prompt)
     continues = terms.turn.conversation == "continue" or state.conversation == lease.conversation
     resume = state.conversation if continues else None

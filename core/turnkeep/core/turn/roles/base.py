@@ -4,21 +4,24 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import partial
 from importlib import import_module
+from typing import Literal
 
 from returns.result import Success
 
 from turnkeep.core.base.commands import phrase
-from turnkeep.core.base.documents import JsonObject
+from turnkeep.core.base.documents import JsonObject, digest
 from turnkeep.core.base.problem import Refused
 from turnkeep.core.base.program import Steps
 from turnkeep.core.delivery.prose import last_attempt_text
 from turnkeep.core.ledger.captures import OpenTurn
 from turnkeep.core.ledger.leases import open_lease
 from turnkeep.core.ledger.transaction import Transaction, transact
+from turnkeep.core.model.deliveries import Delivery
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.roles import role_of
 from turnkeep.core.model.turns import Claim, Lease, Turn
 from turnkeep.core.ports.copies import Copy, MakeCopy, RemoveCopy
+from turnkeep.core.ports.ledger import Write
 from turnkeep.core.rules.checks import HOST
 from turnkeep.core.turn.attempts import Assessment, Judged, Submission
 from turnkeep.core.turn.own_tree import Attempting, OwnTree
@@ -105,10 +108,18 @@ class RoleTree(OwnTree):
         return False
 
 
-def with_feedback(prompt: str, lease: Lease, *, resumed: bool) -> str:
-    """A conversation whose report was judged has the prompt already."""
-    if lease.failure is None:
-        return prompt
-    feedback = f"{last_attempt_text(lease.failure)}\n\nPut that right, and report again in full.\n"
-    holds = resumed and lease.failure["of"] != HOST and not (lease.retries or lease.restarts)
-    return feedback if holds else f"{prompt}\n{feedback}"
+def send_prompt(prompt: str, lease: Lease, now: float) -> Steps[str]:
+    """Within a transaction. A conversation whose report was judged has the prompt already."""
+    holds = False
+    if (failure := lease.failure) is not None:
+        feedback = f"{last_attempt_text(failure)}\n\nPut that right, and report again in full.\n"
+        unbroken = lease.conversation is not None and not (lease.retries or lease.restarts)
+        holds = unbroken and failure["of"] != HOST
+        prompt = feedback if holds else f"{prompt}\n{feedback}"
+    sent = prompt.encode()
+    how: Literal["full", "delta"] = "delta" if holds else "full"
+    record = Delivery(
+        lease.turn, lease.calls, now, "prompt", True, how, digest(sent), False, len(sent), prompt
+    )
+    yield from Write(put=[record])
+    return prompt
