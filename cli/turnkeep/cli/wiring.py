@@ -15,7 +15,7 @@ from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts.detection import conversations_in
 from turnkeep.cli.text.command_line import CommandLine, program_on
 from turnkeep.core.admin.discovery import Invocation
-from turnkeep.core.base.problem import BadInput
+from turnkeep.core.base.problem import BadInput, Problem
 
 if TYPE_CHECKING:
     from turnkeep.adapters.stores.postgres import PostgresStore
@@ -95,6 +95,12 @@ class Wiring:
             next((conversation for conversation, _ in conversations_in(self.environment)), None),
             bool(variable("TURNKEEP_TURN")),
         )
+
+    def network_fault(self) -> Problem | None:
+        """Of a SQLite ledger that has come to be on a network file system."""
+        from turnkeep.adapters.stores.sqlite.network import network_fault
+
+        return network_fault(self.home.sqlite_ledger) if self.address == "sqlite" else None
 
     def command_line(self) -> CommandLine:
         """How a command reaches this ledger. It knows no goal."""

@@ -61,6 +61,19 @@ def test_no_sqlite_ledger_is_made_on_a_network_file_system(tmp_path, monkeypatch
         assert database.pragma(connection, "fullfsync") == 1
 
 
+def test_doctor_names_a_ledger_that_is_on_a_network_file_system(tmp_path):
+    project = Project(tmp_path)
+    project.run("init", "Go", "--check", "true")
+    (tmp_path / "sitecustomize.py").write_text(
+        "import psutil, types\n"
+        "share = types.SimpleNamespace(mountpoint='/', fstype='smbfs')\n"
+        "psutil.disk_partitions = lambda all: [share]"
+    )
+    for env, is_named in ({}, False), ({"PYTHONPATH": str(tmp_path)}, True):
+        codes = [each["code"] for each in project.json("doctor", env=env)["warnings"]]
+        assert ("ledger_on_network" in codes) == is_named
+
+
 def test_a_published_file_is_flushed_from_the_drives_cache_where_that_is_offered(
     tmp_path, monkeypatch
 ):

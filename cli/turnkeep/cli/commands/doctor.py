@@ -25,6 +25,8 @@ def doctor(session: Session) -> int:
     hooks, said = hook_faults(session)
     lines += said
     warnings = [] if found.damage else session.perform(risks(session.caller))
+    if fault := session.wiring.network_fault():
+        warnings.append({"code": fault.code, "message": fault.message, "fix": fault.fix})
     lines += [f"warning: {each['message']}\n  {session.wording(each['fix'])}" for each in warnings]
     session.emit(
         {"ok": not found.damage, "hooks": hooks, "warnings": warnings} | found._asdict(),
