@@ -27,8 +27,8 @@ class GoalPage:
         welcome, _ = self._get(f"{link.path}?{link.query}", {})
         self._cookie = {"Cookie": welcome.headers["Set-Cookie"].partition(";")[0]}
 
-    def load(self):
-        response, html = self._get(f"/goals/{GOAL}", {})
+    def load(self, part=""):
+        response, html = self._get(f"/goals/{GOAL}{part}", {})
         assert response.status == 200, html
         return html
 

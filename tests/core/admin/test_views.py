@@ -98,6 +98,12 @@ def test_a_long_plan_shows_what_is_taken_and_what_comes_after_it():
     assert (shown.total, shown.rows[0].todo["turn"]) == (200, turn)
 
 
+def test_what_comes_after_a_todo_is_in_the_plans_order():
+    after = "".join(f'[[todo]]\nid = "{n}"\ntitle = "P"\nafter = ["n0"]\n' for n in range(1, 300))
+    rows = planned(1, more=after).perform(activity()).todos.rows
+    assert [row.todo["id"] for row in rows] == ["n0", *"123456789"]
+
+
 def test_a_persons_todo_is_found_in_a_ledger_that_has_no_index_of_them():
     rig = planned(50, more=PERSONS)
     with rig.world.store.writing(rig.caller.goal) as rows:

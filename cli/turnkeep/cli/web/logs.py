@@ -23,6 +23,10 @@ class Output(NamedTuple):
     """A cut in it is marked."""
     log: Log | None
 
+    @property
+    def is_only_the_end(self) -> bool:
+        return _CUT in self.text
+
 
 def of_hosts(session: Session, turn: str) -> list[Output | None]:
     """One for each call."""

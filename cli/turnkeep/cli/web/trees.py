@@ -6,12 +6,15 @@ from typing import Any, NamedTuple, TypeVar
 from turnkeep.core.admin.views.activity import change_marks
 from turnkeep.core.base.program import expect
 from turnkeep.core.ports.branches import CompareHead, Position
+from turnkeep.core.model.changes import FileChange
+from turnkeep.core.ports.changes import FindMissing
+from turnkeep.core.ports.checkpoints import CompareCheckpoints
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.ports import Ports
 
 T = TypeVar("T")
-TreeQuery = TypeVar("TreeQuery", Fingerprint, CompareHead)
+TreeQuery = TypeVar("TreeQuery", Fingerprint, CompareHead, CompareCheckpoints, FindMissing)
 
 _SHORTEST_REST = 4.0
 _RESTS_PER_COST = 100
@@ -41,6 +44,12 @@ class CachingInterpreter(Interpreter):
 
     def compare_head(self, effect: CompareHead) -> Position:
         return self._recall(super().compare_head, effect)
+
+    def compare_checkpoints(self, effect: CompareCheckpoints) -> list[FileChange]:
+        return self._recall(super().compare_checkpoints, effect)
+
+    def find_missing(self, effect: FindMissing) -> set[str]:
+        return self._recall(super().find_missing, effect)
 
     def _recall(self, ask: Callable[[TreeQuery], T], effect: TreeQuery, events: int = 0) -> T:
         """A new event ends the rest: it may be a proof of a newer tree than the remembered one."""

@@ -167,7 +167,7 @@ main.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
 });
 
-main.addEventListener("toggle", fillOpened, true);
+main.addEventListener("toggle", (event) => (scrollToEnds(event.target), fillOpened()), true);
 
 async function poll() {
   if (!document.hidden) await refresh();

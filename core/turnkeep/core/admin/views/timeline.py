@@ -14,7 +14,7 @@ from turnkeep.core.ports.ledger import Consistently, Read, Scan
 from turnkeep.core.ports.store import Span
 from turnkeep.core.rules import budget
 
-_TOLD_BY_THE_TURN = frozenset({"writeback", "debit", "attempt_failed"})
+_TOLD_BY_THE_TURN = frozenset({"writeback", "debit", "attempt_failed", "changes"})
 _RETRIES = frozenset({"no_capacity", "probe"})
 _EVENTS_IN_AN_ENTRY = 5
 

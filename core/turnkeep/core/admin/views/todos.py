@@ -22,6 +22,8 @@ from turnkeep.core.rules.checks import passed
 SHOWN_WHOLE = 25
 AT_HAND = 10
 PAGE = 100
+_DEPENDENTS = 500
+"""Enough of one todo's to find `2`, whose key comes after `10` and `100`."""
 FILTERS = ("all", "needs_person", "failing", "open", "done", "dropped")
 
 
@@ -119,8 +121,9 @@ def _at_hand(head: Head, work: _Work) -> Steps[list[Todo]]:
     for name in names:  # It grows as the dependents are found.
         if (room := AT_HAND - len(set(names))) <= 0:
             break
-        edges = yield from Scan(Dependency, Span(f"{name} ", limit=room))
-        names += [edge.then for edge in edges if edge.then not in names]
+        edges = yield from Scan(Dependency, Span(f"{name} ", limit=_DEPENDENTS))
+        then = sorted((edge.then for edge in edges if edge.then not in names), key=len)
+        names += [todo.id for todo in _in_plan_order((yield from _known(then[:room])))]
     return (yield from _known(list(dict.fromkeys(names))[:AT_HAND]))
 
 
