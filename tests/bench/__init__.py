@@ -16,6 +16,7 @@ TIMED = (
     "mcp",
     "scale",
     "page",
+    "page_growth",
     "workers",
 )
 PEERS = "peers"

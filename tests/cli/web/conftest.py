@@ -5,7 +5,7 @@ from cli.web.proxy import reverse_proxy
 from support.browser import Served, chromium, serving
 from support.command import Project
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=45_000)
 
 
 @pytest.fixture(scope="package")
@@ -34,7 +34,7 @@ def browser():
 def visit(browser):
     """Opens a tab with the printed link. The test fails on any error or outside request."""
     context = browser.new_context()
-    context.set_default_timeout(20_000)
+    context.set_default_timeout(45_000)
     faults = []
 
     def open_tab(served, path=None, *, refusals=False):

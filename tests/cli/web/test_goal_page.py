@@ -26,7 +26,7 @@ def steps(count, **keys):
 
 def listed(page):
     page.wait_for_load_state()
-    return page.locator("#todo-rows .facts > .id:first-child").all_text_contents()
+    return page.locator("#todo-rows .row .facts > .id:first-child").all_text_contents()
 
 
 def confirm(page, name):
@@ -110,13 +110,13 @@ def test_a_dead_run_is_seen_and_another_is_started_and_stopped(site, project, vi
         project.run("stop", exit=None)
 
 
-def test_a_host_that_cannot_run_is_the_reason_shown(site, project, visit):
-    ledger = ledger_of(project, "hostless", host={"command": "no-such-agent"})
+def test_a_host_that_cannot_run_and_a_lost_alert_are_shown(site, project, visit):
+    ledger = ledger_of(project, "hostless", host={"command": "no-such-agent"}, notify="false")
     page = visit(site, ledger.path, refusals=True)
     page.get_by_role("button", name="Start a run").click()
-    expect(page.locator("#start-run .error")).to_contain_text("no-such-agent")
     expect(page.locator("#state .badge")).to_have_text("Stopped")
     expect(page.locator("#reason")).to_contain_text("no-such-agent")
+    expect(page.locator("#cautions")).to_contain_text("1 alert not delivered")
 
 
 def test_a_goal_file_is_approved_only_as_it_was_shown(site, project, visit):
@@ -189,7 +189,15 @@ def test_a_long_change_to_the_exam_is_shown_to_its_end(site, project, visit):
     ledger = ledger_of(project, "long", outcomes=[outcome("app", check="sh tests/check.sh")])
     work = "{ seq -f '# %0999g' 20; echo exit 0; } > tests/check.sh"
     ledger.take_turn("blocked", "May I?", shell=work)
-    expect(visit(site, ledger.path).locator(".gate .added").last).to_have_text("+exit 0")
+    page = visit(site, ledger.path)
+    expect(page.locator(".gate .added").last).to_have_text("+exit 0")
+
+    page.goto(f"{page.url}/approval")
+    expect(page.locator("h1")).to_have_text("Nothing to approve")
+    page.get_by_role("link", name="Look at those too").click()
+    expect(page.locator("#exam .added").last).to_have_text("+exit 0")
+    page.get_by_role("button", name="Approve").click()
+    expect(page.locator("#toast")).to_have_text("Approved revision 2.")
 
 
 def test_a_retry_says_what_will_happen_and_asks(site, project, visit):

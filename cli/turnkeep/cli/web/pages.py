@@ -9,7 +9,7 @@ from returns.result import Success
 
 from turnkeep.adapters.hosts.logs import latest_output
 from turnkeep.cli.session import Session
-from turnkeep.cli.text.status import amended_lines, caution_lines, heading
+from turnkeep.cli.text.status import amended_lines, caution_lines, heading, undelivered_lines
 from turnkeep.cli.web import charts, logs
 from turnkeep.core.admin.proposal import show_proposal
 from turnkeep.core.admin.runs import list_runs
@@ -34,7 +34,6 @@ from turnkeep.core.model.status import Status
 from turnkeep.core.ports.ledger import ForGoal, ListGoals
 from turnkeep.core.rules.next_step import PASSED_BEFORE_WORK
 from turnkeep.core.rules.switches import OPT_OUT_VARIABLE
-from turnkeep.core.turn.amendments import DIFF_IS_CUT
 
 Asked = Mapping[str, str]
 PageValues = Mapping[str, object]
@@ -85,7 +84,7 @@ def goal(session: Session, _: Asked) -> PageValues:
         "own_page": session.wording(session.caller.command("ui")),
         "amended": amended_lines(shown),
         "gates": shown["gates"][:_GATES],
-        "cautions": list(caution_lines(shown | {"file_differs": False})),
+        "cautions": [*caution_lines(shown | {"file_differs": False}), *undelivered_lines(shown)],
         "workers": [
             {**each, "output": _output(session, shown["goal"], each["turn"])} for each in workers
         ],
@@ -95,7 +94,7 @@ def goal(session: Session, _: Asked) -> PageValues:
         "gate_changes": {
             gate["id"]: session.perform(changed.gate_changes(gate["id"]))
             for gate in shown["gates"][:_GATES]
-            if gate.get("diff", "").endswith(DIFF_IS_CUT)
+            if "approve" in gate
         },
         "output_of": partial(logs.of_check, session),
         "todos": plan,

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from turnkeep.core.admin.views.activity import change_marks
 from turnkeep.core.base.program import expect
-from turnkeep.core.ports.branches import CompareHead, Position
 from turnkeep.core.model.changes import FileChange
+from turnkeep.core.ports.branches import CompareHead, Position
 from turnkeep.core.ports.changes import FindMissing
 from turnkeep.core.ports.checkpoints import CompareCheckpoints
 from turnkeep.core.ports.tree import Fingerprint

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from turnkeep.core.admin.approval import Approval
 from turnkeep.core.base.commands import Text
+from turnkeep.core.base.documents import digest
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.authority import require_person
 from turnkeep.core.ledger.lookups import current_revision, read_head
@@ -32,15 +33,19 @@ def change_limits(caller: Caller, asked: Mapping[str, float]) -> Steps[Approval]
     path = (yield from current_revision(head)).file_in(caller.root)
     content = yield from ReadFile(path, MAX_GOAL_FILE_BYTES)
     warnings: list[Text] = []
+    digests = {}
     if content is None or parse_goal(content).id not in (None, caller.goal):
         warnings.append(f"{path} no longer holds this goal, so only the ledger has the new limit.")
     elif (edited := with_limits(content, limits)) != content:
         yield from WriteFile(path, edited, replace=True)
-    approval = yield from transact(partial(_record, caller.goal, limits))
+        digests = {digest(content): digest(edited)}
+    approval = yield from transact(partial(_record, caller.goal, limits, digests))
     return approval._replace(warnings=warnings)
 
 
-def _record(goal: str, limits: Mapping[str, float], txn: Transaction) -> Steps[Approval]:
+def _record(
+    goal: str, limits: Mapping[str, float], digests: Mapping[str, str], txn: Transaction
+) -> Steps[Approval]:
     previous = yield from current_revision(txn.head)
     budget = evolve(previous.terms.budget, **limits)  # type: ignore[arg-type]
     terms = evolve(previous.terms, budget=budget)
@@ -51,7 +56,8 @@ def _record(goal: str, limits: Mapping[str, float], txn: Transaction) -> Steps[A
         number=txn.count("revision"),
         at=txn.now,
         terms=terms,
-        file_digest="",  # The file may hold other edits, so only the signature can vouch for it.
+        # Where the file holds other edits, only the signature can vouch for it.
+        file_digest=digests.get(previous.file_digest, ""),
         signature=signature_of(Proposal(goal, terms, (yield from approved_todos()))),
         weakened=[change.what for change in changes if change.weakens] or None,
     )

@@ -14,8 +14,9 @@ from turnkeep.core.ports.changes import Patch, ReadPatch
 from turnkeep.core.ports.ledger import Read
 from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.ports.tree import ReadDiff
-from turnkeep.core.rules.secrets import masked
+from turnkeep.core.rules.secrets import MASK
 from turnkeep.core.turn import changes
+from turnkeep.core.turn.amendments import DIFF_IS_CUT
 
 MAX_PATCH_BYTES = 256 * 1024
 
@@ -42,10 +43,11 @@ def goal_changes() -> Steps[Changes]:
 
 @program
 def gate_changes(name: str) -> Steps[Changes]:
-    """The change to the exam that a gate carries."""
+    """The change to the exam that a gate carries, unless the gate's own diff shows all of it."""
     change = (yield from require(Gate, name)).amendment
-    pairs = [Pair(before=change["before"], after=change["after"])] if change else []
-    return (yield from changes_of(pairs))
+    if change and (change["diff"].endswith(DIFF_IS_CUT) or MASK.decode() in change["diff"]):
+        return (yield from changes_of([Pair(before=change["before"], after=change["after"])]))
+    return Changes(None, [])
 
 
 @program
@@ -58,8 +60,7 @@ def changes_between(pair: Pair) -> Steps[Changes]:
 def file_patch(pair: Pair, paths: Sequence[str]) -> Steps[Patch]:
     """A file that was renamed has two paths."""
     yield from _require_held(pair)
-    text, cut = yield from ReadPatch(pair["before"], pair["after"], MAX_PATCH_BYTES, paths)
-    return Patch(masked(text, {}), cut)
+    return (yield from ReadPatch(pair["before"], pair["after"], MAX_PATCH_BYTES, paths))
 
 
 @program
@@ -69,7 +70,7 @@ def commit_patch(commit: str, *roots: str) -> Steps[Patch | None]:
         if (yield from IsFolder(root)):
             text = yield from ReadDiff(root, commit, MAX_PATCH_BYTES)
             if text is not None:
-                return Patch(masked(text, {}), len(text.encode()) >= MAX_PATCH_BYTES)
+                return Patch(text, len(text.encode()) >= MAX_PATCH_BYTES)
     return None
 
 
