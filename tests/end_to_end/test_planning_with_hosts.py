@@ -7,32 +7,29 @@ from support.provider import Provider, say, shell, structured, write
 from support.real_hosts import HOSTS
 
 OUTCOME = {"id": "made", "requirements": ["The file is there."], "check": "sh tests/made.sh"}
+PLAN = {"plan": {"outcome": [OUTCOME]}}
 VERDICT = {"outcome": "made", "requirement": 1, "met": True, "evidence": "made:1"}
 
 
-@pytest.mark.parametrize("name", [*HOSTS, "opencode"])
+@pytest.mark.parametrize("name", [*HOSTS, "qwen"])
 def test_a_sentence_is_planned_in_a_copy_and_proved_on_one_meter(name, tmp_path):
     def makes(path, text):
         if name == "codex":
             return shell(f"mkdir -p tests && echo '{text}' > {path}")
-        return write(path, text)
+        return lambda _: write(next(project.home.glob("copies/*/*/my*"), project.root) / path, text)
 
     def reports(report):
         return [structured(report), *([] if name in HOSTS else [say("Done.")])]
 
-    def plan(**outcome):
-        return reports({"plan": {"outcome": [OUTCOME | outcome]}})
-
-    def finds_the_tree_untouched(request):
+    def plans_again(request):
         assert "already passes" in request.text
         assert not (project.root / "tests").exists()
-        return plan()[0]
+        return structured(PLAN)
 
+    passing = structured({"plan": {"outcome": [OUTCOME | {"check": "test -d tests"}]}})
     steps = [
         makes("tests/made.sh", "test -f made"),
-        *plan(check="test -d tests"),
-        finds_the_tree_untouched,
-        *plan()[1:],
+        *([passing, plans_again] if name in HOSTS else reports(PLAN)),
         makes("made", "made"),
         *reports({"result": "done"}),
         *reports({"verdicts": [VERDICT]}),

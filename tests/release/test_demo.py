@@ -6,6 +6,7 @@ def test_the_demo_catches_its_agent_survives_a_kill_and_ends_proved(tmp_path):
     shown = project.run("demo", "--keep", tmp_path / "demo").stdout
     for moment in (
         "The agent is a script",
+        "The plan is refused. The check of outcome:export already passes",
         "Attempt 1 of 3: The check of header failed",
         "Killed with SIGKILL",
         "passes only with changes to the exam: conftest.py (added)",
@@ -26,5 +27,5 @@ def test_the_demo_catches_its_agent_survives_a_kill_and_ends_proved(tmp_path):
         [e["turn"] for e in events if e["event"] == kind] for kind in ("turn", "debit")
     )
     assert turns == debits
-    assert project.json("status", **demo)["budget"]["turns"]["spent"] == 9
+    assert project.json("status", **demo)["budget"]["turns"]["spent"] == 10
     assert not project.home.exists()

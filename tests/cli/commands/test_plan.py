@@ -97,6 +97,13 @@ def test_with_nobody_to_ask_each_printed_command_leads_on_and_a_second_goal_foll
     *_, plan, end = project.lines(*command, input=OBJECTIVE, exit=12)
     assert (plan["tests"], plan["proof"]["setup"]) == ([TEST], PLAN["setup"])
     assert project.json("status")["state"] == "needs_person"
+    for looking in ("report", "doctor", "diff"):
+        project.run(looking)
+    assert "turnkeep run" in project.run("approve", "g2", exit=2).stderr
+    exported = project.run("store", "export").stdout
+    project.run("store", "import", "--store", "file", input=exported)
+    project.run("apply", "--store", "file")
+    assert project.json("status", "--store", "file")["changes"] == {"added": 1}
     project.shell(end["then"])
 
     error = project.json("plan", "Another", *project.host, exit=2)
@@ -122,6 +129,7 @@ def test_bad_usage_and_a_dry_run_change_nothing(project):
     for arguments, said in [
         (["plan"], "needs an objective"),
         (["run", ""], "objective is empty"),
+        (["run", "prd.json"], "is a file"),
         (["run", "--usd", "5"], "go with an objective"),
         (["plan", "--from", "missing.md"], "no file missing.md"),
         (["plan", "X", "--goal", "some-id"], ".toml file"),

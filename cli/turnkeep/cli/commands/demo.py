@@ -30,9 +30,7 @@ def demo(session: Session, keep: Path | None, ui: bool, no_open: bool) -> None:
             folder = _new_folder(keep)
         story = Story(folder.resolve(), session.wiring.environment, say)
         status = story.tell()
-        session.emit(
-            status, '\nTry it on your project: turnkeep init "OBJECTIVE" --check "COMMAND"'
-        )
+        session.emit(status, '\nTry it on your project: turnkeep run "OBJECTIVE"')
         if ui:
             from turnkeep.cli.web import serve
 

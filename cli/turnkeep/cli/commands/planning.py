@@ -39,13 +39,16 @@ def open_goal(
     session: Session, objective: str | None, source: str | None, wish: Wish, *, to_run: bool
 ) -> None:
     """Bind the session to the objective's goal, which may be new."""
-    asked = session.invocation
+    asked, named = session.invocation, click.get_current_context().params["goal"]
+    if objective and os.path.splitext(objective)[1] and os.path.isfile(objective):
+        fix = "Plan from a file with --from FILE, or run a goal file with --goal FILE."
+        raise BadInput("bad_usage", f"{objective} is a file, and no objective.", fix)
     if source == "-":
         objective = specification_text(objective, sys.stdin.buffer.read(MAX_TEXT_BYTES + 1))
     elif source is not None:
         objective, imported = session.perform(read_specification(objective, source))
         wish = wish._replace(imported=imported)
-    caller, path = asked.caller_at(asked.folder), _goal_file(asked.folder, asked.goal)
+    caller, path = asked.caller_at(asked.folder), _goal_file(asked.folder, named)
     goal = session.perform(planning.open_goal(caller, path, objective or "", wish, to_run=to_run))
     session.invocation = asked._replace(goal=goal)
     session.on_goal(planning.follow_wish(session.caller, wish))

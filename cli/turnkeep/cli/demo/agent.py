@@ -5,10 +5,13 @@ import json
 import os
 import shutil
 import sys
+import tomllib
 from pathlib import Path
 from runpy import run_path
 from typing import Any
 from unittest.mock import Mock
+
+from turnkeep.cli.demo.project import NEW_TESTS, PLAN
 
 _EXPORTER = """\
 def field(value):
@@ -39,6 +42,14 @@ def test_numbers_are_not_quoted():
 
 def _write_exporter(field: str = _QUOTED, batch: int = 1) -> None:
     Path("report.py").write_text(_EXPORTER.format(field=field, batch=batch))
+
+
+def _plan(brief: str) -> dict[str, Any]:
+    if "The last attempt failed" not in brief:
+        return {"plan": {"outcome": [{"id": "export", "check": "pytest"}]}}
+    for name, text in NEW_TESTS.items():
+        Path(name).write_text(text)
+    return {"plan": tomllib.loads(PLAN)}
 
 
 def _header(brief: str) -> dict[str, Any]:
@@ -97,6 +108,7 @@ def _review(_: str) -> dict[str, Any]:
 
 if __name__ == "__main__":
     steps = {
+        "plan:": _plan,
         "header": _header,
         "quoting": _quoting,
         "manual": _manual,

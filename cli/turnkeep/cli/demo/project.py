@@ -1,17 +1,8 @@
-"""The demo's project as it starts: an exporter that is not written, and tests that fail."""
+"""The demo's project, whose exporter is not written, and the plan and tests that it is given."""
 
-GOAL = """\
-id = "csv-export"
-objective = "Reports can be exported as CSV."
+OBJECTIVE = "Reports can be exported as CSV."
+PLAN = """\
 stop = ["Do not publish or deploy."]
-
-[proof]
-exam = "fixed"
-
-[review]
-
-[budget]
-turns = 12
 
 [[outcome]]
 id = "export"
@@ -80,10 +71,5 @@ export([{"item": number} for number in range(1000)], out)
 print("writes:", out.write.call_count)
 """
 
-FILES = {
-    "turnkeep.toml": GOAL,
-    "report.py": EXPORTER,
-    "tests/__init__.py": "",
-    "tests/test_export.py": TESTS,
-    "tests/count_writes.py": COUNT_WRITES,
-}
+FILES = {"report.py": EXPORTER, "tests/__init__.py": ""}
+NEW_TESTS = {"tests/test_export.py": TESTS, "tests/count_writes.py": COUNT_WRITES}

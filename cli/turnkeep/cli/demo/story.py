@@ -11,12 +11,14 @@ from pathlib import Path
 
 import orjson
 
-from turnkeep.cli.demo.project import FILES, GOAL
+from turnkeep.cli.demo.project import FILES, NEW_TESTS, OBJECTIVE, PLAN
 from turnkeep.core.base.problem import Exit, Problem
 from turnkeep.core.model.goal import GOAL_FILE
 
 _AGENT = "python -m turnkeep.cli.demo.agent"
 _RUN = ("run", "--host-command", _AGENT)
+_WRITTEN_BY_HAND = {GOAL_FILE: f'objective = "{OBJECTIVE}"\n{PLAN}\n[proof]\nexam = "fixed"\n'}
+"""For a machine with no git, which a planner and a reviewer need for their copies of the tree."""
 _TOOLS = {"python": "", "turnkeep": "-m turnkeep.cli ", "pytest": "-m turnkeep.cli.demo.runner "}
 
 
@@ -39,11 +41,14 @@ class Story:
 
     def tell(self) -> Mapping[str, object]:
         has_git = shutil.which("git", path=self.environment["PATH"])
-        # A reviewer works in a copy of the tree, which takes git.
-        self._set_up(FILES if has_git else FILES | {GOAL_FILE: GOAL.replace("[review]\n", "")})
-        self._say("# A temporary project with failing tests. The agent is a script, not a model.")
+        self._set_up(FILES if has_git else FILES | NEW_TESTS | _WRITTEN_BY_HAND)
+        self._say("# A temporary project. The agent is a script, not a model.")
         self._say("# A small stand-in plays pytest, so that nothing need be installed.")
-        self._type("apply")
+        if has_git:
+            self._say("# The first plan's check passes already, so it goes back to the planner.")
+            self._type("plan", OBJECTIVE, "--turns", "14", "--yes", "--host-command", _AGENT)
+        else:
+            self._type("apply")
 
         self._say("\n# The agent claims success falsely, and is caught. Then the run is killed.")
         self._say(f"$ turnkeep {shlex.join(_RUN)}")
@@ -55,7 +60,7 @@ class Story:
             self._say("# First it drops a failing test with a conftest.py, and is caught again.")
         self._type(*_RUN, expected=Exit.NEEDS_PERSON)
         self._say("")
-        self._type("answer", "g1", "Put it in MANUAL.md.")
+        self._type("answer", "g2" if has_git else "g1", "Put it in MANUAL.md.")
         if has_git:
             self._say("\n# Every check passes, but a reviewer finds a case that none tests.")
         self._type(*_RUN)

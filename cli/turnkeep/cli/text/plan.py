@@ -45,6 +45,7 @@ def _other_commands(plan: Proposal) -> Iterator[str]:
     commands = {
         **{f"the check of {todo.id}": todo.check for todo in plan.todos if todo.check not in shown},
         "the set-up of a fresh copy": terms.proof.setup,
+        "the set-up of each worker": terms.workers.setup,
         "to notify": terms.notify,
     }
     for purpose, command in commands.items():

@@ -24,6 +24,7 @@ from turnkeep.core.model.exam import EXAM_OWNER, Amendment, Exam
 from turnkeep.core.model.goal import Outcome, PlannedTodo, Proposal, Terms
 from turnkeep.core.model.head import Revision
 from turnkeep.core.model.roles import REVIEW
+from turnkeep.core.model.roles import PLAN_IS_READY
 from turnkeep.core.model.turns import Lease
 from turnkeep.core.ports.checkpoints import TakeCheckpoint
 from turnkeep.core.ports.copies import (
@@ -136,6 +137,9 @@ def approve_gate(caller: Caller, name: str) -> Steps[Revision]:
         return (yield from current_revision(head))
     if gate is None or gate.amendment is None:  # One that is only answered can still be approved.
         gate = yield from open_gate_named(caller, name)
+    if gate.question == PLAN_IS_READY:
+        fix = phrase("See it, and approve it, with: {}", caller.command("run"))
+        raise BadInput("nothing_to_approve", f"Gate {gate.id} holds a whole plan.", fix)
     if (amendment := gate.amendment) is None:
         raise BadInput(
             "nothing_to_approve",

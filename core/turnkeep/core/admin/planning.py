@@ -233,6 +233,8 @@ def _offer(caller: Caller, gate: str, revision: Revision, draft: Draft) -> Steps
         terms = evolve(
             revision.terms, outcomes=drafted.outcomes, stop=drafted.stop, proof=drafted.proof
         )
+        if terms.turn.commit:  # It was asked for with workers, whose worktrees are fresh too.
+            terms = evolve(terms, workers=evolve(terms.workers, setup=drafted.proof.setup))
         content = new_goal_file(Proposal(caller.goal, terms, draft.plan.todos))
     patch = yield from ReadPatch(draft.tests["before"], draft.tests["after"], _PATCH_BYTES)
     spent = (yield from read_head()).spent.get("turns", 0)
