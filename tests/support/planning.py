@@ -57,7 +57,7 @@ class Unplanned(Rig):
         self._caller = caller._replace(goal=goal)
         self.perform(planning.follow_wish(self.caller, wish))
         while True:
-            waiting = self.perform(planning.advance(self.caller, RunOptions(poll=600)))
+            waiting = self.perform(planning.advance(self.caller, RunOptions(poll=600), yes=yes))
             if yes and isinstance(waiting, Questions):
                 self.answer(waiting.gate, waiting.answer())
             elif yes and isinstance(waiting, Offer):

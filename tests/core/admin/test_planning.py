@@ -61,6 +61,7 @@ def test_a_worker_cannot_pass_by_changing_the_planned_tests():
     rig = Unplanned(checks={EXPORT["check"]: lambda files: files.get(TEST) == "pass"})
     rig.plan(limits={"turns": 3})
     assert rig.run(lambda call: call.files.update({TEST: "pass", "export.py": ""})) == 13
+    assert "passes only with changes to the exam" in rig.events("attempt_failed")[0].text
 
 
 BAD_PLANNERS = {
@@ -158,6 +159,14 @@ def test_questions_are_asked_once_and_cost_no_turn():
     assert "Answered: 1. A comma" in second
     assert "has been asked already" in third
     assert spent(rig.status()) == 1
+
+
+@pytest.mark.parametrize(("yes", "alerts"), [(True, 0), (False, 1)])
+def test_an_alert_goes_out_only_if_the_plan_needs_a_person(yes, alerts):
+    rig = Unplanned()
+    rig.world.alerts.faults["phone"] = None
+    rig.plan(yes=yes)
+    assert len(rig.world.alerts.sent) == alerts
 
 
 def test_a_goal_is_neither_worked_on_nor_proved_until_its_plan_is_approved():

@@ -71,7 +71,7 @@ def until_approved(session: Session, options: RunOptions, *, yes: bool) -> RunEn
     """None once the goal is approved, and otherwise how the command ends."""
     while True:
         with interruptible(), showing_progress(session):
-            waiting = session.perform(planning.advance(session.caller, options))
+            waiting = session.perform(planning.advance(session.caller, options, yes=yes))
         if isinstance(waiting, Questions):
             goes_on = _answer(session, waiting, yes)
         elif isinstance(waiting, Offer):

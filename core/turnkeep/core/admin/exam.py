@@ -23,8 +23,7 @@ from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.exam import EXAM_OWNER, Amendment, Exam
 from turnkeep.core.model.goal import Outcome, PlannedTodo, Proposal, Terms
 from turnkeep.core.model.head import Revision
-from turnkeep.core.model.roles import REVIEW
-from turnkeep.core.model.roles import PLAN_IS_READY
+from turnkeep.core.model.roles import PLAN_IS_READY, REVIEW
 from turnkeep.core.model.turns import Lease
 from turnkeep.core.ports.checkpoints import TakeCheckpoint
 from turnkeep.core.ports.copies import (
@@ -137,15 +136,8 @@ def approve_gate(caller: Caller, name: str) -> Steps[Revision]:
         return (yield from current_revision(head))
     if gate is None or gate.amendment is None:  # One that is only answered can still be approved.
         gate = yield from open_gate_named(caller, name)
-    if gate.question == PLAN_IS_READY:
-        fix = phrase("See it, and approve it, with: {}", caller.command("run"))
-        raise BadInput("nothing_to_approve", f"Gate {gate.id} holds a whole plan.", fix)
     if (amendment := gate.amendment) is None:
-        raise BadInput(
-            "nothing_to_approve",
-            f"Gate {gate.id} carries no change to the exam or to a protected file.",
-            phrase("Answer it with: {}", caller.command("answer", gate.id, "YOUR ANSWER")),
-        )
+        raise _nothing_to_approve(caller, gate)
     revision = yield from current_revision(head)
     exam = yield from read_exam(revision)
     if exam.checkpoint == amendment["after"]:
@@ -181,6 +173,17 @@ def approve_gate(caller: Caller, name: str) -> Steps[Revision]:
         return amended
 
     return (yield from transact(record))
+
+
+def _nothing_to_approve(caller: Caller, gate: Gate) -> BadInput:
+    if gate.question == PLAN_IS_READY:
+        fix = phrase("See it, and approve it, with: {}", caller.command("run"))
+        return BadInput("nothing_to_approve", f"Gate {gate.id} holds a whole plan.", fix)
+    return BadInput(
+        "nothing_to_approve",
+        f"Gate {gate.id} carries no change to the exam or to a protected file.",
+        phrase("Answer it with: {}", caller.command("answer", gate.id, "YOUR ANSWER")),
+    )
 
 
 def _seal_amended(

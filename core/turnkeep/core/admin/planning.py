@@ -6,7 +6,7 @@ The planner's turns are `run`'s. Its questions and its tested plan each wait at 
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from attrs import evolve
 
@@ -191,7 +191,9 @@ def needs_plan() -> Steps[bool]:
 
 
 @program
-def advance(caller: Caller, options: RunOptions) -> Steps[Questions | Offer | RunEnd | None]:
+def advance(
+    caller: Caller, options: RunOptions, *, yes: bool
+) -> Steps[Questions | Offer | RunEnd | None]:
     """Plan until a person is needed, or no turn can run. None once a plan is approved."""
     while not (revision := (yield from current_revision((yield from read_head())))).terms.outcomes:
         yield from require_person(caller, "plan a goal")
@@ -205,7 +207,7 @@ def advance(caller: Caller, options: RunOptions) -> Steps[Questions | Offer | Ru
             return Questions(hold.gate, draft.questions)
         if draft.written and draft.tests:  # The person has sent it back. Tests they edited stay.
             yield from RestoreFiles(caller.root, draft.tests["after"], draft.tests["before"])
-            yield from transact(partial(_mark_written, False))
+        yield from transact(partial(_note, written=False, yes=yes))
         if (end := (yield from _plan_once(caller, options))).last is None:
             return end
     return None
@@ -261,7 +263,7 @@ def write_plan(caller: Caller, offer: Offer) -> Steps[None]:
         )
     if existing != offer.file.content:
         yield from WriteFile(path, offer.file.content, replace=existing is not None)
-    yield from transact(partial(_mark_written, True))
+    yield from transact(partial(_note, written=True))
 
 
 @program
@@ -270,5 +272,5 @@ def approve_plan(caller: Caller, offer: Offer) -> Steps[Approval]:
     return (yield from approve(caller, offer.file))
 
 
-def _mark_written(written: bool, _: Transaction) -> Steps[None]:
-    yield from Write(put=[evolve((yield from require(Draft, ONLY)), written=written)])
+def _note(_: Transaction, **changes: Any) -> Steps[None]:
+    yield from Write(put=[evolve((yield from require(Draft, ONLY)), **changes)])

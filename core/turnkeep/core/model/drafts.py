@@ -32,6 +32,8 @@ class Draft(Record):
     """As they were last asked for, so that the same command never undoes a later change."""
     replaces: str | None = None
     """The digest of the goal file that the person has said may be replaced."""
+    yes: bool = False
+    """Whether the command at work takes the defaults and approves, so that no one is needed."""
     questions: tuple[Question, ...] = ()
     questions_gate: str | None = None
     plan: Proposal | None = None

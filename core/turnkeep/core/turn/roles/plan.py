@@ -97,14 +97,21 @@ class Planner(RoleTurn):
             f"{number}. {each['text']} (default: {each['default']})"
             for number, each in enumerate(questions, 1)
         ]
-        gate = yield from open_gate(txn, PLAN, "\n".join(lines), self.turn.turn)
+        gate = yield from self._hold("\n".join(lines), txn)
         draft = yield from require(Draft, ONLY)
-        yield from Write(put=[evolve(draft, questions=questions, questions_gate=gate.id)])
+        yield from Write(put=[evolve(draft, questions=questions, questions_gate=gate)])
 
     def _offer(self, plan: Proposal, tests: Tests, txn: Transaction) -> Steps[None]:
         draft = yield from require(Draft, ONLY)
         yield from Write(put=[evolve(draft, plan=plan, tests=tests, written=False)])
-        yield from open_gate(txn, PLAN, PLAN_IS_READY, self.turn.turn)
+        yield from self._hold(PLAN_IS_READY, txn)
+
+    def _hold(self, question: str, txn: Transaction) -> Steps[str]:
+        """No alert goes out for a gate that the command itself is about to close."""
+        outbox, gate = txn.head.outbox, (yield from open_gate(txn, PLAN, question, self.turn.turn))
+        if (yield from require(Draft, ONLY)).yes:
+            txn.update(outbox=outbox)
+        return gate.id
 
 
 def _paths_of(changes: Sequence[FileChange]) -> tuple[str, ...]:
