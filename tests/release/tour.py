@@ -128,12 +128,14 @@ def finish():
 
 def endings():
     head = 'objective = "End."\noutcome = [{ check = "false" }]\n'
-    write("turnkeep.toml", f'id = "spent"\n{head}budget.turns = 0')
+    write("turnkeep.toml", f'id = "spent"\n{head}notify = "true"\nbudget.turns = 0')
     type_in("apply")
     type_in("next", "with no budget left")
-    for line in ("budget --turns 1", "notify add json://127.0.0.1/", "notify list"):
+    for line in ("run --detach --stay --host-command true", "stop", "budget --turns 1"):
         type_in(line)
-    type_in("notify remove json://127.0.0.1/")
+    url = "json://127.0.0.1/"  # Nothing is sent while it is a route.
+    for words in ("test", f"add {url}", "list", f"remove {url}"):
+        type_in(f"notify {words}")
     type_in("stop", "with nothing running")
     write("turnkeep.toml", f'id = "asking"\n{head}')
     for line in ("apply", "next", "done --result blocked --question Which?"):

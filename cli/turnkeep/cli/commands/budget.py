@@ -24,5 +24,5 @@ def budget(session: Session, **given: float | None) -> None:
         if state["file_differs"]:
             lines.append("The goal file has other edits, which count only once they are applied.")
         lines[1:1] = approval_lines(session, approval)[:-1]
-        lines.append(f"Next: {session.wording(state['then'])}")
+        lines.append(f"Next: {session.wording(state['raise_limit'] or state['then'])}")
     session.emit(document, "\n".join(lines))
