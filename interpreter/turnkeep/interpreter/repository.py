@@ -64,7 +64,7 @@ class RepositoryInterpreter(LedgerInterpreter):
     # Workers' worktrees
 
     def fill_worktree(self, effect: worktrees.FillWorktree) -> Sequence[str]:
-        return self.ports.branches.fill(effect.root, effect.source, effect.globs)
+        return self.ports.branches.fill(self.goal, effect.root, effect.source, effect.globs)
 
     def mark_prepared(self, effect: worktrees.MarkPrepared) -> None:
         self.ports.branches.mark_prepared(effect.root, effect.prepared)

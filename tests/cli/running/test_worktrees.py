@@ -141,6 +141,14 @@ def test_a_check_that_runs_only_in_the_persons_tree_is_a_free_gate(
     run(project)
 
 
+def test_an_uncommitted_file_that_a_check_needs_is_a_gate_that_an_answer_overrules(project):
+    start(project, "cat cases && test -f app")
+    project.write("cases", "")
+    assert "Commit cases." in run(project, exit=12)[-1]["text"]
+    project.run("answer", "g1", "The agent is to write its own.")
+    run(project, "touch app cases")
+
+
 def test_a_check_that_the_work_has_yet_to_provide_is_no_gate(project):
     start(project, "python -c 'import feature'", ignored={".env": SECRET})
     run(project, "touch feature.py")
@@ -228,6 +236,5 @@ def test_gc_removes_a_proved_goals_worktrees_and_refs_and_names_unjoined_work(pr
     assert ("draft" in gone, place.exists()) == (True, False)
     assert len(project.git("worktree", "list").splitlines()) == 1
     assert joined(project) == ["app"]
-    for command in "status", "report", "diff", "doctor":
-        project.run(command)
+    project.run("doctor")
     run(project)

@@ -278,6 +278,49 @@ def test_set_up_runs_once_for_each_worktree_and_again_only_if_it_failed():
     assert team.world.shell.ran == ["prepare", "prepare"]
 
 
+def with_setup(command):
+    return f'id = "three"{GOAL}[workers]\nsetup = "{command}"\n'
+
+
+def test_a_changed_set_up_runs_again_before_the_next_turn_unless_the_run_has_its_own():
+    def agent(call):
+        call.files[call.todo] = "x"
+        team.revise(with_setup("second"))
+
+    team = Team(with_setup("true"))
+    shell = team.world.shell
+    shell.commands |= {"second": lambda _: True, "own": lambda _: True}
+    assert team.work(agent) == Exit.OK
+    team.perform(prepare_worker(team.assignments[1]._replace(setup="own")))
+    assert [each for each in shell.ran if "has" not in each] == ["true", "true", "second", "own"]
+
+
+@pytest.mark.parametrize("glob", ["../x", "a/../../x", "/etc/passwd", "~/.env", "!../x", " "])
+def test_copy_stays_inside_the_project(glob):
+    with pytest.raises(BadInput, match=r"workers\.copy"):
+        Team(f'{GOAL}[workers]\ncopy = [".env", "{glob}"]\n')
+
+
+def test_any_worker_takes_up_work_after_a_wait_and_waiting_again_is_free(team):
+    team.tree(ONE)["half"] = "x"
+    for agent, spent in (ONE, 1), (TWO, 2):
+        assert team.done("wait", agent=agent, probe="true")["result"] == "wait"
+        assert team.status()["budget"]["turns"]["spent"] == spent
+        if agent == ONE:
+            team.finish(TWO, b="x")
+        team.advance(600)
+        assert team.take(TWO).work == "a"
+        assert team.tree(TWO).keys() == {"shared", "half", "b"}
+    team.finish(TWO, a="x")
+    assert (team.tip["half"], team.records("goals")[0].set_aside) == ("x", None)
+
+
+def test_after_a_plain_failure_the_next_turn_starts_from_the_tip(team):
+    for _ in range(3):
+        team.finish(ONE, poison="x")
+    assert (team.take(ONE).work, "poison" in team.tree(ONE)) == ("a", False)
+
+
 def test_workers_say_that_they_need_commits():
     with pytest.raises(BadInput, match="commit = true"):
         Team(GOAL.replace("commit = true", ""))

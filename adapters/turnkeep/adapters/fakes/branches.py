@@ -61,7 +61,7 @@ class FakeBranches:
             self._put(root, tip, self.snapshots[tip])
         return Worktree(root, self._prepared.get(root, Prepared()))
 
-    def fill(self, root: str, source: str, globs: Sequence[str]) -> Sequence[str]:
+    def fill(self, goal: str, root: str, source: str, globs: Sequence[str]) -> Sequence[str]:
         return globs  # A fake tree has no ignored file.
 
     def mark_prepared(self, root: str, prepared: Prepared) -> None:

@@ -76,9 +76,9 @@ class GitBranches:
             return Worktree(str(root), worktrees.read_prepared(place))
 
     @_explained()
-    def fill(self, root: str, source: str, globs: Sequence[str]) -> Sequence[str]:
+    def fill(self, goal: str, root: str, source: str, globs: Sequence[str]) -> Sequence[str]:
         git = Git(self._worktree(root), self._environment)
-        return worktrees.fill(git, self._git(source), globs, self._home.path)
+        return worktrees.fill(git, goal, self._git(source), globs, self._home.path)
 
     @_explained()
     def mark_prepared(self, root: str, prepared: Prepared) -> None:

@@ -66,14 +66,13 @@ def _hooks(git: Git) -> set[str]:
     return set(records(git.run(*IGNORED, "--", f":(literal){folder}")))
 
 
-def bring(git: Git, source: Path, paths: set[str]) -> None:
+def bring(git: Git, goal: str, source: Path, paths: set[str]) -> None:
     """Copy what is missing or has a changed original, and remove what is no longer asked for."""
     top, directory = git.folder, git_dir(git.folder) or git.folder
-    if not (before := set(copied_files(top))) and not paths:
+    if not (before := withdraw(git, goal)) and not paths:
         return
     tracked = set(records(git.run("ls-tree", "-z", "-r", "--name-only", "HEAD")))
-    # The agent may have committed a copy, which does not make it the project's.
-    paths = paths - (tracked - before)
+    paths, before = paths - tracked, before - tracked  # The branch may have gained one since.
     memory = directory / _ORIGINALS
     known = json.loads(memory.read_bytes()) if memory.exists() else {}
     _list(directory, before | paths)  # First, so that no crash leaves a copy unlisted.
@@ -88,7 +87,7 @@ def bring(git: Git, source: Path, paths: set[str]) -> None:
         if _is_own(top, path):
             (top / path).unlink(missing_ok=True)
     publish(memory, json.dumps(originals).encode(), replace=True)
-    _list(directory, paths | (before & tracked))
+    _list(directory, paths)
 
 
 def _list(directory: Path, paths: Iterable[str]) -> None:

@@ -44,14 +44,14 @@ def ensure(git: Git, place: Path, tip: str) -> None:
     mark(place, COMPLETE)
 
 
-def fill(git: Git, source: Git, globs: Sequence[str], home: Path) -> list[str]:
+def fill(git: Git, goal: str, source: Git, globs: Sequence[str], home: Path) -> list[str]:
     top = require_repository(source)
     # Git hands the person's sparse checkout on, and would then commit nothing outside it.
     if is_marked(git.folder, _SPARSE_PATTERNS) and git.ask("config", "--bool", _SPARSE) == "true":
         git.run("sparse-checkout", "disable")
     submodules.clone(git, top)
     paths, unmatched = copied.choose(source, top, globs, home)
-    copied.bring(git, top, paths)
+    copied.bring(git, goal, top, paths)
     return unmatched
 
 
@@ -61,11 +61,15 @@ def compare(root: Path, source: Git) -> Comparison:
         paths = (path.removesuffix("/") for path in found if path != GOAL_FILE)
         return [path for path in paths if is_dependency(path) or not is_cache(path)]
 
-    ignored = own(*copied.IGNORED)
+    def lacking(paths: list[str]) -> list[str]:
+        return [shown(path) for path in paths if not os.path.lexists(root / path)]
+
+    ignored, others = own(*copied.IGNORED), own("ls-files", "-z", "--others", "--exclude-standard")
     loading = environments.leading_to(require_repository(source), root, source.environment)
     return Comparison(
-        bool(ignored or own("ls-files", "-z", "--others", "--exclude-standard")),
-        [shown(path) for path in ignored if not os.path.lexists(root / path)],
+        not (ignored or others),
+        lacking([*ignored, *filter(is_dependency, others)]),
+        lacking([path for path in others if not is_dependency(path)]),
         [shown(str(place).removeprefix(f"{root}/")) for place in loading],
     )
 

@@ -10,19 +10,24 @@ from turnkeep.core.base.value import frozen
 class Prepared(NamedTuple):
     setup: str | None = None
     """The command that last succeeded there."""
-    tried: str | None = None
-    """Names the checks that have been found to run there since."""
+    tried: int | None = None
+    """The revision whose checks have been found to run there since."""
 
 
 class Comparison(NamedTuple):
     """Of a worktree with the person's tree. Tool caches do not count."""
 
-    uncommitted: bool = False
-    """Whether the person's tree has any file, ignored or not, that git does not track."""
-    lacking: Sequence[str] = ()
-    """The person's ignored files and folders that the worktree does not have."""
+    alike: bool = True
+    """Whether the person's tree has only what git tracks."""
+    ignored: Sequence[str] = ()
+    uncommitted: Sequence[str] = ()
+    """These two are the person's files and folders that the worktree lacks."""
     environments: Sequence[str] = ()
     """Those in the worktree's reach that load code from the person's tree."""
+
+    @property
+    def lacking(self) -> list[str]:
+        return [*self.ignored, *self.uncommitted]
 
 
 class Remains(NamedTuple):
@@ -93,7 +98,7 @@ class RemoveRemains(Action[None]):
 
 
 class Worktrees(Protocol):
-    def fill(self, root: str, source: str, globs: Sequence[str]) -> Sequence[str]: ...
+    def fill(self, goal: str, root: str, source: str, globs: Sequence[str]) -> Sequence[str]: ...
 
     def mark_prepared(self, root: str, prepared: Prepared) -> None: ...
 

@@ -64,8 +64,16 @@ def failed(what: str, command: str, run: Finished, missing: Collection[str]) -> 
     return Fault(f"{what} {how}", f"$ {command}\n{output}".rstrip(), certain=False)
 
 
-def likely_fix(fault: Fault, lacking: Sequence[str], files: Collection[str]) -> str:
-    named = _named_in(f"{fault.what}\n{fault.evidence}", lacking)
+def likely_fix(
+    fault: Fault, lacking: Sequence[str], uncommitted: Sequence[str], files: Collection[str]
+) -> str:
+    """`lacking` are the person's ignored files that it lacks, and `files` are those that it has."""
+    said = f"{fault.what}\n{fault.evidence}"
+    if needed := _named_in(said, uncommitted):
+        return (
+            f"Commit {names(needed)}. What is private, have git ignore, and name in [workers] copy."
+        )
+    named = _named_in(said, lacking)
     installers = [
         next(command for file, command in _INSTALLERS[folder].items() if not file or file in files)
         for folder in lacking

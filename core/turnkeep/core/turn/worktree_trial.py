@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from shlex import quote
 
-from turnkeep.core.base.documents import signature
 from turnkeep.core.base.problem import Exit
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.blockers import open_gate, unblock
@@ -112,8 +111,7 @@ class _Trial:
     def run(self) -> Steps[Fault | None]:
         terms = self._summary.terms
         checks = [outcome.check for outcome in terms.outcomes if not outcome.held_out]
-        tried = signature([*checks, "", *terms.workers.copy])
-        if tried == self._worktree.prepared.tried:
+        if (tried := self._summary.head.revision) == self._worktree.prepared.tried:
             return None
         yield from start_afresh(self._summary)
         quick = [each.check for each in terms.outcomes if not (each.held_out or each.final)]
@@ -123,14 +121,15 @@ class _Trial:
                 checks.append(todo.plan.check)
                 by_program.setdefault(" ".join(programs_of(todo.plan.check)), todo.plan.check)
         fault = (yield from self._unusable_git()) or (yield from self._missing_program(checks))
-        if fault is None and self._comparison.uncommitted:  # Else the two trees are alike.
+        if fault is None and not self._comparison.alike:
             fault = yield from self._try_all(list(dict.fromkeys([*quick, *by_program.values()])))
         if fault is None:
             yield from MarkPrepared(self._root, self._worktree.prepared._replace(tried=tried))
             return None
         files = yield from ListFiles(self._root)
+        ignored, uncommitted = self._comparison.ignored, self._comparison.uncommitted
         return fault._replace(
-            fix=fault.fix or faults.likely_fix(fault, self._comparison.lacking, files)
+            fix=fault.fix or faults.likely_fix(fault, ignored, uncommitted, files)
         )
 
     def _unusable_git(self) -> Steps[Fault | None]:
