@@ -187,8 +187,9 @@ class MergedTree(OwnTree):
         queued, limit = self._queued, self.runner.limit(submission.revision.terms.turn)
         machine = queued.place["machine"]
         waited = yield from queued.wait(lambda: may_check(queued.ahead, machine, limit))
-        if waited > max(1.0, ((yield from Now()).wall - self.turn.at) / 3):
-            yield from Announce({"event": "warning", "text": _MOSTLY_WAITING})
+        now = (yield from Now()).wall
+        if waited > max(1.0, (now - self.turn.at) / 3):
+            yield from Announce({"event": "warning", "text": _MOSTLY_WAITING, "at": now})
 
     def _stands_at_head(self, checked: Submission, assessment: Assessment) -> Steps[bool]:
         """Wait for the turns ahead. Then, is the verdict one on the tip, and by today's terms?"""
