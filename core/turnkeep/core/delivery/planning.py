@@ -70,8 +70,10 @@ Leave out of it any test that fails already, or that the objective makes wrong.
             "check": "python -m pytest -q tests/test_export.py", "after": []}}],
   "stop": ["Do not add a dependency."],
   "setup": "uv sync"}}}}
-- outcome: as few as will do. An id has letters, digits and hyphens. A `keep` outcome needs no \
-requirements.
+- outcome: as few as will do. A worker sees only the requirements of its todo's outcome, so put \
+all that one todo must do, documentation too, under one outcome. The person approves the plan on \
+one screen, and eight requirements are usually enough. An id has letters, digits and hyphens. A \
+`keep` outcome needs no requirements.
 - todo: each costs a turn, which is one agent's sitting. Most objectives need just one. \
 {turns_left} turns remain after this one, and a review takes one. A todo's check must be able to \
 pass once that todo and those in its `after` are done.

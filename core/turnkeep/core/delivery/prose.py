@@ -139,7 +139,8 @@ def _value(measurement: Measured) -> str:
 
 def _turn(turn: PastTurn) -> str:
     said = f" {turn['note']}{_whole(turn)}" if "note" in turn else ""
-    return f"{turn['turn']} on {turn['todo']}: {turn['result']}.{said}\n{turn.get('failure', '')}"
+    work = turn["todo"].removesuffix(":")  # A role's work ends in one.
+    return f"{turn['turn']} on {work}: {turn['result']}.{said}\n{turn.get('failure', '')}"
 
 
 def _whole(entry: PastTurn | PastNote) -> str:
