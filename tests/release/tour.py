@@ -4,6 +4,7 @@ import io
 import json
 import os
 import shlex
+import subprocess
 from contextlib import redirect_stdout
 from pathlib import Path
 
@@ -145,7 +146,39 @@ def endings():
     type_in("doctor", "without a capture")
 
 
+def from_a_sentence():
+    git = "git -c user.name=Tour -c user.email=tour@example.invalid"
+    subprocess.run(
+        f"rm turnkeep.toml; {git} add -A; {git} commit -qm Start", shell=True, check=True
+    )
+    check = "sh tests/made.sh"
+    plan = {"outcome": [{"id": "made", "requirements": ["It is made."], "check": check}]}
+    verdict = {"outcome": "made", "requirement": 1, "met": True, "evidence": "made.txt"}
+    write("../plan.json", json.dumps({"plan": plan}))
+    write("../review.json", json.dumps({"verdicts": [verdict]}))
+    write("../work.json", "{}")
+    work = "mkdir -p tests; echo test -f made.txt > tests/made.sh; [ $TURNKEEP_ROLE = plan ]"
+    reports = shlex.quote(str(Path("..").resolve()))
+    host = f'{work} || touch made.txt; cp {reports}/$TURNKEEP_ROLE.json "$TURNKEEP_RESULT"'
+    type_in(f"plan Make --host-command {shlex.quote(host)}", "with nobody to approve")
+    for line in (
+        "apply",
+        "run",
+        "review",
+        "status",
+        "goals",
+        "diff",
+        "pr --no-push",
+        "undo",
+        "next",
+    ):
+        type_in(line)
+    write("tests/made.sh", "true")
+    type_in("done --result blocked --question Right?")
+    type_in(f"approve {type_in('status')['gates'][0]['id']}")
+
+
 if __name__ == "__main__":
-    for part in (start, one_turn, holds, finish, endings):
+    for part in (start, one_turn, holds, finish, endings, from_a_sentence):
         part()
     print(json.dumps(seen))

@@ -17,28 +17,32 @@ from turnkeep.core.base.problem import BadInput, Exit, Problem
 
 # Who uses each command, and its module and function under `commands`.
 COMMANDS: dict[str, dict[str, str]] = {
-    "For people": {
+    "All that most goals need": {
+        "run": "run:run",
+        "status": "status:status",
+        "answer": "steer:answer",
+        "diff": "changes:diff",
+        "pr": "pull_request:pr",
+    },
+    "For people: stating a goal": {
         "plan": "run:plan",
         "init": "goal:init",
-        "apply": "goal:apply",
         "import": "importing:import_",
-        "run": "run:run",
-        "stop": "background:stop",
-        "review": "review:review",
-        "status": "status:status",
+        "apply": "goal:apply",
         "goals": "goals:goals",
+        "demo": "demo:demo",
+    },
+    "For people: following and steering it": {
+        "ui": "servers:ui",
         "log": "status:log",
         "report": "status:report",
-        "diff": "changes:diff",
-        "undo": "changes:undo",
-        "pr": "pull_request:pr",
-        "answer": "steer:answer",
+        "review": "review:review",
         "approve": "steer:approve",
+        "undo": "changes:undo",
         "budget": "budget:budget",
         "pause": "steer:pause",
         "resume": "steer:resume",
-        "ui": "servers:ui",
-        "demo": "demo:demo",
+        "stop": "background:stop",
     },
     "For agents": {
         "next": "next:next_",
@@ -51,7 +55,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "quota": "steps:quota",
         "turn": "steps:turn",
     },
-    "Set-up and care": {
+    "Set-up and upkeep": {
         "setup": "setup:setup",
         "mcp": "servers:mcp",
         "hook": "servers:hook",

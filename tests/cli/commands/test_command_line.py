@@ -50,6 +50,6 @@ def test_the_core_spells_no_flag_of_turnkeeps():
         if isinstance(node, ast.Constant)
         for flag in re.findall(r"(?<![\w-])--[a-z][\w-]*", str(node.value))
     }
-    assert {flag for _, flag in spelt}.isdisjoint(ours)
+    assert {each for each in spelt if each[1] in ours} == {("repository_faults.py", "--detach")}
     # These name Node's test runner, and the git commands that repair a repository.
     assert {name for name, _ in spelt} == {"exam.py", "readiness.py", "repository_faults.py"}
