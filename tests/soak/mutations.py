@@ -201,7 +201,7 @@ MUTATIONS = {
         "_terms_of(due) != _terms_of(checked)",
         "False",
     ),
-    "a queued turn is blamed for a conflict that never came": (
+    "a queued turn is blamed for a merge with those ahead": (
         "turn/merging.py",
         "if checked.claim.host_failure:",
         "if False:",

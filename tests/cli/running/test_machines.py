@@ -63,6 +63,26 @@ def test_two_machines_finish_one_goal_on_one_budget_with_one_killed_halfway(mach
     first.run("doctor")
 
 
+def test_a_turn_is_checked_on_top_of_one_that_another_machine_is_still_checking(machines, tmp_path):
+    first, second = machines("ab")
+    # The check of a goes on until the check of b, on the other machine, has seen its file.
+    text = (first.root / "turnkeep.toml").read_text()
+    text = text.replace(
+        '"cat a"', f'"cd {tmp_path}; touch begun; until [ -e seen ]; do sleep 0.05; done"'
+    )
+    text = text.replace('"cat b"', f'"cat a && touch {tmp_path}/seen"')
+    first.apply(text.replace("[turn]", '[turn]\nparallel_checks = 2\ncheck_timeout = "2m"'))
+    with first.start(*run(1, WRITE), "--once") as ahead:
+        try:
+            eventually((tmp_path / "begun").exists, 120)
+            lines = second.lines(*run(1, WRITE), "--once", "--agent=second")
+            assert ahead.wait(120) == 0
+        finally:
+            ahead.kill()
+    assert "attempt_failed" not in [line["event"] for line in lines]
+    assert second.git("log", "--format=%s", "turnkeep/files") == "Write b\nWrite a\nStart\n"
+
+
 def test_a_turn_is_resumed_on_another_machine_under_the_same_name(machines):
     first, second = machines("a")
     with first.start(*run(1, "echo $$ > ~/host; exec sleep 100"), "--agent=team") as stopped:

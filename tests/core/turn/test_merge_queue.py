@@ -140,6 +140,20 @@ def test_a_clash_with_a_turn_ahead_counts_only_once_that_has_joined(first, secon
     assert results(Crew(2).finish(first | {"poison": "x"}, second)) == ["w0", "done"]
 
 
+def test_nor_does_it_count_when_that_turn_passes_and_its_commit_is_refused():
+    crew = Crew(2)
+    crew.world.tree.hook = lambda files: "No oil." if "oil" in files else None
+    answers = crew.finish({"oil": "x"}, {"water": "x"}, seconds={"w0": 2 * CHECK_SECONDS})
+    assert results(answers) == ["commit:", "done"]
+
+
+def test_a_turn_that_cannot_get_the_work_ahead_waits_for_it_to_join():
+    crew = Crew(3)
+    merge = crew.branch.catch_up
+    crew.branch.catch_up = lambda *asked: ("its tree",) if asked[-1] else merge(*asked)
+    assert results(crew.finish({}, {}, {})) == ["done"] * 3
+
+
 def test_what_a_turn_ahead_proves_must_be_kept_by_those_behind():
     crew = Crew(2)
     crew.drop_todo("w1")
