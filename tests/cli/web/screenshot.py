@@ -27,6 +27,7 @@ def goal_at_work(folder):
     project.run("demo", "--keep", folder / "demo")
     project.root = folder / "demo" / "project"
     project.env["TURNKEEP_HOME"] = str(folder / "demo" / "state")
+    project.run("apply", "--approve-exam")
     for todo in TODOS:
         project.run("todo", "add", *todo)
     project.run("next")

@@ -89,6 +89,7 @@ class Site:
             Route("/goals/{goal}/approval", self._showing(pages.approval)),
             Route("/goals/{goal}/patch", self._showing(pages.patch)),
             Route("/goals/{goal}/actions/{action}", self._act, methods=["POST"]),
+            Route("/favicon.ico", lambda _: RedirectResponse("/static/logo.svg")),  # For a log.
             Mount("/static", StaticFiles(packages=[("turnkeep.cli.web", "static")])),
         ]
 
