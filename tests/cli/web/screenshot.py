@@ -13,11 +13,11 @@ from support.command import Project
 
 TODOS = [
     ["Choose how dates are written", "--id", "dates", "--outcome", "export"],
-    ["Stream large exports", "--id", "streaming", "--check", "python -m unittest -q"],
+    ["Stream large exports", "--id", "streaming", "--check", "pytest -q"],
     ["Add the export button", "--id", "button", "--after", "dates", "--after", "streaming"],
 ]
 QUESTION = "Should dates be ISO 8601, or in the local format?"
-AT_WORK = "python -m unittest discover -s tests -v 2>&1; sleep 600"
+AT_WORK = "echo '$ pytest -q'; pytest -q; sleep 600"
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def main(picture):
     ):
         page = browser.new_page(viewport={"width": 1240, "height": 910}, device_scale_factor=1.5)
         page.goto(served.link)
-        page.locator("#workers .terminal", has_text="OK").wait_for()
+        page.locator("#workers .terminal", has_text="passed").wait_for()
         assert folder not in page.inner_text("body")
         page.screenshot(path=picture)
 
