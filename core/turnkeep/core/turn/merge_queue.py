@@ -33,12 +33,17 @@ class QueuedTurn:
         self.ahead: list[Queued] = []
         self.is_outdated = False
         """Whether the turn is closed, or will not join on top of its present base."""
+        self._todos: dict[str, int] = {}
+        """The goal's counts when `ahead` was read, so that no turn is in both."""
         self._on_tip = False
         self._signed_at = 0.0
 
     @property
     def joining(self) -> list[Queued]:
         return rules.expected_to_join(self.ahead)
+
+    def foreseen(self, lease: Lease) -> frozenset[str]:
+        return rules.foreseen_outcomes([*self.joining, Queued(lease, self.place)], self._todos)
 
     def line_up(self) -> Steps[None]:
         """Take a place, or begin again in it, and wait until the turns ahead are merged."""
@@ -71,7 +76,7 @@ class QueuedTurn:
             return False
         head, wall = (yield from read_head()), (yield from Now()).wall
         yield from record_clock_change(head, wall)
-        now = head.time(wall)
+        now, self._todos = head.time(wall), head.todos
         self.ahead = rules.ahead_of(self.place["number"], (yield from Scan(Lease)), now)
         if now >= self._signed_at + rules.SIGN_OF_LIFE_SECONDS:
             yield from self.say()

@@ -19,7 +19,7 @@ from turnkeep.core.base.problem import Problem
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import counted, excerpt
 from turnkeep.core.ledger.leases import open_lease, renew
-from turnkeep.core.ledger.lookups import read_head, require
+from turnkeep.core.ledger.lookups import require
 from turnkeep.core.ledger.summary import read_summary
 from turnkeep.core.ledger.transaction import Transaction, amend, transact
 from turnkeep.core.model.agents import Worker
@@ -52,7 +52,7 @@ from turnkeep.core.ports.listener import Announce
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.checks import MERGE, fault, of_outcomes, passed
 from turnkeep.core.rules.guard import decide
-from turnkeep.core.rules.merge_queue import COMMIT_SECONDS, Queued, foreseen_outcomes, may_check
+from turnkeep.core.rules.merge_queue import COMMIT_SECONDS, Queued, may_check
 from turnkeep.core.rules.ownership import BY_CHECK, sort_changes
 from turnkeep.core.rules.repository_faults import unfinished_fault
 from turnkeep.core.turn.attempts import Assessment, Judged, Submission
@@ -170,10 +170,8 @@ class MergedTree(OwnTree):
         if queued.is_outdated:
             return None
         self._is_speculative = bool(joining)
-        own = Queued(submission.lease, queued.place)
-        foreseen = foreseen_outcomes([*joining, own], (yield from read_head()).todos)
         claim = submission.claim._replace(host_failure=failure)
-        submission = submission._replace(claim=claim, foreseen=foreseen)
+        submission = submission._replace(claim=claim, foreseen=queued.foreseen(submission.lease))
         return (yield from attempt((yield from self.committer.before_checks(submission))))
 
     def _submit_on_tip(self) -> Steps[Submission | None]:
