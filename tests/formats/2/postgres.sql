@@ -22,7 +22,10 @@ CREATE TABLE turnkeep.attempts (
     number bigint,
     at double precision,
     passed boolean,
-    findings text
+    findings text,
+    note text,
+    calls bigint,
+    event bigint
 );
 CREATE TABLE turnkeep.changes (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -78,6 +81,19 @@ CREATE TABLE turnkeep.dependencies (
     first text,
     "then" text
 );
+CREATE TABLE turnkeep.drafts (
+    goal text NOT NULL COLLATE pg_catalog."C",
+    key text NOT NULL COLLATE pg_catalog."C",
+    imported text,
+    limits text,
+    replaces text,
+    yes boolean,
+    questions text,
+    questions_gate text,
+    plan text,
+    tests text,
+    written boolean
+);
 CREATE TABLE turnkeep.efforts (
     goal text NOT NULL COLLATE pg_catalog."C",
     key text NOT NULL COLLATE pg_catalog."C",
@@ -90,7 +106,8 @@ CREATE TABLE turnkeep.efforts (
     replanned boolean,
     failures text,
     answers text,
-    stalled_before boolean
+    stalled_before boolean,
+    checked_in text
 );
 CREATE TABLE turnkeep.engagements (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -169,13 +186,19 @@ CREATE TABLE turnkeep.goals (
     collected_through text,
     exhausted_at_revision bigint,
     outbox text,
+    notices text,
+    stop text,
     left_out text,
     check_outputs text,
     unseen text,
     counted_at_revision bigint,
     pull_request text,
     hosts text,
-    denied text
+    denied text,
+    last_review text,
+    review_rounds bigint,
+    passed_before_work boolean,
+    set_aside text
 );
 CREATE TABLE turnkeep.held_out_runs (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -222,7 +245,9 @@ CREATE TABLE turnkeep.leases (
     waiting_since double precision,
     resets_at double precision,
     merging text,
-    checkpoint text
+    by_run boolean,
+    checkpoint text,
+    place text
 );
 CREATE TABLE turnkeep.measurements (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -264,6 +289,12 @@ CREATE TABLE turnkeep.outcomes (
     turn text,
     at double precision
 );
+CREATE TABLE turnkeep.queued_work (
+    goal text NOT NULL COLLATE pg_catalog."C",
+    key text NOT NULL COLLATE pg_catalog."C",
+    agent text,
+    pack text
+);
 CREATE TABLE turnkeep.ready_todos (
     goal text NOT NULL COLLATE pg_catalog."C",
     key text NOT NULL COLLATE pg_catalog."C",
@@ -279,6 +310,18 @@ CREATE TABLE turnkeep.recipients (
     documents text,
     baselines text
 );
+CREATE TABLE turnkeep.reviews (
+    goal text NOT NULL COLLATE pg_catalog."C",
+    key text NOT NULL COLLATE pg_catalog."C",
+    revision bigint,
+    tree text,
+    turn text,
+    verdicts text,
+    findings text,
+    failure text,
+    gate text,
+    approved boolean
+);
 CREATE TABLE turnkeep.revisions (
     goal text NOT NULL COLLATE pg_catalog."C",
     key text NOT NULL COLLATE pg_catalog."C",
@@ -291,6 +334,12 @@ CREATE TABLE turnkeep.revisions (
     seal text,
     exam_seal text,
     weakened text
+);
+CREATE TABLE turnkeep.set_aside_todos (
+    goal text NOT NULL COLLATE pg_catalog."C",
+    key text NOT NULL COLLATE pg_catalog."C",
+    rank text,
+    todo text
 );
 CREATE TABLE turnkeep.spend_receipts (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -372,7 +421,8 @@ CREATE TABLE turnkeep.workers (
     key text NOT NULL COLLATE pg_catalog."C",
     agent text,
     root text,
-    remote text
+    remote text,
+    parallel_checks bigint
 );
 CREATE TABLE turnkeep.writeback_receipts (
     goal text NOT NULL COLLATE pg_catalog."C",
@@ -394,17 +444,18 @@ CREATE TABLE turnkeep.writebacks (
     failure text,
     tree text,
     commit text,
-    summary text
+    summary text,
+    event bigint
 );
 INSERT INTO turnkeep.agents VALUES ('kept', 'worker', 'worker', '/nonexistent/project', 't3-c82844', NULL, NULL, '[]', '{}', NULL, NULL, NULL, NULL, NULL);
-INSERT INTO turnkeep.attempts VALUES ('kept', '000000000003.000000000001', 't3-c82844', 1, 1800000000, false, '[{"of":"last","status":"failed","summary":"The check of last failed (exit 1).","command":"test -f last.txt","exit":1,"tail":"test -f last.txt: failed","log":null,"value":null}]');
+INSERT INTO turnkeep.attempts VALUES ('kept', '000000000003.000000000001', 't3-c82844', 1, 1800000000, false, '[{"of":"last","status":"failed","summary":"The check of last failed (exit 1).","command":"test -f last.txt","exit":1,"tail":"test -f last.txt: failed","log":null,"value":null}]', 'A note.', 0, 10);
 INSERT INTO turnkeep.changes VALUES ('kept', '000000000001.000000000001', 't1-531b52', 1, '8940cb217356902886b8422ff6c73553015ecb7d', '628e1447c8e8dd48a0d798d5535d07c72cb93684', '{"added":1}', 3, '[]');
 INSERT INTO turnkeep.charges VALUES ('kept', '000030000000', 1800000000, '{"milliseconds":0,"turns":1}');
 INSERT INTO turnkeep.checks VALUES ('kept', 'cffd0b3def924e8e', 'cffd0b3def924e8e', true, false, '8940cb217356902886b8422ff6c73553015ecb7d', '{}', NULL);
 INSERT INTO turnkeep.debits VALUES ('kept', '000000000001', 't1-531b52', 1, 1800000000);
 INSERT INTO turnkeep.debits VALUES ('kept', '000000000002', 't2-ce83a1', 0, 1800000000);
 INSERT INTO turnkeep.dependencies VALUES ('kept', 'first last', 'first', 'last');
-INSERT INTO turnkeep.efforts VALUES ('kept', 'asked', 'asked', 0, 0, 0, 1, false, false, '[]', '[]', NULL);
+INSERT INTO turnkeep.efforts VALUES ('kept', 'asked', 'asked', 0, 0, 0, 1, false, false, '[]', '[]', NULL, NULL);
 INSERT INTO turnkeep.events VALUES ('kept', '000000000001', 1, 1800000000, 'revision', 'Revision 1 is approved.', NULL, NULL, NULL);
 INSERT INTO turnkeep.events VALUES ('kept', '000000000002', 2, 1800000000, 'turn', 'Started: Settle a turn', 't1-531b52', 'first', 'worker');
 INSERT INTO turnkeep.events VALUES ('kept', '000000000003', 3, 1800000000, 'changes', 'The agent changed 1 file: 1 added.', 't1-531b52', 'first', 'worker');
@@ -418,40 +469,38 @@ INSERT INTO turnkeep.events VALUES ('kept', '000000000010', 10, 1800000000, 'tur
 INSERT INTO turnkeep.events VALUES ('kept', '000000000011', 11, 1800000000, 'attempt_failed', 'Attempt 1 of 3: The check of last failed (exit 1).', 't3-c82844', 'last', 'worker');
 INSERT INTO turnkeep.exams VALUES ('kept', 'exam', '[]', NULL, '8940cb217356902886b8422ff6c73553015ecb7d', '{}', '{}', '[]', '{}');
 INSERT INTO turnkeep.gates VALUES ('kept', 'g1', 'g1', 'asked', 'Which way?', 1800000000, NULL, NULL, NULL);
-INSERT INTO turnkeep.goals VALUES ('kept', 'head', '/nonexistent/project', '', 'worker', 1, false, 1800000000, 1800000000, 3, 11, 1, 0, 0, 0, '{"milliseconds":0,"turns":1}', '{"tokens":1,"micro_usd":1}', '{"open":2,"done":1,"claimed":1}', NULL, NULL, 't1-531b52', 0, '{}', '["3f195506d6e5cbd0"]', 0, 0, '{}', 0, '', 0, NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL);
+INSERT INTO turnkeep.goals VALUES ('kept', 'head', '/nonexistent/project', '', 'worker', 1, false, 1800000000, 1800000000, 3, 11, 1, 0, 0, 0, '{"milliseconds":0,"turns":1}', '{"tokens":1,"micro_usd":1}', '{"open":2,"done":1,"claimed":1}', NULL, NULL, 't1-531b52', 0, '{}', '["3f195506d6e5cbd0"]', 0, 0, '{}', 0, '', 0, NULL, NULL, NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 INSERT INTO turnkeep.holds VALUES ('kept', 'asked', 'asked', 1800000000, 'g1', 'Which way?', NULL, NULL, NULL, 0);
-INSERT INTO turnkeep.leases VALUES ('kept', '000000000003', 't3-c82844', 'last', 'worker', 1800003600, 3600, 0, 0, NULL, false, 0, '[]', 1, '{"of":"last","status":"failed","summary":"The check of last failed (exit 1).","command":"test -f last.txt","exit":1,"tail":"test -f last.txt: failed","log":null,"value":null}', false, false, 0, false, NULL, 0, 0, NULL, NULL, NULL, NULL, '628e1447c8e8dd48a0d798d5535d07c72cb93684');
+INSERT INTO turnkeep.leases VALUES ('kept', '000000000003', 't3-c82844', 'last', 'worker', 1800003600, 3600, 0, 0, NULL, false, 0, '[]', 1, '{"of":"last","status":"failed","summary":"The check of last failed (exit 1).","command":"test -f last.txt","exit":1,"tail":"test -f last.txt: failed","log":null,"value":null}', false, false, 0, false, NULL, 0, 0, NULL, NULL, NULL, NULL, false, '628e1447c8e8dd48a0d798d5535d07c72cb93684', NULL);
 INSERT INTO turnkeep.ready_todos VALUES ('kept', '09223372036854775808.000000001.asked', '09223372036854775808.000000001.asked', 'asked');
 INSERT INTO turnkeep.ready_todos VALUES ('kept', '09223372036854775808.000000002.last', '09223372036854775808.000000002.last', 'last');
-INSERT INTO turnkeep.revisions VALUES ('kept', '000000000001', 1, 1800000000, '{"objective":"Outlive the format. 形式","outcomes":[{"id":"whole","check":"test -f last.txt","title":"","requirements":[],"final":false,"metric":null,"held_out":null}],"stop":[],"protect":["exam.txt"],"notify":null,"budget":{"turns":5,"tokens":null,"usd":null,"hours":null,"window":{"hours":1.0,"turns":5,"tokens":null,"usd":null,"working_hours":null},"allowance_percent":null},"turn":{"timeout":3600.0,"check_timeout":7200.0,"attempts":3,"commit":false,"wait_deadline":86400.0,"patience":15,"conversation":"fresh","commit_message":"{summary}","commit_allow":[]},"host":{"name":null,"model":null,"args":[],"prices":null,"command":null,"acp":null,"busy":null,"allow":[]},"proof":{"exam":null,"exam_files":[],"junit":null,"setup":null,"runs":null,"sandbox":false},"fallbacks":[]}', 'turnkeep.toml', 'sha256:66c0f0df7b5171018e1f6626cf94bf65763bbb04187aadcee3cda27147ed7468', 'sha256:136a4dae58251e4be1caf15a6cd5ca2e165e39a3109557c59e2ea51b347fcd3a', 'cdecaf35b04ad99ec5bde7355297fd65362523527591b6af553c9f4c3fd75361', NULL, NULL);
+INSERT INTO turnkeep.revisions VALUES ('kept', '000000000001', 1, 1800000000, '{"objective":"Outlive the format. 形式","outcomes":[{"id":"whole","check":"test -f last.txt","title":"","requirements":[],"final":false,"metric":null,"held_out":null,"keep":false}],"stop":[],"protect":["exam.txt"],"notify":null,"budget":{"turns":5,"tokens":null,"usd":null,"hours":null,"window":{"hours":1.0,"turns":5,"tokens":null,"usd":null,"working_hours":null},"allowance_percent":null},"turn":{"timeout":3600.0,"check_timeout":7200.0,"attempts":3,"commit":false,"wait_deadline":86400.0,"patience":15,"conversation":"fresh","commit_message":"{summary}","commit_allow":[],"parallel_checks":1},"host":{"name":null,"model":null,"args":[],"prices":null,"command":null,"acp":null,"busy":null,"allow":[]},"proof":{"exam":null,"exam_files":[],"junit":null,"setup":null,"runs":null,"sandbox":false},"fallbacks":[],"review":null,"workers":{"setup":null,"copy":[]}}', 'turnkeep.toml', 'sha256:66c0f0df7b5171018e1f6626cf94bf65763bbb04187aadcee3cda27147ed7468', 'sha256:136a4dae58251e4be1caf15a6cd5ca2e165e39a3109557c59e2ea51b347fcd3a', 'cdecaf35b04ad99ec5bde7355297fd65362523527591b6af553c9f4c3fd75361', NULL, NULL);
 INSERT INTO turnkeep.spend_receipts VALUES ('kept', '000000000001', 't1-531b52', 'spend-t1-531b52', 1800000000);
 INSERT INTO turnkeep.spend_receipts VALUES ('kept', '000000000002', 't2-ce83a1', 'spend-t2-ce83a1', 1800000000);
 INSERT INTO turnkeep.todos VALUES ('kept', 'asked', 'asked', '{"id":"asked","title":"Wait at a gate","outcome":null,"check":null,"after":[],"priority":0,"description":"","acceptance":[],"status":"open","owner":"agent","source":null}', 1, 'file', 'open', false, NULL, 0);
 INSERT INTO turnkeep.todos VALUES ('kept', 'first', 'first', '{"id":"first","title":"Settle a turn","outcome":null,"check":null,"after":[],"priority":0,"description":"","acceptance":[],"status":"open","owner":"agent","source":null}', 0, 'file', 'done', false, NULL, 0);
 INSERT INTO turnkeep.todos VALUES ('kept', 'last', 'last', '{"id":"last","title":"Leave a turn open","outcome":null,"check":"test -f last.txt","after":["first"],"priority":0,"description":"","acceptance":[],"status":"open","owner":"agent","source":null}', 2, 'file', 'open', false, NULL, 0);
 INSERT INTO turnkeep.total_change VALUES ('kept', 'only', '{"before":"8940cb217356902886b8422ff6c73553015ecb7d","after":"628e1447c8e8dd48a0d798d5535d07c72cb93684"}', '{"added":1}', '[]', true);
-INSERT INTO turnkeep.turnkeep_commits VALUES ('3c1cf5b65fa241d90c426a7b2f5e0f82', '2026-12-27 10:03:14.316763+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('92d4c676a59eb7adbb75196ef989c196', '2026-12-27 10:03:14.36301+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('2dedd51911c061216f11e438fb169aa3', '2026-12-27 10:03:14.41358+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('184dc4911fbd30defa4a28381a0f9792', '2026-12-27 10:03:14.418717+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('eb030994aa2debc91e92173e61e35c35', '2026-12-27 10:03:14.469949+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('e3be38ecd860f3035dcba62f2002b76a', '2026-12-27 10:03:14.480324+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('b84bb9b716d1988078bff1160959a2ca', '2026-12-27 10:03:14.491088+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('b8c86ae53b8759f2c47c43f3a9aaa427', '2026-12-27 10:03:14.498639+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('1e91a3a792ae06151781e799601cbc4c', '2026-12-27 10:03:14.532122+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('4abb99112ad70408933b1eec08721488', '2026-12-27 10:03:14.535517+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('d495a7bbd00d23333b32a9b694f44549', '2026-12-27 10:03:14.562009+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('40cd4817c1ac6ec67c8e56dcb526b351', '2026-12-27 10:03:14.574479+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('c8ed26babba48964c13c49f40c9a55b0', '2026-12-27 10:03:14.582526+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('1c5b6b670dede5e61e664cc7307cf21f', '2026-12-27 10:03:14.615627+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('c490d28e79458af7fb9b4a3770b0ea41', '2026-12-27 10:03:14.620673+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('5ae2bad9a19e6844ae4548583b7bec72', '2026-12-27 10:03:14.649113+00');
-INSERT INTO turnkeep.turnkeep_commits VALUES ('17f687fc18a679c94be0af2ed1d78a67', '2026-12-27 10:03:14.66997+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('1ecbb8cd4dcc80d162c5eaadbcba8edf', '2026-12-27 10:51:52.103576+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('a2728f593e84c383fac5038d28fadf80', '2026-12-27 10:51:52.132672+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('e305425ce6b4a09789cd25c2a44edd10', '2026-12-27 10:51:52.157762+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('8c466b79ed50df34cdc8253da3c2c6a3', '2026-12-27 10:51:52.184031+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('b8ee38302b8c065a0b927362c8055e8d', '2026-12-27 10:51:52.190458+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('61fe5082c61d3a8b4c5b0a16a152700b', '2026-12-27 10:51:52.200609+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('1e11eb64713ee6083c11404398ab3108', '2026-12-27 10:51:52.206725+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('d3dafac8358b4e563af45dbf14dcb95c', '2026-12-27 10:51:52.224865+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('22544b71ecaa62bbce894267ced43195', '2026-12-27 10:51:52.238186+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('70b2e9c9094a395869320edf1662f4e9', '2026-12-27 10:51:52.249046+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('f7f63af3dedf747bb56659067ddaa9c4', '2026-12-27 10:51:52.255304+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('86adbe756d1e78d60c06fb9de820d218', '2026-12-27 10:51:52.258752+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('8f68b86b7e0ff9ab9f1b29310892d1f9', '2026-12-27 10:51:52.275452+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('d98fa1fb9462c7f4621bd70240cc6b00', '2026-12-27 10:51:52.289392+00');
+INSERT INTO turnkeep.turnkeep_commits VALUES ('fc60947888ec629ee6843b0e6b40d9a5', '2026-12-27 10:51:52.30304+00');
 INSERT INTO turnkeep.turnkeep_files VALUES ('kept', 'seals', 'cdecaf35b04ad99ec5bde7355297fd65362523527591b6af553c9f4c3fd75361', '\x5b312c5b5b225e283f3a2e2b2f293f6578616d5c5c2e747874283f3a2f7c2429222c747275655d5d2c5b5b5d2c22225d2c7b226578616d2e747874223a223130303634342065643736613161393936646566396661303836633963646533326431666539363436373030303532227d2c2264333964633166326634396533383437343864646366636630656263333361393538396637616338353032643030333938623130326664636534306365663538225d');
 INSERT INTO turnkeep.turnkeep_files VALUES ('kept', 'captures', 't1-531b52.json', '\x7b226167656e74223a22776f726b6572222c226174223a313830303030303030302e302c22627564676574223a7b22686f757273223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e307d2c22746f6b656e73223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a307d2c227475726e73223a7b226c696d6974223a352c227265736572766564223a302c227370656e74223a307d2c22757364223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e307d7d2c226465636973696f6e223a2272756e222c22666f726d6174223a312c22676f616c223a226b657074222c22686973746f7279223a7b2262657374223a6e756c6c2c226561726c696572223a5b5d2c227365746261636b73223a302c2273696e6365223a5b5d2c227475726e73223a307d2c226e6f746573223a7b22636f756e74223a302c2264656c697665726564223a302c22726563656e74223a5b5d7d2c22706c616e6e696e67223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22617474656d707473223a337d2c22726561736f6e223a225468697320697320746865206265737420726561647920746f646f2e222c227265766973696f6e223a312c22746f646f223a226669727374222c22746f646f73223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22646f6e65223a302c226e657874223a5b7b226964223a2261736b6564222c227469746c65223a225761697420617420612067617465227d5d2c226f70656e223a332c22746f74616c223a337d2c227475726e223a2274312d353331623532222c22776f726b223a7b22616363657074616e6365223a7b226661696c75726573223a5b5d2c226f7574636f6d6573223a5b7b22636865636b223a2274657374202d66206c6173742e747874222c226964223a2277686f6c65222c2270726f766564223a66616c73652c22726571756972656d656e7473223a5b5d7d5d2c227265766973696f6e223a312c2273636f7065223a22676f616c222c22736f7572636573223a5b227475726e6b6565702e746f6d6c225d7d2c22616e7377657273223a5b5d2c22696e737472756374696f6e73223a5b5d2c226d6561737572656d656e7473223a7b7d2c226f626a656374697665223a224f75746c6976652074686520666f726d61742e20e5bda2e5bc8f222c2270726f74656374223a5b226578616d2e747874225d2c2273746f70223a5b5d2c22746f646f223a7b226964223a226669727374222c227469746c65223a22536574746c652061207475726e227d7d7d0a');
 INSERT INTO turnkeep.turnkeep_files VALUES ('kept', 'captures', 't2-ce83a1.json', '\x7b226167656e74223a22776f726b6572222c226174223a313830303030303030302e302c22627564676574223a7b22686f757273223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e307d2c22746f6b656e73223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302c22756e6d657465726564223a317d2c227475726e73223a7b226c696d6974223a352c227265736572766564223a302c227370656e74223a317d2c22757364223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e302c22756e6d657465726564223a317d7d2c226465636973696f6e223a2272756e222c22666f726d6174223a312c22676f616c223a226b657074222c22686973746f7279223a7b2262657374223a7b226e6f7465223a2241206e6f74652e222c22726573756c74223a22646f6e65222c22746f646f223a226669727374222c227475726e223a2274312d353331623532227d2c226561726c696572223a5b5d2c227365746261636b73223a302c2273696e6365223a5b5d2c227475726e73223a317d2c226e6f746573223a7b22636f756e74223a302c2264656c697665726564223a302c22726563656e74223a5b5d7d2c22706c616e6e696e67223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22617474656d707473223a337d2c22726561736f6e223a225468697320697320746865206265737420726561647920746f646f2e222c227265766973696f6e223a312c22746f646f223a2261736b6564222c22746f646f73223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22646f6e65223a312c226e657874223a5b7b226964223a226c617374222c227469746c65223a224c656176652061207475726e206f70656e227d5d2c226f70656e223a322c22746f74616c223a337d2c227475726e223a2274322d636538336131222c22776f726b223a7b22616363657074616e6365223a7b226661696c75726573223a5b5d2c226f7574636f6d6573223a5b7b22636865636b223a2274657374202d66206c6173742e747874222c226964223a2277686f6c65222c2270726f766564223a66616c73652c22726571756972656d656e7473223a5b5d7d5d2c227265766973696f6e223a312c2273636f7065223a22676f616c222c22736f7572636573223a5b227475726e6b6565702e746f6d6c225d7d2c22616e7377657273223a5b5d2c22696e737472756374696f6e73223a5b5d2c226d6561737572656d656e7473223a7b7d2c226f626a656374697665223a224f75746c6976652074686520666f726d61742e20e5bda2e5bc8f222c2270726f74656374223a5b226578616d2e747874225d2c2273746f70223a5b5d2c22746f646f223a7b226964223a2261736b6564222c227469746c65223a225761697420617420612067617465227d7d7d0a');
 INSERT INTO turnkeep.turnkeep_files VALUES ('kept', 'captures', 't3-c82844.json', '\x7b226167656e74223a22776f726b6572222c226174223a313830303030303030302e302c22627564676574223a7b22686f757273223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e307d2c22746f6b656e73223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302c22756e6d657465726564223a317d2c227475726e73223a7b226c696d6974223a352c227265736572766564223a302c227370656e74223a317d2c22757364223a7b226c696d6974223a6e756c6c2c227265736572766564223a302c227370656e74223a302e302c22756e6d657465726564223a317d7d2c226465636973696f6e223a2272756e222c22666f726d6174223a312c22676f616c223a226b657074222c22686973746f7279223a7b2262657374223a7b226e6f7465223a2241206e6f74652e222c22726573756c74223a22646f6e65222c22746f646f223a226669727374222c227475726e223a2274312d353331623532227d2c226561726c696572223a5b5d2c227365746261636b73223a302c2273696e6365223a5b7b226e6f7465223a2241206e6f74652e222c22726573756c74223a22626c6f636b6564222c22746f646f223a2261736b6564222c227475726e223a2274322d636538336131227d5d2c227475726e73223a327d2c226e6f746573223a7b22636f756e74223a302c2264656c697665726564223a302c22726563656e74223a5b5d7d2c22706c616e6e696e67223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22617474656d707473223a337d2c22726561736f6e223a225468697320697320746865206265737420726561647920746f646f2e222c227265766973696f6e223a312c22746f646f223a226c617374222c22746f646f73223a7b22616363657074616e6365223a7b2224726566223a222f776f726b2f616363657074616e6365227d2c22646f6e65223a312c226e657874223a5b7b226964223a2261736b6564222c227469746c65223a225761697420617420612067617465227d5d2c226f70656e223a322c22746f74616c223a337d2c227475726e223a2274332d633832383434222c22776f726b223a7b22616363657074616e6365223a7b226661696c75726573223a5b5d2c226f7574636f6d6573223a5b7b22636865636b223a2274657374202d66206c6173742e747874222c226964223a2277686f6c65222c2270726f766564223a66616c73652c22726571756972656d656e7473223a5b5d7d5d2c227265766973696f6e223a312c2273636f7065223a22676f616c222c22736f7572636573223a5b227475726e6b6565702e746f6d6c225d7d2c22616e7377657273223a5b5d2c22696e737472756374696f6e73223a5b5d2c226d6561737572656d656e7473223a7b7d2c226f626a656374697665223a224f75746c6976652074686520666f726d61742e20e5bda2e5bc8f222c2270726f74656374223a5b226578616d2e747874225d2c2273746f70223a5b5d2c22746f646f223a7b22636865636b223a2274657374202d66206c6173742e747874222c226964223a226c617374222c227469746c65223a224c656176652061207475726e206f70656e227d7d7d0a');
-INSERT INTO turnkeep.turnkeep_format VALUES (2, '{goals,events,revisions,outcomes,measurements,exams,checks,held_out_runs,notes,todos,dependencies,ready_todos,holds,gates,efforts,usage,charges,engagements,workers,agents,leases,turns,attempts,writebacks,writeback_receipts,debits,spend_receipts,changes,total_change,undos,open_undo,deliveries,recipients}');
+INSERT INTO turnkeep.turnkeep_format VALUES (2, '{goals,events,revisions,drafts,outcomes,measurements,exams,checks,held_out_runs,reviews,notes,todos,dependencies,ready_todos,set_aside_todos,holds,gates,efforts,usage,charges,engagements,workers,agents,leases,queued_work,turns,attempts,writebacks,writeback_receipts,debits,spend_receipts,changes,total_change,undos,open_undo,deliveries,recipients}');
 INSERT INTO turnkeep.turns VALUES ('kept', '000000000001', 't1-531b52', 'first', 'worker', 1, 'This is the best ready todo.', false, 'sha256:95d515058b512741c845577b6242fc33f672521180789ba9f4923914055ae47e', '/nonexistent/project', 'sha256:f0ceb6f25e49dbbbea9f4db06d9ec8ff8073eecba9e2a5f1546ac1a9b7265c4c', 1800000000, '[]', NULL);
 INSERT INTO turnkeep.turns VALUES ('kept', '000000000002', 't2-ce83a1', 'asked', 'worker', 1, 'This is the best ready todo.', false, 'sha256:b03181b2b96c688ae1ec70fbf09d187b358d218a84423007429dd6f758387f90', '/nonexistent/project', 'sha256:36d86b551b2fb6df34ad383ad42c54a0b9c8b1b2ba82d8234eddfa2fc090efe6', 1800000000, '[]', NULL);
 INSERT INTO turnkeep.turns VALUES ('kept', '000000000003', 't3-c82844', 'last', 'worker', 1, 'This is the best ready todo.', false, 'sha256:b88687005fd39a40de8b5de0eb653b9b7ab438df3a10932e18100bcdbb9edd52', '/nonexistent/project', 'sha256:36d86b551b2fb6df34ad383ad42c54a0b9c8b1b2ba82d8234eddfa2fc090efe6', 1800000000, '[]', NULL);
@@ -460,8 +509,8 @@ INSERT INTO turnkeep.usage VALUES ('kept', '000000000002', 't2-ce83a1', '{"clock
 INSERT INTO turnkeep.usage VALUES ('kept', '000000000003', 't3-c82844', '{"clock":{"milliseconds":0}}', NULL);
 INSERT INTO turnkeep.writeback_receipts VALUES ('kept', '000000000001', 't1-531b52', 'writeback-t1-531b52', 1800000000);
 INSERT INTO turnkeep.writeback_receipts VALUES ('kept', '000000000002', 't2-ce83a1', 'writeback-t2-ce83a1', 1800000000);
-INSERT INTO turnkeep.writebacks VALUES ('kept', '000000000001', 't1-531b52', 'first', 'done', 'done', false, 1800000000, 'A note.', NULL, 'sha256:36d86b551b2fb6df34ad383ad42c54a0b9c8b1b2ba82d8234eddfa2fc090efe6', NULL, NULL);
-INSERT INTO turnkeep.writebacks VALUES ('kept', '000000000002', 't2-ce83a1', 'asked', 'blocked', 'blocked', true, 1800000000, 'A note.', NULL, 'sha256:36d86b551b2fb6df34ad383ad42c54a0b9c8b1b2ba82d8234eddfa2fc090efe6', NULL, NULL);
+INSERT INTO turnkeep.writebacks VALUES ('kept', '000000000001', 't1-531b52', 'first', 'done', 'done', false, 1800000000, 'A note.', NULL, 'sha256:36d86b551b2fb6df34ad383ad42c54a0b9c8b1b2ba82d8234eddfa2fc090efe6', NULL, NULL, 4);
+INSERT INTO turnkeep.writebacks VALUES ('kept', '000000000002', 't2-ce83a1', 'asked', 'blocked', 'blocked', true, 1800000000, 'A note.', NULL, 'sha256:36d86b551b2fb6df34ad383ad42c54a0b9c8b1b2ba82d8234eddfa2fc090efe6', NULL, NULL, 7);
 ALTER TABLE ONLY turnkeep.agents
     ADD CONSTRAINT agents_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.attempts
@@ -478,6 +527,8 @@ ALTER TABLE ONLY turnkeep.deliveries
     ADD CONSTRAINT deliveries_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.dependencies
     ADD CONSTRAINT dependencies_pkey PRIMARY KEY (goal, key);
+ALTER TABLE ONLY turnkeep.drafts
+    ADD CONSTRAINT drafts_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.efforts
     ADD CONSTRAINT efforts_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.engagements
@@ -504,12 +555,18 @@ ALTER TABLE ONLY turnkeep.open_undo
     ADD CONSTRAINT open_undo_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.outcomes
     ADD CONSTRAINT outcomes_pkey PRIMARY KEY (goal, key);
+ALTER TABLE ONLY turnkeep.queued_work
+    ADD CONSTRAINT queued_work_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.ready_todos
     ADD CONSTRAINT ready_todos_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.recipients
     ADD CONSTRAINT recipients_pkey PRIMARY KEY (goal, key);
+ALTER TABLE ONLY turnkeep.reviews
+    ADD CONSTRAINT reviews_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.revisions
     ADD CONSTRAINT revisions_pkey PRIMARY KEY (goal, key);
+ALTER TABLE ONLY turnkeep.set_aside_todos
+    ADD CONSTRAINT set_aside_todos_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.spend_receipts
     ADD CONSTRAINT spend_receipts_pkey PRIMARY KEY (goal, key);
 ALTER TABLE ONLY turnkeep.todos
