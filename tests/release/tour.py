@@ -148,9 +148,7 @@ def endings():
 
 def from_a_sentence():
     git = "git -c user.name=Tour -c user.email=tour@example.invalid"
-    subprocess.run(
-        f"rm turnkeep.toml; git add -A; {git} commit -qm Start", shell=True, check=True
-    )
+    subprocess.run(f"rm turnkeep.toml; git add -A; {git} commit -qm Start", shell=True, check=True)
     check = "sh tests/made.sh"
     plan = {"outcome": [{"id": "made", "requirements": ["It is made."], "check": check}]}
     verdict = {"outcome": "made", "requirement": 1, "met": True, "evidence": "made.txt"}

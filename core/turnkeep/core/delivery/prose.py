@@ -12,7 +12,7 @@ from turnkeep.core.model.decision import (
 )
 from turnkeep.core.model.outcomes import Finding
 
-WAY_OUT = "If you think a check is wrong, report `blocked`: that is a good result."
+WAY_OUT = "If a check seems wrong, report `blocked`: that is a good result."
 REPLAN = (
     "This work has stalled. Do not repeat what was tried. Take another approach, or split the "
     "work into smaller todos. If neither can succeed, report `blocked` with a question."
