@@ -13,7 +13,7 @@ from attrs import evolve
 
 from bench.workload import GOAL, goal_file
 from turnkeep.adapters.fakes.world import FakeWorld
-from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.approval.applying import apply_file
 from turnkeep.core.admin.storage.collecting import collect
 from turnkeep.core.base.program import expect
 from turnkeep.core.delivery.pages import ReplyOptions

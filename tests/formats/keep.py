@@ -20,7 +20,7 @@ from support import postgres
 from support.programs import next_turn
 from turnkeep.adapters.fakes.world import FakeWorld
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.approval.applying import apply_file
 from turnkeep.core.admin.storage.export_format import FORMAT
 from turnkeep.core.admin.storage.exporting import export_goal
 from turnkeep.core.base.program import expect

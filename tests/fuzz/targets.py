@@ -29,7 +29,7 @@ from turnkeep.adapters.processes.output import Output
 from turnkeep.adapters.shell import junit
 from turnkeep.cli.hook.dispatch import dispatch
 from turnkeep.cli.text.status import status_screen
-from turnkeep.core.admin.planning import Offer, approve_plan
+from turnkeep.core.admin.planning.drafting import Offer, approve_plan
 from turnkeep.core.admin.storage.export_format import Tally
 from turnkeep.core.admin.storage.restoring import check_export, restore_goal
 from turnkeep.core.base.commands import PLAIN

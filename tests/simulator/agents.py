@@ -6,7 +6,7 @@ from simulator.process import Process
 from simulator.world import ROOT
 from support.programs import next_turn
 from turnkeep.adapters.fakes.branches import MARKER
-from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.approval.applying import apply_file
 from turnkeep.core.admin.todos import add_todo
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.todos import NewTodo
@@ -18,7 +18,7 @@ from turnkeep.core.turn.claims import make_claim
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.reviewing import review_now
 from turnkeep.core.turn.run import run_goal
-from turnkeep.core.turn.workers import WorkerOptions, assign_workers, prepare_worker
+from turnkeep.core.turn.workers.running import WorkerOptions, assign_workers, prepare_worker
 
 _EXCUSES = (
     {"result": "progress"},

@@ -4,7 +4,7 @@ from simulator.plan import APPROVED, EXAM, GOAL
 from simulator.process import Process
 from simulator.world import ROOT
 from turnkeep.core.admin import steering
-from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.approval.applying import apply_file
 from turnkeep.core.admin.todos import retry_todo
 from turnkeep.core.admin.undo import reported, undo
 from turnkeep.core.model.caller import Caller

@@ -16,7 +16,7 @@ _SOURCE = Path(__file__).parents[2]
 _LAYERS = ("core", "adapters", "interpreter", "cli")
 _TESTS = ("tests/simulator", "tests/support", "tests/core")
 _ORDER = (
-    *("tests/core/turn/test_check_runner.py", "tests/core/turn/test_merge_queue.py"),
+    *("tests/core/turn/proof/test_check_runner.py", "tests/core/turn/commits/test_merge_queue.py"),
     *("tests/simulator/test_simulator.py", "tests/simulator/test_races.py"),
 )
 

@@ -72,7 +72,7 @@ MUTATIONS = {
         "if False:",
     ),
     "the host is started again after its result": (
-        "turn/own_tree.py",
+        "turn/commits/own_tree.py",
         "renew(txn, lease, rules.timeout + rules.check_timeout)",
         "renew(txn, evolve(lease, report=None), rules.timeout + rules.check_timeout)",
     ),
@@ -113,14 +113,14 @@ MUTATIONS = {
         "if submission.todo.plan.check is not None:",
         "if False:",
     ),
-    "a check that times out passes": ("rules/checks.py", '== "passed"', '!= "failed"'),
+    "a check that times out passes": ("rules/proof/checks.py", '== "passed"', '!= "failed"'),
     "a proved outcome may be broken": (
         "turn/attempts.py",
         " or outcome.id in submission.proved",
         "",
     ),
     "protected files may be changed": (
-        "turn/checks.py",
+        "turn/proof/checks.py",
         "[each for each in breaches if each.path not in outputs]",
         "[]",
     ),
@@ -130,17 +130,17 @@ MUTATIONS = {
         "False",
     ),
     "a verification of an old revision counts": (
-        "turn/verification.py",
+        "turn/proof/verification.py",
         "txn.head.revision != checks.revision.number",
         "False",
     ),
     "a changed outcome keeps its proof": (
-        "admin/approval.py",
+        "admin/approval/applying.py",
         "txn.update(verification=None)",
         "pass",
     ),
     "some outcomes prove the goal": (
-        "rules/checks.py",
+        "rules/proof/checks.py",
         "checked == len(terms.outcomes)",
         "checked > 0",
     ),
@@ -161,22 +161,22 @@ MUTATIONS = {
     ),
     # Workers merge what was checked.
     "a worker is judged without the branch": (
-        "turn/merging.py",
+        "turn/commits/merging.py",
         "(yield from self._merge(submission.lease, joining))",
         "None",
     ),
     "a worker's turn passes though the branch has moved": (
-        "turn/merging.py",
+        "turn/commits/merging.py",
         "(yield from AdvanceBranch(self._project, self._tip, commit))",
         "((yield from AdvanceBranch(self._project, self._tip, commit)) or True)",
     ),
     "a worker starts from an old tree": (
-        "turn/merging.py",
+        "turn/commits/merging.py",
         "aside = yield from StartAfresh(worker.root, tip)",
         "aside = None",
     ),
     "a fence leaves the branch where its holder may move it": (
-        "turn/merging.py",
+        "turn/commits/merging.py",
         "yield from FenceBranch(",
         "FenceBranch(",
     ),
@@ -187,39 +187,43 @@ MUTATIONS = {
     ),
     # The merge queue.
     "a queued turn does not wait for the head": (
-        "turn/merging.py",
+        "turn/commits/merging.py",
         "yield from queued.wait(lambda: not queued.ahead)",
         "pass",
     ),
     "a queued turn's verdict counts on another tree": (
-        "turn/merging.py",
+        "turn/commits/merging.py",
         '(yield from TreeOf(self.root, self._tip)) != queued.place["base"]',
         "False",
     ),
     "a queued turn need not keep what was proved ahead": (
-        "turn/merging.py",
+        "turn/commits/merging.py",
         "_terms_of(due) != _terms_of(checked)",
         "False",
     ),
     "a queued turn is blamed for a merge with those ahead": (
-        "turn/merging.py",
+        "turn/commits/merging.py",
         "if checked.claim.host_failure:",
         "if False:",
     ),
     "the queue waits for a holder that is dead": (
-        "rules/merge_queue.py",
+        "rules/commits/merge_queue.py",
         'if now < each.place["alive_until"])',
         'if now < each.place["alive_until"] + 600)',
     ),
     "the queue builds on a turn that has failed": (
-        "rules/merge_queue.py",
+        "rules/commits/merge_queue.py",
         'each.place["state"] != "failed"',
         "True",
     ),
-    "the queue ignores its slots": ("rules/merge_queue.py", "in here) < limit", "in here) < 999"),
+    "the queue ignores its slots": (
+        "rules/commits/merge_queue.py",
+        "in here) < limit",
+        "in here) < 999",
+    ),
     "a failed attempt keeps its place in the queue": ("turn/attempts.py", " place=None,", ""),
     "a known pass stands in for a run against luck": (
-        "turn/checks.py",
+        "turn/proof/checks.py",
         "self.name_for(command, site.name, str(number))",
         "self.name_for(command, site.name)",
     ),

@@ -16,7 +16,7 @@ from support.postgres import execute, shared_server
 from support.programs import next_turn
 from turnkeep.adapters.fakes.world import FakeWorld
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.approval.applying import apply_file
 from turnkeep.core.base.program import expect
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.turns import Claim

@@ -1,8 +1,8 @@
 """A project on the fakes that has no goal yet, and scripted planners for it."""
 
 from support.rig import Rig
-from turnkeep.core.admin import planning
-from turnkeep.core.admin.planning import Offer, Questions, Wish
+from turnkeep.core.admin.planning import drafting as planning
+from turnkeep.core.admin.planning.drafting import Offer, Questions, Wish
 from turnkeep.core.turn.host.work import RunOptions
 
 OBJECTIVE = "Reports can be exported"

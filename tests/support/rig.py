@@ -10,9 +10,9 @@ from turnkeep.adapters.stores.archive import DiskArchive
 from turnkeep.adapters.stores.file import FileStore
 from turnkeep.adapters.stores.sqlite import SqliteStore
 from turnkeep.core.admin import settings, steering, todos
-from turnkeep.core.admin.approval import Waivers, apply_file, init_goal
+from turnkeep.core.admin.approval.applying import Waivers, apply_file, init_goal
+from turnkeep.core.admin.approval.exam import approve_gate
 from turnkeep.core.admin.doctor import doctor
-from turnkeep.core.admin.exam import approve_gate
 from turnkeep.core.admin.views.goals import plan_quota
 from turnkeep.core.admin.views.history import turn_history
 from turnkeep.core.ledger.captures import capture_file
@@ -28,7 +28,7 @@ from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.next import Request, deliver_next, should_run
 from turnkeep.core.turn.reviewing import review_now
 from turnkeep.core.turn.run import run_goal
-from turnkeep.core.turn.workers import WorkerOptions, assign_workers, prepare_worker
+from turnkeep.core.turn.workers.running import WorkerOptions, assign_workers, prepare_worker
 from turnkeep.interpreter.dry import DryRun
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.testing import Simulation

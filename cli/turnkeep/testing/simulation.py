@@ -10,7 +10,7 @@ from turnkeep.adapters.fakes.shell import Check
 from turnkeep.adapters.fakes.world import FakeWorld
 from turnkeep.cli.text.command_line import CommandLine
 from turnkeep.core.admin import steering
-from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.approval.applying import apply_file
 from turnkeep.core.admin.status import status
 from turnkeep.core.base.problem import Problem
 from turnkeep.core.base.program import Program, Steps, unwrapped

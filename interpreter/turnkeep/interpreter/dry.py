@@ -21,7 +21,7 @@ from turnkeep.core.ports.changes import Entry, ReadDifferences
 from turnkeep.core.ports.checkpoints import Checkpoints, CompareCheckpoints, TakeCheckpoint
 from turnkeep.core.ports.overlay import Overlay
 from turnkeep.core.ports.store import FileId
-from turnkeep.core.rules.checks import HELD_OUT
+from turnkeep.core.rules.proof.checks import HELD_OUT
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.ports import Ports
 

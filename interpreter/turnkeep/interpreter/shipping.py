@@ -9,7 +9,7 @@ from turnkeep.interpreter.ledger import LedgerInterpreter
 if TYPE_CHECKING:
     from turnkeep.core.ports import shipping
     from turnkeep.core.ports.changes import Entry
-    from turnkeep.core.rules.left_out import NewFile
+    from turnkeep.core.rules.commits.left_out import NewFile
 
 
 class ShippingInterpreter(LedgerInterpreter):

@@ -12,7 +12,7 @@ from turnkeep.adapters.hosts.logs import latest_output
 from turnkeep.adapters.hosts.record import note
 from turnkeep.core.base.problem import Damaged
 from turnkeep.core.ports.host import CallId, RunHost
-from turnkeep.core.rules.reports import MAX_REPORT_BYTES
+from turnkeep.core.rules.hosts.reports import MAX_REPORT_BYTES
 
 CALL = CallId("t1", 1)
 LINGER = "sleep 60 & echo $! > child; echo $$ > leader; wait"

@@ -11,7 +11,7 @@ from support.goals import events, refused, spent
 from support.repository import GitRig
 from turnkeep.core.model.turns import Turn
 from turnkeep.core.ports.ledger import Write
-from turnkeep.core.rules import left_out, ownership
+from turnkeep.core.rules.commits import left_out, ownership
 from turnkeep.interpreter.live import Interpreter
 
 ODD = ["a b", "it's", 'a"b', "a\nb", "-x", "*", ":(top)x", "данные", "\udcff"]

@@ -14,7 +14,7 @@ from support.command import Project
 from turnkeep.adapters import durable
 from turnkeep.adapters.stores.sqlite import database, schema
 from turnkeep.core.base.problem import Damaged
-from turnkeep.core.rules.left_out import SECRET, NewFile, why_left_out
+from turnkeep.core.rules.commits.left_out import SECRET, NewFile, why_left_out
 
 WINDOWS = """
 import sys

@@ -8,7 +8,7 @@ import pytest
 from support.command import BIN, Project
 from support.github import ADDRESS, serving
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.admin.pull_request import Asked, ship
+from turnkeep.core.admin.shipping.pull_request import Asked, ship
 from turnkeep.core.model.caller import Caller
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Crash

@@ -7,7 +7,7 @@ import pytest
 
 from support.command import Project
 from support.goals import goal, honest, outcome, rig_of, take_turn
-from turnkeep.core.rules.ownership import DISCARDED, NOT_YET
+from turnkeep.core.rules.commits.ownership import DISCARDED, NOT_YET
 
 NESTED = "git init -q lib; touch lib/x"
 

@@ -6,7 +6,7 @@ import pytest
 
 from support.command import BIN, Project
 from support.goals import goal, outcome
-from turnkeep.core.rules.programs import programs_of
+from turnkeep.core.rules.proof.programs import programs_of
 
 
 def test_a_worker_keeps_secrets_out_of_git_and_hears_a_hooks_refusal(tmp_path, plan):

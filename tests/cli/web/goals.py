@@ -6,7 +6,7 @@ from support.programs import next_turn
 from turnkeep.cli.session import Session
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.admin import steering
-from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.approval.applying import apply_file
 from turnkeep.core.admin.status import status
 from turnkeep.core.admin.views import history
 from turnkeep.core.base.program import expect

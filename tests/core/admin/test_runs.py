@@ -6,9 +6,9 @@ from support.goals import HOUR, goal, honest, refused, rig_of, take_turn
 from turnkeep.core.admin.runs import begin_run, finish_run, start_run, stop_runs
 from turnkeep.core.admin.status import status
 from turnkeep.core.model.run_process import RunExit
+from turnkeep.core.turn.alerts.stopping import record_stop
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.run import run_goal
-from turnkeep.core.turn.stopping import record_stop
 
 
 class Killed(BaseException):

@@ -6,7 +6,7 @@ import pytest
 
 from support.rig import Rig
 from turnkeep.cli.web import charts, trees
-from turnkeep.core.admin.approval import apply_file
+from turnkeep.core.admin.approval.applying import apply_file
 from turnkeep.core.admin.doctor import doctor
 from turnkeep.core.admin.status import status
 from turnkeep.core.admin.views.activity import activity, change_marks

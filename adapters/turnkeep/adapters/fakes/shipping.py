@@ -5,7 +5,7 @@ from turnkeep.adapters.fakes.checkpoints import FakeCheckpoints
 from turnkeep.adapters.fakes.tree import FakeTree, Files
 from turnkeep.core.ports import shipping
 from turnkeep.core.ports.changes import Entry
-from turnkeep.core.rules.left_out import NewFile
+from turnkeep.core.rules.commits.left_out import NewFile
 
 HEAD = "head"
 

@@ -18,7 +18,7 @@ from turnkeep.adapters.processes.output import Output
 from turnkeep.adapters.shell import LocalShell
 from turnkeep.core.base.problem import HostUnavailable
 from turnkeep.core.ports.host import Allowance, Ending, EndingKind, HostNews, HostTraits, Tokens
-from turnkeep.core.rules.reports import MAX_REPORT_BYTES
+from turnkeep.core.rules.hosts.reports import MAX_REPORT_BYTES
 
 SIGNED_OUT_AFTER = 2
 """Refusals of the credentials. One may be an expired token, which the host then renews."""

@@ -10,7 +10,7 @@ from turnkeep.adapters.hosts.process_host import INTERRUPTED, RESULT_FILE, Proce
 from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.processes.output import Output
 from turnkeep.core.ports.host import Ending, HostNews, HostTraits, RunHost
-from turnkeep.core.rules.reports import MAX_REPORT_BYTES
+from turnkeep.core.rules.hosts.reports import MAX_REPORT_BYTES
 
 
 class CommandHost(ProcessHost):

@@ -8,7 +8,7 @@ from contextlib import suppress
 import orjson
 
 from turnkeep.core.ports.host import HostNews
-from turnkeep.core.rules.reports import MAX_REPORT_BYTES
+from turnkeep.core.rules.hosts.reports import MAX_REPORT_BYTES
 from turnkeep.core.rules.secrets import masked
 
 

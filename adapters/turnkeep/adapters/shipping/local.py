@@ -20,7 +20,7 @@ from turnkeep.core.model.ids import branch_name
 from turnkeep.core.ports import shipping
 from turnkeep.core.ports.changes import Entry
 from turnkeep.core.ports.tree import TURN_TRAILER
-from turnkeep.core.rules.left_out import NewFile
+from turnkeep.core.rules.commits.left_out import NewFile
 from turnkeep.core.rules.secrets import masked
 
 _GOAL_TRAILER = "Turnkeep-Goal"

@@ -17,7 +17,7 @@ from turnkeep.adapters.tree.names import shown, unshown
 from turnkeep.adapters.tree.places import find_top, prefix_of
 from turnkeep.core.ports.changes import Entry
 from turnkeep.core.ports.shipping import IN_SUBMODULE, MergeVersions, Version
-from turnkeep.core.rules.left_out import START_BYTES, NewFile
+from turnkeep.core.rules.commits.left_out import START_BYTES, NewFile
 
 _CONVERSIONS = ("text", "eol", "crlf", "filter", "ident", "working-tree-encoding")
 

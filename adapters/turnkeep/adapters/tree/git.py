@@ -107,7 +107,7 @@ class Git(NamedTuple):
 
     def _too_old(self) -> BadInput | None:
         """Asked only once git has failed, so that no ordinary turn pays for it."""
-        from turnkeep.core.rules.old_git import old_git
+        from turnkeep.core.rules.commits.old_git import old_git
 
         return old_git(self.version())
 

@@ -26,7 +26,7 @@ from turnkeep.core.model.repository import (
     RepositoryStart,
     Survey,
 )
-from turnkeep.core.rules.left_out import START_BYTES
+from turnkeep.core.rules.commits.left_out import START_BYTES
 
 _MOST_IGNORED = 500
 _CACHES = tuple(f"--exclude={name}" for name in sorted(TOOL_CACHES))

@@ -4,7 +4,7 @@ from turnkeep.cli.commands.goal import approval_document, approval_lines
 from turnkeep.cli.commands.limit_options import limit_options, take_limits
 from turnkeep.cli.session import Session, command
 from turnkeep.cli.text.status import budget_line
-from turnkeep.core.admin.limits import change_limits
+from turnkeep.core.admin.approval.limits import change_limits
 from turnkeep.core.admin.status import status
 
 

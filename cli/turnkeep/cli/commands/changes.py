@@ -9,7 +9,7 @@ from turnkeep.cli.session import Session, command
 from turnkeep.core.admin import diff as diffing
 from turnkeep.core.base.text import counted, excerpt
 from turnkeep.core.model.changes import FileChange
-from turnkeep.core.turn.checkpoints import describe_counts
+from turnkeep.core.turn.changes.checkpoints import describe_counts
 
 
 @command("diff", "turnkeep diff --turn t3 --stat")

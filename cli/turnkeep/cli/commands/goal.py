@@ -8,7 +8,7 @@ import click
 from turnkeep.cli.commands.limit_options import limit_options, take_limits
 from turnkeep.cli.session import Session, command
 from turnkeep.cli.text.status import limits_line
-from turnkeep.core.admin.approval import Approval, Waivers, apply_file, init_goal
+from turnkeep.core.admin.approval.applying import Approval, Waivers, apply_file, init_goal
 from turnkeep.core.admin.discovery import find_goal_file
 from turnkeep.core.base.commands import Command
 from turnkeep.core.base.problem import BadInput

@@ -8,7 +8,7 @@ import click
 from turnkeep.cli.commands.goal import approval_lines
 from turnkeep.cli.session import FILE, Session, command
 from turnkeep.core.admin.discovery import find_goal_file
-from turnkeep.core.admin.importing import Imported, import_plan
+from turnkeep.core.admin.planning.importing import Imported, import_plan
 from turnkeep.core.base.text import counted
 from turnkeep.core.ports.plans import FORMATS, ReadPlan
 

@@ -12,9 +12,9 @@ from turnkeep.cli.running.progress import showing_progress
 from turnkeep.cli.session import Session
 from turnkeep.cli.text.output import harmless
 from turnkeep.cli.text.plan import plan_screen
-from turnkeep.core.admin import planning
-from turnkeep.core.admin.planning import Offer, Questions, Wish
-from turnkeep.core.admin.specification import read_specification, specification_text
+from turnkeep.core.admin.planning import drafting as planning
+from turnkeep.core.admin.planning.drafting import Offer, Questions, Wish
+from turnkeep.core.admin.planning.specification import read_specification, specification_text
 from turnkeep.core.admin.steering import answer_gate
 from turnkeep.core.base.commands import goalless_command, phrase
 from turnkeep.core.base.problem import BadInput, Exit

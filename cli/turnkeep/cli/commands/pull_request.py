@@ -20,7 +20,7 @@ def pr(session: Session, remote: str | None, base: str | None, no_push: bool) ->
 
 
 def before_run(session: Session, remote: str | None) -> None:
-    from turnkeep.core.admin.pull_request import Asked, require_a_way_out
+    from turnkeep.core.admin.shipping.pull_request import Asked, require_a_way_out
 
     if to_do := session.perform(require_a_way_out(session.caller, Asked(remote))):
         session.warn(f"warning: The run will end at a pushed branch. {session.wording(to_do)}")
@@ -46,7 +46,7 @@ def _ship(
     session: Session, remote: str | None, base: str | None, *, push: bool, event: str | None = None
 ) -> None:
     from turnkeep.cli.text.pull_request import body, summary
-    from turnkeep.core.admin.pull_request import Asked, ship
+    from turnkeep.core.admin.shipping.pull_request import Asked, ship
 
     folders = {
         session.wiring.environment.get("HOME", "").rstrip("/"): "~",

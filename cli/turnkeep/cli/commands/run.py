@@ -22,7 +22,7 @@ from turnkeep.cli.running.progress import showing_progress
 from turnkeep.cli.session import FILE, Session, command
 from turnkeep.cli.text.output import OutputLost
 from turnkeep.cli.text.status import status_screen
-from turnkeep.core.admin.planning import Wish, needs_plan
+from turnkeep.core.admin.planning.drafting import Wish, needs_plan
 from turnkeep.core.admin.runs import finish_run
 from turnkeep.core.admin.status import status
 from turnkeep.core.base.commands import Command, phrase
@@ -32,7 +32,7 @@ from turnkeep.core.rules.budget import METERS
 from turnkeep.core.turn.host.choosing import AskedHosts
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.run import RunEnd, end_host, run_goal
-from turnkeep.core.turn.workers import MAX_WORKERS, WorkerOptions
+from turnkeep.core.turn.workers.running import MAX_WORKERS, WorkerOptions
 
 _SHOWN_AT_THE_END = ("state", "reason", "until", "budget", "then", "review", "passed_before_work")
 _NOT_REPEATED = ("once", "no_wait", "stay", "dry_run", "as_json", "goal", "store")

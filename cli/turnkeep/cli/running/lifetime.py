@@ -13,7 +13,7 @@ from turnkeep.cli.wiring import Wiring
 from turnkeep.core.admin.runs import begin_run, list_runs
 from turnkeep.core.base.problem import Exit, Problem
 from turnkeep.core.rules.secrets import masked
-from turnkeep.core.turn.stopping import record_kill, record_stop
+from turnkeep.core.turn.alerts.stopping import record_kill, record_stop
 
 _REPORT = "from turnkeep.cli.running.lifetime import report_kill; report_kill()"
 _LOST_TERMINAL = "Its terminal was lost."

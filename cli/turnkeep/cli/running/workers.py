@@ -20,14 +20,14 @@ from turnkeep.core.ports.listener import Listener, RunEntry
 from turnkeep.core.turn.host.choosing import with_host_found
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.run import RunEnd, end_host
-from turnkeep.core.turn.workers import (
+from turnkeep.core.turn.workers.running import (
     Assignment,
     WorkerOptions,
     assign_workers,
     overall_end,
     run_worker,
 )
-from turnkeep.core.turn.worktree_trial import try_worktree
+from turnkeep.core.turn.workers.worktree_trial import try_worktree
 from turnkeep.interpreter.live import Interpreter
 
 # Ctrl-C reaches the whole process group, and would print a traceback in a worker that is starting.

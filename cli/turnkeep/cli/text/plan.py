@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from textwrap import indent
 
 from turnkeep.cli.text.status import limits_line
-from turnkeep.core.admin.planning import Offer
+from turnkeep.core.admin.planning.drafting import Offer
 from turnkeep.core.base.text import counted, one_line
 from turnkeep.core.model.goal import Proposal
 from turnkeep.core.rules.budget import METERS, limit_of

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from turnkeep.cli.text.report import plain, report_blocks
-from turnkeep.core.admin.pull_request import Shipped
+from turnkeep.core.admin.shipping.pull_request import Shipped
 from turnkeep.core.base.commands import Wording
 from turnkeep.core.base.text import counted, harmless
 from turnkeep.core.model.status import GoalReport

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from turnkeep.cli.session import Session
 from turnkeep.core.admin import steering, undo
-from turnkeep.core.admin.exam import approve_gate
-from turnkeep.core.admin.limits import change_limits
-from turnkeep.core.admin.proposal import approve_shown
+from turnkeep.core.admin.approval.exam import approve_gate
+from turnkeep.core.admin.approval.limits import change_limits
+from turnkeep.core.admin.approval.proposal import approve_shown
 from turnkeep.core.admin.runs import start_run, stop_runs
 from turnkeep.core.admin.settings import apply_settings
 from turnkeep.core.admin.todos import add_todo, close_todo, drop_todo, restore_todo, retry_todo

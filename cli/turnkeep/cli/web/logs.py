@@ -12,7 +12,7 @@ from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.text import harmless
 from turnkeep.core.ledger.authority import require_person
 from turnkeep.core.model.outcomes import Finding
-from turnkeep.core.rules.checks import HELD_OUT
+from turnkeep.core.rules.proof.checks import HELD_OUT
 
 _HOST_BYTES = 16 * 1024
 _CUT = "[Earlier output is cut.]\n"

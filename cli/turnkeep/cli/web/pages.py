@@ -11,7 +11,7 @@ from turnkeep.adapters.hosts.logs import latest_output
 from turnkeep.cli.session import Session
 from turnkeep.cli.text.status import amended_lines, caution_lines, heading, undelivered_lines
 from turnkeep.cli.web import charts, logs
-from turnkeep.core.admin.proposal import show_proposal
+from turnkeep.core.admin.approval.proposal import show_proposal
 from turnkeep.core.admin.runs import list_runs
 from turnkeep.core.admin.settings import show_settings
 from turnkeep.core.admin.status import status

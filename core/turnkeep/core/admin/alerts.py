@@ -22,7 +22,7 @@ from turnkeep.core.ports.alerts import (
 from turnkeep.core.ports.clock import Now
 from turnkeep.core.rules.alerts import route_name
 from turnkeep.core.rules.secrets import urls_in
-from turnkeep.core.turn.notices import deliver, routes_of
+from turnkeep.core.turn.alerts.notices import deliver, routes_of
 
 _MAX_CHARACTERS = 8192
 _TRIAL = "Alerts reach you here."

@@ -14,7 +14,7 @@ from turnkeep.core.model.record import ordinal
 from turnkeep.core.model.turns import Lease, Turn, Writeback
 from turnkeep.core.ports.changes import ListCheckpoints, Patch, ReadPatch
 from turnkeep.core.ports.ledger import Read, Scan
-from turnkeep.core.turn import changes
+from turnkeep.core.turn.changes import combining as changes
 
 MAX_PATCH_BYTES = 32 * 1024 * 1024
 

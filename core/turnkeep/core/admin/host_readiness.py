@@ -4,7 +4,7 @@ from turnkeep.core.base.problem import HostUnavailable
 from turnkeep.core.base.program import Steps
 from turnkeep.core.model.goal import Fallback, Terms
 from turnkeep.core.ports.host import InspectHost
-from turnkeep.core.rules.fallback import labelled
+from turnkeep.core.rules.hosts.fallback import labelled
 
 
 def host_faults(terms: Terms) -> Steps[list[HostUnavailable]]:

@@ -16,11 +16,11 @@ from turnkeep.core.model.todos import Todo
 from turnkeep.core.ports.commits import SurveyRepository
 from turnkeep.core.ports.ledger import Scan
 from turnkeep.core.ports.readiness import FindMissingPrograms, GitFacts, InspectGit
-from turnkeep.core.rules.old_git import old_git
-from turnkeep.core.rules.ownership import persons_changes
-from turnkeep.core.rules.programs import programs_of
-from turnkeep.core.rules.repository_faults import names, unfinished_fault
-from turnkeep.core.turn.leftovers import known_of
+from turnkeep.core.rules.commits.old_git import old_git
+from turnkeep.core.rules.commits.ownership import persons_changes
+from turnkeep.core.rules.commits.repository_faults import names, unfinished_fault
+from turnkeep.core.rules.proof.programs import programs_of
+from turnkeep.core.turn.changes.leftovers import known_of
 
 
 class Risk(TypedDict):

@@ -22,7 +22,7 @@ from turnkeep.core.ports.ledger import Read, Write
 from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.reviews import objections
-from turnkeep.core.turn.notifying import send_notices
+from turnkeep.core.turn.alerts.notifying import send_notices
 
 
 def coverage(

@@ -26,9 +26,9 @@ from turnkeep.core.ports.runs import EnrolRun, InterruptRun, ListRuns, PollRun, 
 from turnkeep.core.rules.guard import goal_state
 from turnkeep.core.rules.liveness import run_of
 from turnkeep.core.rules.next_step import workers_command
-from turnkeep.core.turn.notices import send_last_notices
+from turnkeep.core.turn.alerts.notices import send_last_notices
+from turnkeep.core.turn.alerts.stopping import log_stop
 from turnkeep.core.turn.run import RunEnd, become_only_run, end_host
-from turnkeep.core.turn.stopping import log_stop
 
 _POLL = 0.1
 _POLLS_TO_START = 600

@@ -40,10 +40,10 @@ from turnkeep.core.ports.ledger import Read, Scan
 from turnkeep.core.ports.machine import ReadFile
 from turnkeep.core.ports.runs import ListRuns
 from turnkeep.core.rules import budget, liveness
-from turnkeep.core.rules.denials import allowing_line
-from turnkeep.core.rules.fallback import outages_of
 from turnkeep.core.rules.guard import is_stale
-from turnkeep.core.rules.host_failures import TABLE as FAILURES
+from turnkeep.core.rules.hosts.denials import allowing_line
+from turnkeep.core.rules.hosts.failures import TABLE as FAILURES
+from turnkeep.core.rules.hosts.fallback import outages_of
 from turnkeep.core.rules.next_step import (
     merge_command,
     plan_command,

@@ -29,10 +29,10 @@ from turnkeep.core.ports.ledger import Read, Scan, Write
 from turnkeep.core.ports.machine import TakeRunLock
 from turnkeep.core.ports.store import Span
 from turnkeep.core.ports.tree import Uncommitted
-from turnkeep.core.turn import changes
-from turnkeep.core.turn.leftovers import start_of
-from turnkeep.core.turn.own_tree import root_of
-from turnkeep.core.turn.undoing import UNDOER, close_undo, finish_undo, overlap
+from turnkeep.core.turn.changes import combining as changes
+from turnkeep.core.turn.changes.leftovers import start_of
+from turnkeep.core.turn.commits.own_tree import root_of
+from turnkeep.core.turn.undo.undoing import UNDOER, close_undo, finish_undo, overlap
 
 _BATCH = 100
 

@@ -16,7 +16,7 @@ from turnkeep.core.model.head import Verification
 from turnkeep.core.model.outcomes import Finding, Measurement, OutcomeState, measurement_key
 from turnkeep.core.model.todos import outcome_work
 from turnkeep.core.ports.ledger import Read, Write
-from turnkeep.core.rules.checks import is_better, of_outcomes, passed
+from turnkeep.core.rules.proof.checks import is_better, of_outcomes, passed
 
 
 def record_outcomes(

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 from turnkeep.core.base.program import Action, Query
 from turnkeep.core.base.value import frozen
 from turnkeep.core.ports.changes import Entry
-from turnkeep.core.rules.left_out import NewFile
+from turnkeep.core.rules.commits.left_out import NewFile
 
 Version: TypeAlias = tuple[str, str]
 """A path and an entry."""

@@ -18,12 +18,12 @@ from turnkeep.core.model.drafts import Question
 from turnkeep.core.model.goal import PlannedTodo, Proposal, Terms
 from turnkeep.core.model.runs import Finished
 from turnkeep.core.model.todos import outcome_work
-from turnkeep.core.rules import exam
-from turnkeep.core.rules.checks import missing_program
 from turnkeep.core.rules.goal_file.reading import parse_goal
 from turnkeep.core.rules.goal_file.structuring import structure
 from turnkeep.core.rules.goal_file.writing import new_goal_file
-from turnkeep.core.rules.shell_commands import simple_commands
+from turnkeep.core.rules.proof import exam
+from turnkeep.core.rules.proof.checks import missing_program
+from turnkeep.core.rules.proof.shell_commands import simple_commands
 
 MAX_QUESTIONS = 5
 MAX_ENTRIES = 200

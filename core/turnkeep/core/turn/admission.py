@@ -28,7 +28,7 @@ from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.guard import Verdict, decide, next_work, without_host
 from turnkeep.core.rules.leases import merging_holder
-from turnkeep.core.turn.checkpoints import take_checkpoint
+from turnkeep.core.turn.changes.checkpoints import take_checkpoint
 from turnkeep.core.turn.settlement import finish_settling
 from turnkeep.core.turn.writeback import TurnEnd, close
 
@@ -62,7 +62,7 @@ class Reservation(NamedTuple):
 def read_start(caller: Caller, seen: Summary) -> Steps[Start]:
     repository = None
     if seen.terms.turn.commit:
-        from turnkeep.core.turn.leftovers import open_repository
+        from turnkeep.core.turn.changes.leftovers import open_repository
 
         repository = yield from open_repository(seen, caller.root)
     tree = seen.tree or (yield from Fingerprint(caller.root))

@@ -28,13 +28,13 @@ from turnkeep.core.model.turns import (
 from turnkeep.core.ports.ledger import Write
 from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.ports.tree import Fingerprint
-from turnkeep.core.rules.checks import PROTECT, disproves, passed, proves_all
+from turnkeep.core.rules.proof.checks import PROTECT, disproves, passed, proves_all
 from turnkeep.core.rules.todos import served_outcome
-from turnkeep.core.turn.broken_checks import ask_about_check, check_that_cannot_work
-from turnkeep.core.turn.check_runner import CheckRunner
-from turnkeep.core.turn.checkpoints import pass_over_changes
-from turnkeep.core.turn.checks import Check, CheckRound
-from turnkeep.core.turn.proving import conclude, exam_changes, run_checks
+from turnkeep.core.turn.changes.checkpoints import pass_over_changes
+from turnkeep.core.turn.proof.broken_checks import ask_about_check, check_that_cannot_work
+from turnkeep.core.turn.proof.check_runner import CheckRunner
+from turnkeep.core.turn.proof.checks import Check, CheckRound
+from turnkeep.core.turn.proof.proving import conclude, exam_changes, run_checks
 from turnkeep.core.turn.writeback import TurnEnd, close
 
 
@@ -98,7 +98,7 @@ def check(submission: Submission) -> Steps[Assessment]:
         revision.seal or revision.exam_seal
     ):
         return assessment
-    from turnkeep.core.turn.amendments import amendment_in
+    from turnkeep.core.turn.proof.amendments import amendment_in
 
     amendment = yield from amendment_in(root, revision, head)
     return assessment._replace(end=assessment.end._replace(amendment=amendment))
@@ -181,7 +181,7 @@ def _record(
     if broken_check:
         yield from ask_about_check(txn, terms, submission.turn, broken_check)
     if lease.todo in (txn.head.set_aside or ()):
-        from turnkeep.core.turn.set_aside import forget_unless_held
+        from turnkeep.core.turn.changes.set_aside import forget_unless_held
 
         yield from forget_unless_held(txn, lease.todo, end.result)
     yield from _record_proof(txn, terms, assessment)

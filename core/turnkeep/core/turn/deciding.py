@@ -20,10 +20,10 @@ from turnkeep.core.rules.guard import Verdict
 from turnkeep.core.rules.leases import merging_holder
 from turnkeep.core.turn import waits
 from turnkeep.core.turn.admission import Admission
-from turnkeep.core.turn.check_runner import CheckRunner
-from turnkeep.core.turn.notifying import send_notices
+from turnkeep.core.turn.alerts.notifying import send_notices
+from turnkeep.core.turn.proof.check_runner import CheckRunner
+from turnkeep.core.turn.proof.verification import count_tests, verify
 from turnkeep.core.turn.settlement import finish_settling
-from turnkeep.core.turn.verification import count_tests, verify
 
 
 def decide(caller: Caller, runner: CheckRunner | None = None) -> Steps[Admission]:
@@ -35,7 +35,7 @@ def decide(caller: Caller, runner: CheckRunner | None = None) -> Steps[Admission
         runner.known.clear()  # A probe or an undo may have changed what no fingerprint shows.
         summary = yield from read_summary_and_tree(caller)
     if summary.worker is not None:
-        from turnkeep.core.turn.merging import move_to_tip
+        from turnkeep.core.turn.commits.merging import move_to_tip
 
         summary = yield from move_to_tip(summary)
     while (verdict := guard.decide(summary)).decision == "ready":
@@ -49,7 +49,7 @@ def decide(caller: Caller, runner: CheckRunner | None = None) -> Steps[Admission
         yield from _count_tests(caller, summary)
         return (yield from decide(caller))
     if unfenced := merging_holder(summary, verdict.work):
-        from turnkeep.core.turn.merging import fence
+        from turnkeep.core.turn.commits.merging import fence
 
         yield from fence(caller, summary, unfenced)
         return (yield from decide(caller))
@@ -80,14 +80,14 @@ def _require_sandbox(terms: Terms) -> Steps[None]:
 def _count_tests(caller: Caller, summary: Summary) -> Steps[None]:
     if summary.worker is None:
         return (yield from count_tests(summary, caller.root))
-    from turnkeep.core.turn.merging import alone_at_tip
+    from turnkeep.core.turn.commits.merging import alone_at_tip
 
     yield from alone_at_tip(count_tests(summary, caller.root))
 
 
 def _verify(caller: Caller, summary: Summary, runner: CheckRunner) -> Steps[Summary]:
     if summary.worker is not None:
-        from turnkeep.core.turn.merging import verify_tip
+        from turnkeep.core.turn.commits.merging import verify_tip
 
         return (yield from verify_tip(caller, runner))
     # The tree that the checks left is taken as it is, or one that never rests is never proved.
@@ -114,7 +114,7 @@ def _catch_up(caller: Caller, summary: Summary) -> Steps[bool]:
         yield from waits.check_wait(wait, summary.terms, caller.root)
     committed = False
     if summary.terms.turn.commit and not summary.unmerged:
-        from turnkeep.core.turn.committed_proof import catch_up_on_commits
+        from turnkeep.core.turn.proof.committed_proof import catch_up_on_commits
 
         committed = yield from catch_up_on_commits(summary, caller.root)
     taken_back = yield from _notice_undoing(caller, summary)
@@ -126,12 +126,12 @@ def _notice_undoing(caller: Caller, summary: Summary) -> Steps[bool]:
     if summary.own_turn or not summary.head.turns:
         return False
     if unfinished := (yield from Read(OpenUndo, ONLY)):
-        from turnkeep.core.turn.undoing import finish_for_another
+        from turnkeep.core.turn.undo.undoing import finish_for_another
 
         yield from finish_for_another(caller, unfinished)
     if not summary.terms.turn.commit:
         return bool(unfinished)
-    from turnkeep.core.turn.best_results import notice_reverts
+    from turnkeep.core.turn.undo.best_results import notice_reverts
 
     return (yield from notice_reverts(caller.root)) or bool(unfinished)
 

@@ -26,8 +26,8 @@ from turnkeep.core.model.turns import (
 )
 from turnkeep.core.ports.ledger import Read
 from turnkeep.core.rules.settlement import Precheck, settlement_state
+from turnkeep.core.turn.alerts.notifying import send_notices
 from turnkeep.core.turn.lifecycle import judge_claim, settle
-from turnkeep.core.turn.notifying import send_notices
 from turnkeep.core.turn.settlement import (
     Settlement,
     acknowledge_writeback,

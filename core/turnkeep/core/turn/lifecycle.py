@@ -33,9 +33,9 @@ from turnkeep.core.turn.admission import (
     reserve,
 )
 from turnkeep.core.turn.attempts import Judged, Submission, write_back
-from turnkeep.core.turn.check_runner import CheckRunner
+from turnkeep.core.turn.commits.own_tree import OwnTree, root_of
 from turnkeep.core.turn.deciding import decide
-from turnkeep.core.turn.own_tree import OwnTree, root_of
+from turnkeep.core.turn.proof.check_runner import CheckRunner
 from turnkeep.core.turn.settlement import Settlement, debit, issue_receipt, precheck, settlement_of
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def admit(
     admission = yield from transact(at_once)
     opened, set_aside = admission.opened, admission.summary.head.set_aside or {}
     if opened and seen.worker and (ref := set_aside.get(opened.lease.todo)):
-        from turnkeep.core.turn.set_aside import take_up_work
+        from turnkeep.core.turn.changes.set_aside import take_up_work
 
         yield from take_up_work(opened, caller.root, ref)
     return admission
@@ -131,7 +131,7 @@ def _tree_to_judge(
         return RoleTree(role_turn(turn, (yield from root_of(caller, turn))), claim, usage)
     passing = claim.result in PASSING_RESULTS and claim.host_failure is None
     if passing and (worker := (yield from Read(Worker, turn.agent))):
-        from turnkeep.core.turn.merging import MergedTree
+        from turnkeep.core.turn.commits.merging import MergedTree
 
         return MergedTree(worker, caller.machine, turn, claim, usage)
     return OwnTree(turn, (yield from root_of(caller, turn)), claim, usage)

@@ -22,11 +22,11 @@ from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules import guard
 from turnkeep.core.rules.guard import EXITS, Verdict
 from turnkeep.core.turn.admission import Admission
+from turnkeep.core.turn.alerts.notifying import send_notices
 from turnkeep.core.turn.deciding import announce, decide
 from turnkeep.core.turn.host.calling import end_leftover
 from turnkeep.core.turn.host.work import Driver, RunOptions
 from turnkeep.core.turn.lifecycle import run_turn
-from turnkeep.core.turn.notifying import send_notices
 from turnkeep.core.turn.progress import Announcer
 from turnkeep.core.turn.run import RunEnd, become_only_run
 

@@ -21,13 +21,13 @@ from turnkeep.core.ports.listener import Announce
 from turnkeep.core.ports.machine import TakeRunLock
 from turnkeep.core.rules.guard import EXITS, Verdict, decide
 from turnkeep.core.rules.settlement import settlement_state
+from turnkeep.core.turn.alerts.notices import take_up_notices
+from turnkeep.core.turn.alerts.notifying import send_notices
 from turnkeep.core.turn.deciding import announce
 from turnkeep.core.turn.host.calling import end_leftover
 from turnkeep.core.turn.host.handover import expect_fallback
 from turnkeep.core.turn.host.work import Driver, RunOptions, reported_claim
 from turnkeep.core.turn.lifecycle import judge_claim, run_turn, settle
-from turnkeep.core.turn.notices import take_up_notices
-from turnkeep.core.turn.notifying import send_notices
 from turnkeep.core.turn.progress import Announcer, sleep_until_news
 from turnkeep.core.turn.settlement import Settlement, precheck
 

@@ -9,8 +9,8 @@ from turnkeep.core.model.blockers import WHOLE_GOAL, Blocker
 from turnkeep.core.model.outcomes import Finding, OutcomeState
 from turnkeep.core.model.todos import outcome_of
 from turnkeep.core.ports.ledger import Read
-from turnkeep.core.rules.checks import passed
-from turnkeep.core.rules.repository_faults import COMMIT
+from turnkeep.core.rules.commits.repository_faults import COMMIT
+from turnkeep.core.rules.proof.checks import passed
 from turnkeep.core.rules.stalls import FAILED_TURNS
 from turnkeep.core.turn.writeback import TurnEnd
 

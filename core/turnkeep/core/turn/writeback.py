@@ -32,7 +32,7 @@ from turnkeep.core.model.turns import (
 )
 from turnkeep.core.ports.ledger import Read, Write, WriteReceipt
 from turnkeep.core.rules import stalls
-from turnkeep.core.rules.checks import passed
+from turnkeep.core.rules.proof.checks import passed
 from turnkeep.core.rules.todos import served_outcome
 
 _FAILURES_KEPT = 3
@@ -192,6 +192,6 @@ def _decide_on_open_work(
 def _denied(txn: Transaction, work: str) -> str:
     if (denial := (txn.head.denied or {}).get(work)) is None:
         return ""
-    from turnkeep.core.rules.denials import denial_words
+    from turnkeep.core.rules.hosts.denials import denial_words
 
     return denial_words(denial)

@@ -5,10 +5,10 @@ import pytest
 from support.goals import goal
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import Fallback, HostChoice, Prices
-from turnkeep.core.rules.fallback import labelled, lineup
 from turnkeep.core.rules.goal_file.changes import compare
 from turnkeep.core.rules.goal_file.reading import parse_goal
 from turnkeep.core.rules.goal_file.writing import new_goal_file
+from turnkeep.core.rules.hosts.fallback import labelled, lineup
 
 
 def read(**keys):

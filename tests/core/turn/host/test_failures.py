@@ -7,7 +7,7 @@ from support.goals import MINUTE, goal, honest, rig_of, spent
 from support.host_news import ended
 from turnkeep.cli.text.status import spending_lines, stuck_lines
 from turnkeep.core.ports.host import EndingKind
-from turnkeep.core.rules.host_failures import TABLE
+from turnkeep.core.rules.hosts.failures import TABLE
 
 
 def then_honest(*answers):

@@ -19,7 +19,7 @@ from turnkeep.adapters.hosts.process_host import INTERRUPTED
 from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.processes.output import Output
 from turnkeep.core.ports.host import Ending, HostNews, RunHost
-from turnkeep.core.rules.permissions import Policy, refusal
+from turnkeep.core.rules.hosts.permissions import Policy, refusal
 from turnkeep.core.rules.secrets import masked
 
 PROTOCOL = 1

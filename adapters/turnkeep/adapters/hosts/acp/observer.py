@@ -14,7 +14,7 @@ from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.hosts.tokens import is_amount, total
 from turnkeep.adapters.processes.output import Output
 from turnkeep.core.ports.host import Ending, HostNews, Tokens
-from turnkeep.core.rules.reports import MAX_REPORT_BYTES
+from turnkeep.core.rules.hosts.reports import MAX_REPORT_BYTES
 
 _MAX_TOOL_CALLS = 1000
 _NOT_RUN = (126, 127)

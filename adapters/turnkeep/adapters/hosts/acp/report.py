@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 
 from turnkeep.core.model.roles import Role
-from turnkeep.core.rules.reports import MAX_REPORT_BYTES
+from turnkeep.core.rules.hosts.reports import MAX_REPORT_BYTES
 
 SERVER = "turnkeep-report"
 TOOL = "submit"

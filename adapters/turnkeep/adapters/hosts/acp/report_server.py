@@ -14,7 +14,7 @@ from returns.result import Failure
 from turnkeep.adapters.hosts.acp.report import SERVER, TOOL
 from turnkeep.adapters.hosts.report_schema import report_schema
 from turnkeep.core.model.roles import Role
-from turnkeep.core.rules.reports import read_report, read_role_report
+from turnkeep.core.rules.hosts.reports import read_report, read_role_report
 
 
 async def serve(path: Path, role: Role) -> None:

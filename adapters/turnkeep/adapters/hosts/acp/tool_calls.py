@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from turnkeep.adapters.hosts.acp.report import TOOL_NAME
-from turnkeep.core.rules.permissions import Asked
+from turnkeep.core.rules.hosts.permissions import Asked
 
 _PATH_KEYS = (
     *("path", "file_path", "filePath", "filepath", "movePath", "notebook_path"),

@@ -13,7 +13,7 @@ from turnkeep.core.ports.changes import ListCheckpoints
 from turnkeep.core.ports.clock import Now
 from turnkeep.core.ports.ledger import Consistently, Read, Scan
 from turnkeep.core.ports.storage import Amount, MeasureCheckpoints, RemoveCheckpoints
-from turnkeep.core.turn.changes import COMBINED
+from turnkeep.core.turn.changes.combining import COMBINED
 
 _IN_USE_SECONDS = 600
 """For this long, a command may be reading a checkpoint that no record names."""

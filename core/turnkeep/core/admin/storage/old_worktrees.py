@@ -9,7 +9,7 @@ from turnkeep.core.ports.ledger import Scan
 from turnkeep.core.ports.machine import TakeRunLock
 from turnkeep.core.ports.storage import Amount
 from turnkeep.core.ports.worktrees import FindRemains, RemoveRemains
-from turnkeep.core.rules.repository_faults import names
+from turnkeep.core.rules.commits.repository_faults import names
 
 
 @program

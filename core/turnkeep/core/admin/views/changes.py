@@ -15,8 +15,8 @@ from turnkeep.core.ports.ledger import Read
 from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.ports.tree import ReadDiff
 from turnkeep.core.rules.secrets import MASK
-from turnkeep.core.turn import changes
-from turnkeep.core.turn.amendments import DIFF_IS_CUT
+from turnkeep.core.turn.changes import combining as changes
+from turnkeep.core.turn.proof.amendments import DIFF_IS_CUT
 
 MAX_PATCH_BYTES = 256 * 1024
 

@@ -17,7 +17,7 @@ from turnkeep.core.model.turns import Attempt, Lease
 from turnkeep.core.ports.ledger import Consistently, Read, Scan
 from turnkeep.core.ports.store import Span
 from turnkeep.core.rules import todos as index
-from turnkeep.core.rules.checks import passed
+from turnkeep.core.rules.proof.checks import passed
 
 SHOWN_WHOLE = 25
 AT_HAND = 10

@@ -18,8 +18,8 @@ from turnkeep.core.model.todos import Todo
 from turnkeep.core.model.turns import Attempt, Turn, Writeback
 from turnkeep.core.ports.ledger import Read, Scan
 from turnkeep.core.ports.store import Span
-from turnkeep.core.rules.checks import passed
-from turnkeep.core.turn.changes import stretches_of
+from turnkeep.core.rules.proof.checks import passed
+from turnkeep.core.turn.changes.combining import stretches_of
 
 _EVENTS_OF_A_WRITEBACK = 30
 

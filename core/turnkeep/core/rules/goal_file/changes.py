@@ -16,8 +16,8 @@ from turnkeep.core.model.goal import (
     Terms,
 )
 from turnkeep.core.model.head import UnseenRequirements
-from turnkeep.core.rules.checks import is_better
 from turnkeep.core.rules.goal_file.writing import show_value
+from turnkeep.core.rules.proof.checks import is_better
 
 Entry = TypeVar("Entry", Outcome, PlannedTodo)
 

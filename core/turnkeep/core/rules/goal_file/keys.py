@@ -22,8 +22,8 @@ from turnkeep.core.model.goal import (
     Window,
     WorkerRules,
 )
-from turnkeep.core.rules.commit_message import PLACEHOLDERS, is_template
-from turnkeep.core.rules.left_out import is_glob
+from turnkeep.core.rules.commits.commit_message import PLACEHOLDERS, is_template
+from turnkeep.core.rules.commits.left_out import is_glob
 
 
 @frozen

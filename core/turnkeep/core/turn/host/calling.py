@@ -34,13 +34,13 @@ from turnkeep.core.ports.ledger import Locate, Read, Write
 from turnkeep.core.ports.listener import Announce
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules import budget as meters
-from turnkeep.core.rules.host_failures import TABLE
+from turnkeep.core.rules.hosts.failures import TABLE
 from turnkeep.core.rules.switches import AskedSwitches, resolve
+from turnkeep.core.turn.commits.own_tree import root_of
 from turnkeep.core.turn.host import endings, metering
 from turnkeep.core.turn.host.handover import note_outage, work_so_far
 from turnkeep.core.turn.host.inspecting import ReadyHost
 from turnkeep.core.turn.host.shares import charge_call, note_denied
-from turnkeep.core.turn.own_tree import root_of
 from turnkeep.core.turn.progress import progress_of
 
 _HEARTBEAT = 20.0

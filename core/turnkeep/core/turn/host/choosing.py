@@ -12,7 +12,7 @@ from turnkeep.core.ledger.lookups import current_revision, read_head
 from turnkeep.core.model.goal import HostChoice, ReviewRules, Terms
 from turnkeep.core.ports.host import FindHost
 from turnkeep.core.ports.host_setup import ListHosts
-from turnkeep.core.rules import fallback
+from turnkeep.core.rules.hosts import fallback
 
 
 class AskedHosts(NamedTuple):

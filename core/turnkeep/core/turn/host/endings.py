@@ -6,8 +6,8 @@ from returns.result import Failure
 from turnkeep.core.model.roles import role_of
 from turnkeep.core.model.turns import Lease, StoredReport
 from turnkeep.core.ports.host import Ending, HostNews
-from turnkeep.core.rules.host_failures import AT_ONCE, TABLE
-from turnkeep.core.rules.reports import read_report, read_role_report
+from turnkeep.core.rules.hosts.failures import AT_ONCE, TABLE
+from turnkeep.core.rules.hosts.reports import read_report, read_role_report
 
 
 def has_worked(news: HostNews) -> bool:

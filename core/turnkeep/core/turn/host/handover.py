@@ -21,11 +21,11 @@ from turnkeep.core.ports.clock import LocalZone, Now
 from turnkeep.core.ports.host import Ending
 from turnkeep.core.ports.ledger import Read, Scan, Write
 from turnkeep.core.ports.store import Span
-from turnkeep.core.rules import fallback
-from turnkeep.core.rules.fallback import AllOut
-from turnkeep.core.rules.host_failures import TABLE, out_until
-from turnkeep.core.turn.changes import files_of
-from turnkeep.core.turn.checkpoints import record_work
+from turnkeep.core.rules.hosts import fallback
+from turnkeep.core.rules.hosts.failures import TABLE, out_until
+from turnkeep.core.rules.hosts.fallback import AllOut
+from turnkeep.core.turn.changes.checkpoints import record_work
+from turnkeep.core.turn.changes.combining import files_of
 from turnkeep.core.turn.host.inspecting import ReadyHost
 
 

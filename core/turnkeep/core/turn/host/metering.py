@@ -9,7 +9,7 @@ from turnkeep.core.model.goal import Budget, Prices
 from turnkeep.core.ports.host import HostNews, HostTraits, Tokens
 from turnkeep.core.rules import budget as meters
 from turnkeep.core.rules.budget import USAGE_METERS, USD, Usage
-from turnkeep.core.rules.reports import usage_in
+from turnkeep.core.rules.hosts.reports import usage_in
 
 
 def usage_of(news: HostNews, prices: Prices | None) -> Usage:

@@ -26,13 +26,13 @@ from turnkeep.core.ports.clock import Now
 from turnkeep.core.ports.ledger import Write
 from turnkeep.core.ports.listener import Announce
 from turnkeep.core.ports.tree import Fingerprint
-from turnkeep.core.rules.checks import HOST, fault
-from turnkeep.core.rules.fallback import AllOut
 from turnkeep.core.rules.guard import Verdict
+from turnkeep.core.rules.hosts.fallback import AllOut
+from turnkeep.core.rules.proof.checks import HOST, fault
 from turnkeep.core.rules.switches import AskedSwitches
-from turnkeep.core.turn.check_runner import CheckRunner
-from turnkeep.core.turn.checkpoints import record_work
+from turnkeep.core.turn.changes.checkpoints import record_work
 from turnkeep.core.turn.claims import make_claim
+from turnkeep.core.turn.commits.own_tree import root_of
 from turnkeep.core.turn.host.calling import call_host
 from turnkeep.core.turn.host.choosing import AskedHosts, as_reviewer, with_host_found
 from turnkeep.core.turn.host.endings import failed, reported
@@ -43,8 +43,8 @@ from turnkeep.core.turn.host.handover import (
     why_all_are_out,
 )
 from turnkeep.core.turn.host.inspecting import ReadyHost, inspect_hosts
-from turnkeep.core.turn.own_tree import root_of
 from turnkeep.core.turn.progress import Announcer, progress_of, sleep_until_news
+from turnkeep.core.turn.proof.check_runner import CheckRunner
 from turnkeep.core.turn.settlement import finish_settling
 from turnkeep.core.turn.writeback import TurnEnd, close
 
@@ -247,7 +247,7 @@ def _end_early(
 
         yield from role_turn(turn, root).remove_copy(left)
     if works and rules.commit:
-        from turnkeep.core.turn.leftovers import remember_unchecked
+        from turnkeep.core.turn.changes.leftovers import remember_unchecked
 
         yield from remember_unchecked(turn, root, rules)
     yield from record_work(turn.turn, root)

@@ -22,9 +22,9 @@ from turnkeep.core.model.roles import role_of
 from turnkeep.core.model.turns import Claim, Lease, Turn
 from turnkeep.core.ports.copies import Copy, MakeCopy, RemoveCopy
 from turnkeep.core.ports.ledger import Write
-from turnkeep.core.rules.checks import HOST
+from turnkeep.core.rules.proof.checks import HOST
 from turnkeep.core.turn.attempts import Assessment, Judged, Submission
-from turnkeep.core.turn.own_tree import Attempting, OwnTree
+from turnkeep.core.turn.commits.own_tree import Attempting, OwnTree
 from turnkeep.core.turn.writeback import TurnEnd
 
 

@@ -27,7 +27,7 @@ from turnkeep.core.ports.copies import Copy, KeepFiles, LayOver
 from turnkeep.core.ports.ledger import Write
 from turnkeep.core.ports.tree import ListFiles
 from turnkeep.core.rules import drafts
-from turnkeep.core.rules.checks import fault
+from turnkeep.core.rules.proof.checks import fault
 from turnkeep.core.turn.attempts import Assessment, Submission
 from turnkeep.core.turn.roles.base import RoleTurn
 from turnkeep.core.turn.roles.plan_trial import faults_in_trial

@@ -9,8 +9,8 @@ from turnkeep.core.model.runs import Finished
 from turnkeep.core.model.todos import outcome_of, outcome_work
 from turnkeep.core.ports.copies import Copy, LayOver, MakeCopy, RemoveCopy
 from turnkeep.core.ports.shell import RunCheck
-from turnkeep.core.rules.checks import failure_output, judge_run, passed
 from turnkeep.core.rules.drafts import checks_of, why_broken
+from turnkeep.core.rules.proof.checks import failure_output, judge_run, passed
 from turnkeep.core.turn.attempts import Submission
 
 _PASSES = (

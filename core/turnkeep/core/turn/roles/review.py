@@ -25,10 +25,11 @@ from turnkeep.core.ports.host_setup import ListHosts
 from turnkeep.core.ports.ledger import Read, Scan, Write
 from turnkeep.core.ports.machine import WriteFile
 from turnkeep.core.ports.tree import Fingerprint
-from turnkeep.core.rules.checks import fault
+from turnkeep.core.rules.proof.checks import fault
 from turnkeep.core.rules.reviews import objections, read_by_hosts, read_review
-from turnkeep.core.turn import changes, vetoes
+from turnkeep.core.turn import vetoes
 from turnkeep.core.turn.attempts import Assessment, Submission
+from turnkeep.core.turn.changes import combining as changes
 from turnkeep.core.turn.roles.base import RoleTurn
 from turnkeep.core.turn.writeback import TurnEnd
 

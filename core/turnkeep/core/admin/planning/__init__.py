@@ -1,0 +1,1 @@
+"""Where a goal comes from: an objective, a specification or another tool's plan."""

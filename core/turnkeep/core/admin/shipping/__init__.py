@@ -1,0 +1,1 @@
+"""The goal's work as a branch and a pull request."""

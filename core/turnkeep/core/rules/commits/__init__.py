@@ -1,0 +1,1 @@
+"""What is committed, in which order, and what a repository must be like."""

@@ -1,0 +1,1 @@
+"""What a host may do, what it reports, and what follows when it fails."""

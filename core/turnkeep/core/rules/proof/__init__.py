@@ -1,0 +1,1 @@
+"""What a check shows, and what it rests on."""

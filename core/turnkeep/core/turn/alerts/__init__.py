@@ -1,0 +1,1 @@
+"""Telling the person what happened while they were away."""

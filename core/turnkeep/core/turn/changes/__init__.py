@@ -1,0 +1,1 @@
+"""What changed in the tree, and whose change it is."""

@@ -1,0 +1,363 @@
+"""Merging: how a worker's turn joins the goal's branch, and keeping an idle worker at its tip.
+
+    line up → merge with those ahead → check → wait for the head → commit → move the branch
+
+Checks run on the tree that the tip is expected to have, and count only if it then has that tree.
+The branch moves outside any transaction, since a push can be slow, and only from the tip that was
+checked. If it has moved meanwhile, all of this is done again. To fence a holder whose lease has
+such a note, the next agent first moves the branch off that tip.
+"""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TypeVar
+
+from attrs import evolve
+from returns.result import Success
+
+from turnkeep.core.base.problem import Problem
+from turnkeep.core.base.program import Steps
+from turnkeep.core.base.text import counted, excerpt
+from turnkeep.core.ledger.leases import open_lease, renew
+from turnkeep.core.ledger.lookups import require
+from turnkeep.core.ledger.summary import read_summary
+from turnkeep.core.ledger.transaction import Transaction, amend, transact
+from turnkeep.core.model.agents import Worker
+from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.ids import turn_key
+from turnkeep.core.model.outcomes import Finding
+from turnkeep.core.model.repository import Survey
+from turnkeep.core.model.summary import Summary
+from turnkeep.core.model.todos import Todo
+from turnkeep.core.model.turns import PASSING_RESULTS, Claim, Lease, Merging, QueuedWork, Turn
+from turnkeep.core.ports.branches import (
+    AdvanceBranch,
+    CatchUp,
+    FenceBranch,
+    FindJoined,
+    Project,
+    ReadTip,
+    ReleaseLock,
+    Remote,
+    SharedWork,
+    ShareWork,
+    StartAfresh,
+    TakeLock,
+    TreeOf,
+)
+from turnkeep.core.ports.clock import Now
+from turnkeep.core.ports.commits import BY_CHECKS, PutBack, SetAside, SurveyRepository
+from turnkeep.core.ports.ledger import Read, Scan, Write
+from turnkeep.core.ports.listener import Announce
+from turnkeep.core.ports.tree import Fingerprint
+from turnkeep.core.rules.commits.merge_queue import COMMIT_SECONDS, Queued, may_check
+from turnkeep.core.rules.commits.ownership import BY_CHECK, sort_changes
+from turnkeep.core.rules.commits.repository_faults import unfinished_fault
+from turnkeep.core.rules.guard import decide
+from turnkeep.core.rules.proof.checks import MERGE, fault, of_outcomes, passed
+from turnkeep.core.turn.attempts import Assessment, Judged, Submission
+from turnkeep.core.turn.changes.checkpoints import add_up_work, pass_over_changes, record_work
+from turnkeep.core.turn.changes.leftovers import known_of, start_of
+from turnkeep.core.turn.commits.merge_queue import QueuedTurn
+from turnkeep.core.turn.commits.own_tree import Attempting, OwnTree
+from turnkeep.core.turn.proof.check_runner import CheckRunner
+from turnkeep.core.turn.proof.verification import verify
+from turnkeep.core.turn.unjoined import after_turn
+from turnkeep.core.turn.writeback import TurnEnd
+
+T = TypeVar("T")
+_LOCK_SECONDS = 5.0
+_CONFLICTS_SHOWN = 200
+_MOSTLY_WAITING = (
+    "Workers mostly wait for each other's checks. If those can run side by side, raise "
+    "`parallel_checks` under [turn]."
+)
+_HOW_TO_RESOLVE = (
+    "Other work joined the branch first, and has been merged into your tree. Edit each file above "
+    "so that it serves both, with no conflict markers left. There is no need to run git."
+)
+
+
+def project_of(worker: Worker) -> Project:
+    return Project(worker.root, None if worker.remote is None else Remote(*worker.remote))
+
+
+def alone_at_tip(steps: Steps[T]) -> Steps[T | None]:
+    """For checks of the tip, which only one of a machine's workers need run."""
+    return _under_lock("tip", steps)
+
+
+def _under_lock(name: str, steps: Steps[T]) -> Steps[T | None]:
+    """None if it is not free soon: the caller asks again."""
+    if not (yield from TakeLock(name, _LOCK_SECONDS)):
+        return None
+    try:
+        answer = yield from steps
+    except Problem:
+        yield from ReleaseLock()
+        raise
+    yield from ReleaseLock()
+    return answer
+
+
+class MergedTree(OwnTree):
+    """Work that is judged as merged with the goal's branch, and then joins it."""
+
+    for_worker = True
+
+    def __init__(
+        self, worker: Worker, machine: str, turn: Turn, claim: Claim, usage: Mapping[str, int]
+    ) -> None:
+        super().__init__(turn, worker.root, claim, usage)
+        self._worker, self._project = worker, project_of(worker)
+        self._queued = QueuedTurn(turn.turn, self._project, machine)
+        self._tip = ""
+        self._is_speculative = False
+
+    def until_judged(self, attempt: Attempting) -> Steps[Judged]:
+        # The lock keeps a second `done` out of the worktree. The lease is renewed meanwhile.
+        while (yield from transact(self.submit)):
+            if (judged := (yield from _under_lock(self.root, self._in_queue(attempt)))) is not None:
+                return judged
+        return Success(None)
+
+    def commit(self, submission: Submission, assessment: Assessment) -> Steps[Assessment | None]:
+        assessment = yield from self.committer.after_checks(submission, assessment)
+        if not (yield from self._stands_at_head(submission, assessment)):
+            return None
+        # After a crash the turn's commit may have joined. What is new since then gets its own.
+        joined = yield from FindJoined(self.root, self._tip, self.turn.turn)
+        name = self.turn.turn if joined is None else f"{self.turn.turn}+{self._tip[:8]}"
+        committed = yield from self.committer.commit(submission, assessment, name)
+        if committed is None:
+            return None
+        committed = committed._replace(then=partial(after_turn, self.turn.todo, committed.end))
+        if (end := committed.end).result not in PASSING_RESULTS:
+            return committed
+        if (commit := end.commit) is not None and not (
+            (yield from transact(partial(self._note_merge, submission, end, commit)))
+            and (yield from AdvanceBranch(self._project, self._tip, commit))
+        ):
+            return None
+        return committed._replace(end=end._replace(commit=commit or joined))
+
+    def _in_queue(self, attempt: Attempting) -> Steps[Judged]:
+        yield from PutBack(self.root)  # A crash may have come during a merge.
+        yield from record_work(self.turn.turn, self.root, add_up=False)
+        todo = yield from Read(Todo, self.turn.todo)
+        if todo and todo.state == "open" and self._claim.result == "done":
+            self._queued.place["closes"] = todo.plan.outcome
+        self.runner.serve(self._worker, self._queued.look)
+        while (judged := (yield from self._try(attempt))) is None:
+            pass
+        yield from add_up_work()  # Only now, so that no other turn waits for it.
+        if self._project.remote:
+            yield from transact(self._withdraw_work)
+        return judged
+
+    def _try(self, attempt: Attempting) -> Steps[Judged | None]:
+        queued = self._queued
+        yield from queued.line_up()
+        joining = queued.joining
+        if (submission := (yield from self._submit_on_tip())) is None:
+            return Success(None)
+        failure = yield from self._prepare_merge(submission)
+        failure = failure or (yield from self._merge(submission.lease, joining))
+        if failure is None:
+            yield from self._wait_for_slot(submission)
+        else:
+            yield from queued.say(state="failed", base=(yield from self._base(joining)))
+        if queued.is_outdated:
+            return None
+        self._is_speculative = bool(joining)
+        claim = submission.claim._replace(host_failure=failure)
+        submission = submission._replace(claim=claim, foreseen=queued.foreseen(submission.lease))
+        return (yield from attempt((yield from self.committer.before_checks(submission))))
+
+    def _submit_on_tip(self) -> Steps[Submission | None]:
+        # The tip comes before the ledger, so that all that it has proved is known there.
+        self._tip = yield from ReadTip(self._project)
+        unrecorded = yield from self._proved_before_writeback()
+        submission = yield from transact(self.submit)
+        return submission and submission._replace(proved=submission.proved | unrecorded)
+
+    def _wait_for_slot(self, submission: Submission) -> Steps[None]:
+        queued, limit = self._queued, self.runner.limit(submission.revision.terms.turn)
+        machine = queued.place["machine"]
+        waited = yield from queued.wait(lambda: may_check(queued.ahead, machine, limit))
+        now = (yield from Now()).wall
+        if waited > max(1.0, (now - self.turn.at) / 3):
+            yield from Announce({"event": "warning", "text": _MOSTLY_WAITING, "at": now})
+
+    def _stands_at_head(self, checked: Submission, assessment: Assessment) -> Steps[bool]:
+        """Wait for the turns ahead. Then, is the verdict one on the tip, and by today's terms?"""
+        queued, passing = self._queued, assessment.end.result in PASSING_RESULTS
+        if queued.ahead:
+            yield from queued.say(state="passed" if passing else "failed")
+            yield from queued.wait(lambda: not queued.ahead)
+        if queued.is_outdated:
+            return False
+        if self._is_speculative:
+            if checked.claim.host_failure:  # It may have been a fault of the merge itself.
+                return False
+            due = yield from self._submit_on_tip()
+            if due is None or _terms_of(due) != _terms_of(checked):
+                return False
+            if (yield from TreeOf(self.root, self._tip)) != queued.place["base"]:
+                return False
+            yield from CatchUp(self.root, self._tip, _attempt_of(checked.lease))
+        if passing:
+            yield from queued.say(COMMIT_SECONDS, state="passed")
+        return True
+
+    def _proved_before_writeback(self) -> Steps[set[str]]:
+        """By other turns that the tip holds already."""
+        proved: set[str] = set()
+        for lease in (yield from Scan(Lease)):
+            merging = None if lease.written_back or lease.turn == self.turn.turn else lease.merging
+            if merging and (yield from FindJoined(self.root, self._tip, lease.turn)):
+                proved.update(merging["proves"])
+        return proved
+
+    def _prepare_merge(self, submission: Submission) -> Steps[Finding | None]:
+        """A merge stores all that it finds, and git should never hold what is left out."""
+        survey, found = yield from self.committer.survey(submission)
+        if unfinished := unfinished_fault(self.root, survey):
+            return unfinished
+        if left_out := [
+            p for p in found.reasons if _is_new_file(survey, p) and p not in found.dropped
+        ]:
+            yield from SetAside(self.root, tuple(left_out))
+        return None
+
+    def _base(self, joining: list[Queued]) -> Steps[str]:
+        ahead = joining[-1].place["tree"] if joining else None
+        return ahead or (yield from TreeOf(self.root, self._tip))
+
+    def _merge(self, lease: Lease, joining: list[Queued]) -> Steps[Finding | None]:
+        base, remote = (yield from self._base(joining)), self._project.remote
+        sent = (
+            (yield from Read(QueuedWork, joining[-1].lease.agent)) if joining and remote else None
+        )
+        ahead = SharedWork(base, sent.pack if sent else None) if joining else None
+        if not (files := (yield from CatchUp(self.root, self._tip, _attempt_of(lease), ahead))):
+            tree, pack = yield from ShareWork(self.root, self._tip if remote else None)
+            work = None if pack is None else QueuedWork(lease.agent, pack)
+            yield from self._queued.say(work=work, base=base, tree=tree)
+        yield from PutBack(self.root)
+        yield from pass_over_changes(lease.turn, self.root)
+        if not files:
+            return None
+        shown = files[:_CONFLICTS_SHOWN]
+        summary = f"Conflict in {counted(len(files), 'file')}: {excerpt(', '.join(shown), 120)}"
+        return fault(MERGE, summary, "\n".join([*shown, _HOW_TO_RESOLVE]))
+
+    def _note_merge(
+        self, submission: Submission, end: TurnEnd, commit: str, txn: Transaction
+    ) -> Steps[bool]:
+        """False if the lease is lost, or the goal has been revised since the checks."""
+        lease, revision = (yield from open_lease(self.turn.turn)), submission.revision
+        if lease is None or txn.head.revision != revision.number:
+            return False
+        checked = of_outcomes(revision.terms, end.findings)
+        merging = Merging(
+            tip=self._tip,
+            commit=commit,
+            proves=[outcome.id for outcome, finding in checked if passed(finding)],
+            noted_tip=txn.head.branch["tip"] if txn.head.branch else self._tip,
+        )
+        yield from renew(txn, evolve(lease, merging=merging), lease.granted)
+        return True
+
+    def _withdraw_work(self, _: Transaction) -> Steps[None]:
+        yield from Write(delete=[QueuedWork(self.turn.agent, "")])
+
+
+def _attempt_of(lease: Lease) -> str:
+    return f"{lease.turn} {lease.attempts}"
+
+
+def _terms_of(submission: Submission) -> tuple[object, ...]:
+    """All that decides which checks are due, and which of them must pass."""
+    last = submission.last_of_outcome, submission.is_last_todo
+    return submission.revision.number, submission.todo, submission.proved, last
+
+
+def fence(caller: Caller, summary: Summary, lease: Lease) -> Steps[None]:
+    """Make sure that this lease's holder can no longer move the branch as it was allowed to."""
+    assert lease.merging is not None
+    worker = summary.worker or (yield from require(Worker, lease.agent))
+    yield from FenceBranch(project_of(worker)._replace(root=caller.root), lease.merging["tip"])
+    yield from transact(partial(_forget_merge, lease))
+
+
+def _forget_merge(fenced: Lease, txn: Transaction) -> Steps[None]:
+    if (lease := (yield from open_lease(fenced.turn))) and lease.merging == fenced.merging:
+        yield from Write(put=[evolve(lease, merging=None)])
+
+
+def move_to_tip(summary: Summary) -> Steps[Summary]:
+    """Bring the worktree to the tip, if the guard may now start a turn there or verify it.
+
+    The tip is read after the summary, so it holds every todo that the summary counts as done.
+    """
+    if summary.own_turn or (summary.open_todos and decide(summary).decision != "run"):
+        return summary
+    return (yield from start_afresh(summary))
+
+
+def start_afresh(summary: Summary) -> Steps[Summary]:
+    worker = summary.worker
+    assert worker is not None
+    tip = yield from ReadTip(project_of(worker))
+    yield from _clear_left_out(summary, worker.root)
+    aside = yield from StartAfresh(worker.root, tip)
+    tree = yield from Fingerprint(worker.root)
+    branch = summary.head.branch
+    if aside or (branch and (branch["tip"], branch["tree"]) != (tip, tree)):
+        yield from amend(partial(_record_tip, summary, tip, tree, aside))
+    return summary._replace(tree=tree)
+
+
+def _clear_left_out(summary: Summary, root: str) -> Steps[None]:
+    """Keep what the last turn left out in a folder, since a ref would put it in git."""
+    state = summary.agent_state
+    if state is None or (turn := (yield from Read(Turn, turn_key(state.last_turn)))) is None:
+        return
+    yield from PutBack(root)
+    start = start_of(turn)
+    survey = yield from SurveyRepository(root, start)
+    by_checks = known_of(state).get("by_checks", {})
+    found = sort_changes(survey, start, by_checks, summary.terms.turn.commit_allow)
+    new = [path for path in found.reasons if _is_new_file(survey, path)]
+    if written := tuple(path for path in new if found.reasons[path] == BY_CHECK):
+        yield from SetAside(root, written, BY_CHECKS)
+    if left := tuple(path for path in new if found.reasons[path] != BY_CHECK):
+        folder = yield from SetAside(root, left, turn.turn)
+        text = f"What was left out of the commit is kept in {folder}."
+        yield from amend(lambda txn: txn.log("set_aside", text, turn=turn.turn, agent=turn.agent))
+
+
+def _is_new_file(survey: Survey, path: str) -> bool:
+    return path in survey.changes and survey.changes[path].new
+
+
+def verify_tip(caller: Caller, runner: CheckRunner) -> Steps[Summary]:
+    """One of a machine's workers verifies, and the others find it done."""
+
+    def unless_done() -> Steps[None]:
+        summary = yield from move_to_tip((yield from read_summary(caller)))
+        if decide(summary).decision == "ready":
+            yield from verify(summary, caller.root, runner)
+
+    yield from alone_at_tip(unless_done())
+    return (yield from move_to_tip((yield from read_summary(caller))))
+
+
+def _record_tip(seen: Summary, tip: str, tree: str, aside: str | None, txn: Transaction) -> None:
+    if (branch := txn.head.branch) and branch == seen.head.branch:  # Else it has a newer tip.
+        txn.update(branch=branch | {"tip": tip, "tree": tree})
+    if aside is not None:
+        turn = seen.agent_state.last_turn if seen.agent_state else None
+        text = f"Work that did not join the branch is kept as {aside}."
+        txn.log("set_aside", text, turn=turn, agent=seen.agent)

@@ -1,0 +1,1 @@
+"""Running checks, and all that one must stand before it proves an outcome."""

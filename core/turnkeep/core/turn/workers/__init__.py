@@ -1,0 +1,1 @@
+"""Several agents on one goal, each in a worktree. `commits.merging` joins their work."""

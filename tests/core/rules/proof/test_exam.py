@@ -1,0 +1,37 @@
+import pytest
+
+from turnkeep.core.rules.proof.exam import infer_exam
+
+
+@pytest.mark.parametrize(
+    ("check", "files", "globs"),
+    [
+        ("pytest -q", "app.py tests/test_a.py pytest.ini", "tests/** pytest.ini"),
+        ("uv run python -m pytest", "app.py test_a.py conftest.py", "test_*.py conftest.py"),
+        ("make test", "Makefile docs/Makefile test/a.c", "test/** /Makefile"),
+        ("CI=1 ./check.sh out.txt", "check.sh out.txt", "check.sh"),
+        ("sh -c 'python3 -u ci/[a].py'", "ci/[a].py app.py", r"ci/\[a\].py"),
+        ("cd web && npm test", "web/package.json web/a.test.ts", "*.test.ts web/package.json"),
+        ("go test ./...", "a.go a_test.go", "*_test.go"),
+        ("diff out.txt tests/golden.txt", "out.txt tests/golden.txt", "tests/**"),
+        ("./hello.sh | grep -q hi", "hello.sh", ""),
+        ('test "$(python app.py)" = 3', "app.py", ""),
+        ("python app.py > out && diff out expected.txt", "app.py expected.txt", "expected.txt"),
+        ("grep -q 'unclosed README.md", "README.md tests/test_a.py", ""),
+    ],
+)
+def test_the_exam_is_what_the_check_rests_on_and_not_the_work(check, files, globs):
+    assert infer_exam([check], files.split()).present == tuple(globs.split())
+
+
+def test_what_a_script_or_a_target_calls_is_followed():
+    texts = {
+        "Makefile": "include rules.mk\ntest:\n\t@sh ci/run.sh\n",
+        "ci/run.sh": ". ci/lib.sh\npython app.py --seed\npython -m pytest\nnpm test\n",
+        "package.json": '{"scripts": {"test": "node tools/check.js"}, "main": "node index.js"}',
+    }
+    files = [*texts, "rules.mk", "ci/lib.sh", "app.py", "tools/check.js", "index.js"]
+    inferred = infer_exam(["make test", "true"], files, texts)
+    assert set(inferred.present) == set(files) - {"app.py", "index.js"}
+    assert {"conftest.py", "pytest.ini", "/GNUmakefile"} <= set(inferred.globs)
+    assert inferred.running_tests == ("make test",)
