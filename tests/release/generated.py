@@ -1,6 +1,7 @@
 """The pages that are made from the code. `make docs` writes them."""
 
 import json
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -11,13 +12,14 @@ from turnkeep.core.rules.goal_file.schema import goal_schema
 
 DOCS = Path(__file__).parents[2] / "docs"
 COMMON = ("--json", "--goal", "--agent", "--store")
+DRY_RUN = "--dry-run"
 
 INTRODUCTION = """\
 # Commands
 
 <!-- Made from the code by `make docs`. -->
 
-Options follow the command. Unless it says otherwise below, each takes these:
+`turnkeep COMMAND --help` adds an example. Options follow the command, and commands take these:
 
 | option | variable | meaning |
 | --- | --- | --- |
@@ -26,11 +28,11 @@ An error is `{"error": CODE, "message": …, "fix": …}`. |
 | `--goal ID\\|FILE` | `TURNKEEP_GOAL` | The goal. By default, the nearest one up from here. |
 | `--agent NAME` | `TURNKEEP_AGENT` | The worker. By default, this machine and working tree. |
 | `--store STORE` | `TURNKEEP_STORE` | `sqlite` (the default), `file` or a `postgresql://` URL. |
-| | `TURNKEEP_HOME` | The [state directory](storage.md). |
+| | `TURNKEEP_HOME` | The [state directory](recovery.md#the-state-directory). |
 | | `TURNKEEP_NOTIFY` | URLs for [alerts](overnight.md#alerts). |
 
-`--dry-run` runs the same program and lists its `effects`, but creates nothing. Hosts, checks and
-probes are assumed to pass, and a dry `run` covers one turn.
+A command marked † takes `--dry-run`, which lists its `effects` and does none of them. Hosts,
+checks and probes are assumed to pass, and a dry `run` covers one turn.
 
 | exit | meaning |
 | --- | --- |
@@ -45,6 +47,9 @@ probes are assumed to pass, and a dry `run` covers one turn.
 | 11 | Waiting, or paused. |
 | 12 | A person is needed. |
 | 13 | The budget is spent. |
+
+For shell completion, add `eval "$(_TURNKEEP_COMPLETE=bash_source turnkeep)"` to your profile, or
+use `zsh_source` or `fish_source`.
 """
 
 
@@ -60,32 +65,42 @@ def every_command():
     return [leaf for section in COMMANDS.values() for name in section for leaf in leaves(name)]
 
 
-def _row(*cells):
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
-
-
-def _entry(words, command):
+def _options(command):
+    """The flag and the help of each visible option that the introduction does not explain."""
     context = click.Context(command)
-    usage = " ".join(["turnkeep", words, *command.collect_usage_pieces(context)[1:]])
-    options = [each for each in command.params if isinstance(each, click.Option)]
-    help_text = command.help.replace("\b\n", "").strip()
-    records = [each.get_help_record(context) for each in options if each.opts[0] not in COMMON]
-    rows = [_row(f"`{flag}`", text) for flag, text in filter(None, records)]
-    lacking = [flag for flag in COMMON if all(flag not in each.opts for each in options)]
-    blocks = [
-        f"### `{usage}`",
-        "\n".join(line.strip() for line in help_text.splitlines()),
-        f"It takes no {' or '.join(f'`{flag}`' for flag in lacking)}." if lacking else "",
-        "\n".join(["| option | meaning |", "| --- | --- |", *rows]) if rows else "",
-        f"```sh\n{command.epilog.splitlines()[-1].strip()}\n```",
+    own = [each for each in command.params if each.opts[0] not in (*COMMON, DRY_RUN)]
+    records = (each.get_help_record(context) for each in own if isinstance(each, click.Option))
+    return [(flag, " ".join(text.split())) for flag, text in filter(None, records)]
+
+
+def _bullet(option):
+    return "- `{}`: {}".format(*option)
+
+
+def _entry(words, command, shared):
+    usage = " ".join([words, *command.collect_usage_pieces(click.Context(command))[1:]])
+    flags = {flag for each in command.params for flag in each.opts}
+    options = _options(command)
+    taken = ", ".join(f"`{flag.split()[0]}`" for flag, text in options if (flag, text) in shared)
+    lacking = " or ".join(f"`{flag}`" for flag in COMMON if flag not in flags)
+    line = [
+        f"**`{usage}`**" + "†" * (DRY_RUN in flags),
+        " ".join(command.help.replace("\b", "").split()),
+        taken and f"Takes {taken}.",
+        lacking and f"It takes no {lacking}.",
     ]
-    return "\n\n".join(filter(None, blocks))
+    own = [_bullet(each) for each in options if each not in shared]
+    return "\n".join([" ".join(filter(None, line)), *own])
 
 
 def command_reference():
+    uses = Counter(option for _, command in every_command() for option in _options(command))
+    shared = [option for option, count in uses.items() if count > 1]
     blocks = [INTRODUCTION.rstrip()]
     for title, section in COMMANDS.items():
-        blocks += [f"## {title}", *(_entry(*leaf) for name in section for leaf in leaves(name))]
+        commands = (leaf for name in section for leaf in leaves(name))
+        blocks += [f"## {title}", *(_entry(*leaf, shared) for leaf in commands)]
+    blocks += ["## Options that several commands take", "\n".join(map(_bullet, shared))]
     return "\n\n".join(blocks) + "\n"
 
 

@@ -7,7 +7,7 @@ from release.generated import DOCS, every_command, pages
 from support.command import Project
 from turnkeep.core.rules.goal_file.reading import parse_goal
 
-PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [*sorted(DOCS.parent.glob("*.md")), *sorted(DOCS.glob("*.md"))]
 
 
 def fenced(page, language):
@@ -20,7 +20,7 @@ def test_the_generated_pages_are_current():
 
 
 @pytest.mark.parametrize(
-    "page", [PAGES[0], DOCS / "getting-started.md"], ids=lambda page: page.name
+    "page", [page for page in PAGES if fenced(page, "console")], ids=lambda page: page.name
 )
 def test_the_transcripts_are_what_the_commands_print(page, tmp_path):
     """In a transcript, `...` stands for any text."""
@@ -64,7 +64,18 @@ def test_each_command_and_option_in_the_manual_exists():
             assert flags <= options.get(name, set()), f"{page.name}: turnkeep {line}"
 
 
-def test_each_link_leads_to_a_file():
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
+def test_each_link_leads_to_a_file_and_its_heading():
     for page in PAGES:
-        for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"
+
+
+def test_the_manual_is_short_enough_to_read():
+    assert sum(len(page.read_bytes()) for page in DOCS.glob("*.md")) <= 110_000

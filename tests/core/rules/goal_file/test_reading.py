@@ -198,7 +198,7 @@ def test_the_manuals_example_parses_and_its_tables_name_every_key():
             yield from keys(inner)
 
     page = (Path(__file__).parents[4] / "docs/goal-file.md").read_text()
-    assert parse_goal(page.split("```")[1].removeprefix("toml").encode()).todos
+    assert parse_goal(page.split("```toml")[1].split("```")[0].encode()).todos
     assert [
         key for key in keys(goal_schema(hosts.NAMES)) if not re.search(rf"`\[*{key}\]*`", page)
     ] == []
