@@ -1,7 +1,7 @@
 """The pages that are made from the code. `make docs` writes them."""
 
 import json
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 
 import click
@@ -19,7 +19,8 @@ INTRODUCTION = """\
 
 <!-- Made from the code by `make docs`. -->
 
-`turnkeep COMMAND --help` adds an example. Options follow the command, and commands take these:
+`turnkeep COMMAND --help` adds an example. Options follow the command. Those that several commands
+take are explained [at the end](#options-that-several-commands-take), and nearly all take these:
 
 | option | variable | meaning |
 | --- | --- | --- |
@@ -93,14 +94,25 @@ def _entry(words, command, shared):
     return "\n".join([" ".join(filter(None, line)), *own])
 
 
+def _shared_options():
+    """Each option that several commands take with one meaning, and those commands."""
+    takers = defaultdict(list)
+    for words, command in every_command():
+        for option in _options(command):
+            takers[option].append(f"`{words}`")
+    return {option: ", ".join(names) for option, names in takers.items() if len(names) > 1}
+
+
 def command_reference():
-    uses = Counter(option for _, command in every_command() for option in _options(command))
-    shared = [option for option, count in uses.items() if count > 1]
+    shared = _shared_options()
     blocks = [INTRODUCTION.rstrip()]
     for title, section in COMMANDS.items():
         commands = (leaf for name in section for leaf in leaves(name))
         blocks += [f"## {title}", *(_entry(*leaf, shared) for leaf in commands)]
-    blocks += ["## Options that several commands take", "\n".join(map(_bullet, shared))]
+    blocks.append("## Options that several commands take")
+    for names in dict.fromkeys(shared.values()):
+        options = [option for option in shared if shared[option] == names]
+        blocks.append("\n".join([f"For {names}:", *map(_bullet, options)]))
     return "\n\n".join(blocks) + "\n"
 
 

@@ -20,8 +20,6 @@ class HostFacts(NamedTuple):
     driver: Callable[[], Driver]
     hooks: Callable[[], "Hooks"] | None = None
     setup: Callable[[], type["ProjectSetup"]] | None = None
-    plain_command: str | None = None
-    """An example of it as a command host."""
     output_limit: int | None = None
     """The bytes of a command's output that surely reach its model."""
     own_folders: tuple[str, ...] = ()

@@ -20,7 +20,7 @@ max_bytes_option = click.option(
 
 def switch_options(function: F) -> F:
     for flag, values, text in (
-        ("--context", "full", "Turn both switches off."),
+        ("--context", "full", "Turn --progressive and --delta off."),
         ("--delta", "auto|off", "Send only changes to what is held."),
         ("--progressive", "on|off", "Send a brief, not the decision."),
     ):

@@ -16,9 +16,13 @@ from turnkeep.core.turn.host.choosing import AskedHosts
 
 _NAMES = ("host", "model", "host_arg", "host_command", "host_acp", "fallback")
 _OPTIONS = (
-    click.option("--host", type=click.Choice(NAMES), help="By default, the one installed."),
+    click.option(
+        "--host", type=click.Choice(NAMES), help="The agent program; by default, the one installed."
+    ),
     click.option("--model", metavar="NAME", help="The host's model."),
-    click.option("--host-arg", metavar="ARG", multiple=True, help="One more for the host."),
+    click.option(
+        "--host-arg", metavar="ARG", multiple=True, help="An argument for the host's command line."
+    ),
     click.option(
         "--host-command", metavar="COMMAND", help="Any program, given the brief as input."
     ),

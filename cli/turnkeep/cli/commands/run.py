@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from turnkeep.adapters.hosts import every_host
 from turnkeep.cli.commands import (
     background,
     delivery_options,
@@ -38,7 +37,6 @@ _SHOWN_AT_THE_END = ("state", "reason", "until", "budget", "then", "review", "pa
 _NOT_REPEATED = ("once", "no_wait", "stay", "dry_run", "as_json", "goal", "store")
 _OPENING = ("objective", "source", "replace", *(meter.name for meter in METERS))
 """The ledger has these once the goal is opened."""
-_PLAIN_COMMAND = next(host.plain_command for host in every_host() if host.plain_command)
 _GOAL_OPTIONS = (
     click.argument("objective", required=False),
     click.option(
@@ -50,7 +48,7 @@ _GOAL_OPTIONS = (
     ),
     click.option("--yes", is_flag=True, help="Approve the plan, and take each question's default."),
     click.option(
-        "--replace", is_flag=True, help="Take an unfinished goal's file. Its ledger stays."
+        "--replace", is_flag=True, help="Overwrite an unfinished goal's file. Its ledger stays."
     ),
     limit_options,
     host_options.options,
@@ -81,11 +79,7 @@ def plan(session: Session, yes: bool, **given: Any) -> int:
     return 0
 
 
-@command(
-    "run",
-    f"turnkeep run 'Reports can be exported as CSV' --host-command '{_PLAIN_COMMAND}'",
-    writes=True,
-)
+@command("run", 'turnkeep run "Reports can be exported as CSV" --usd 20 --pr', writes=True)
 @_goal_options
 @click.option("--detach", is_flag=True, help="Go on in the background, with no terminal.")
 @click.option("--once", is_flag=True, help="Stop after one turn.")
@@ -120,7 +114,7 @@ def run(
     pr: bool,
     **given: Any,
 ) -> int:
-    """Drive a host, turn after turn, until the goal is proved.
+    """Keep an agent working, turn after turn, until the goal is proved.
 
     With an OBJECTIVE, it first plans that goal, and asks you to approve it.
     After a crash or an interruption, run the same command again.

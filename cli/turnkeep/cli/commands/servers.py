@@ -16,7 +16,13 @@ _WITH_HOOKS = [host.name for host in every_host() if host.hooks]
 
 
 @command("ui", "turnkeep ui --port 8000 --no-open")
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="0, the default: any free.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="By default, any free port.",
+)
 @click.option("--no-open", is_flag=True, help="Print the link, and start no browser.")
 @click.option(
     "--allow-host",

@@ -11,7 +11,10 @@ from turnkeep.core.base.commands import phrase
 @click.argument("gate")
 @click.argument("text")
 def answer(session: Session, gate: str, text: str) -> None:
-    """Answer a gate. The next turn on its todo gets your words."""
+    """Answer a question that is waiting for you.
+
+    GATE is the question's id, as status shows it. The next turn on its todo gets your words.
+    """
     caller = session.caller
     answered = session.perform(steering.answer_gate(caller, gate, text))
     document = {"gate": answered.id, "todo": answered.work, "answer": answered.answer}
@@ -60,7 +63,7 @@ def resume(session: Session) -> None:
 @command("note", 'turnkeep note "Prefer the standard library."', writes=True)
 @click.argument("text")
 def note(session: Session, text: str) -> None:
-    """Leave a note. A person's reaches the next turn as an instruction."""
+    """Leave a note for later turns. A person's reaches the next one as an instruction."""
     added = session.perform(steering.add_note(session.caller, text))
     shown = "The next turn gets it as an instruction." if added.by == "person" else "It is kept."
     session.emit({"note": added.number, "by": added.by}, f"Noted. {shown}")

@@ -44,7 +44,6 @@ HOST = HostFacts(
     _hooks,
     _setup,
     is_preferred=True,
-    plain_command="codex exec -s workspace-write -",
     # It shows 40,000 bytes, but only 10,000 to a model that it does not know, and a command cannot
     # tell which model is reading.
     output_limit=9_500,
