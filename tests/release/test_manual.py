@@ -77,5 +77,14 @@ def test_each_link_leads_to_a_file_and_its_heading():
             assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"
 
 
+def test_each_source_path_in_the_manual_exists():
+    root = DOCS.parent
+    layers = [root / layer / "turnkeep" for layer in ("core", "adapters", "interpreter", "cli")]
+    bases = [root, *layers, *(layer / layer.parent.name for layer in layers)]
+    for page in (DOCS / "architecture.md", DOCS / "guarantees.md", root / "CONTRIBUTING.md"):
+        for path in re.findall(r"`([a-z_]+/[a-z_/]*(?:\.py)?)`", page.read_text()):
+            assert any((base / path).exists() for base in bases), f"{page.name}: {path}"
+
+
 def test_the_manual_is_short_enough_to_read():
     assert sum(len(page.read_bytes()) for page in DOCS.glob("*.md")) <= 110_000
