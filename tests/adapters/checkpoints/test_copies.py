@@ -62,10 +62,10 @@ class Bench:
     def commit(self):
         self.run(self.root, "sh", "-c", "git init -q && git add -A && git commit -qm one")
 
-    def make(self, root=None, name="one", linked=True):
+    def make(self, root=None, name="one", linked=True, **options):
         root = str(root or self.root)
         checkpoint = GitCheckpoints(self.home, self.environment).take("g", root, "t1", None)
-        self.copy = self.port.make("g", MakeCopy(root, checkpoint, name, linked))
+        self.copy = self.port.make("g", MakeCopy(root, checkpoint, name, linked, **options))
         return Path(self.copy.root)
 
     def keep(self, folder, paths=None, base=None):
@@ -144,6 +144,26 @@ def test_a_checks_output_stays_in_the_copy_unless_its_folder_is_large(bench):
     before = snapshot(bench.root)
     copy = write(bench.make(), dict.fromkeys(small, "held out"))
     assert (snapshot(bench.root), links(copy)) == (before, {"src/build"})
+
+
+def test_a_host_that_installs_or_deletes_leaves_the_persons_dependencies_alone(bench):
+    bench.run(bench.root, sys.executable, "-m", "venv", "--without-pip", ".venv")
+    install = "import sys; open(sys.prefix + '/installed', 'w')"
+    many = {f"build/{n}": "" for n in range(1001)}
+    pip = {".venv/bin/pip": f"#!{bench.root}/.venv/bin/python\n{install}"}
+    write(bench.root, many | pip | {"node_modules/a/index.js": ""})
+    (bench.root / ".venv/bin/pip").chmod(0o755)
+    before = snapshot(bench.root)
+    copy = bench.make(for_host=True)
+    script = ".venv/bin/pip && . .venv/bin/activate && pip && rm -r node_modules/* build/*"
+    bench.run(copy, "sh", "-c", script)
+    assert (snapshot(bench.root), (copy / ".venv/installed").exists()) == (before, True)
+
+
+def test_dependencies_that_would_not_work_elsewhere_stay_a_link_for_a_host_too(bench):
+    write(bench.folder, {"sibling/index.js": "", "project/node_modules/a": ""})
+    (bench.root / "node_modules/sibling").symlink_to("../../sibling")
+    assert (bench.make(for_host=True) / "node_modules/sibling/index.js").exists()
 
 
 def test_git_works_in_the_copy_and_cannot_change_the_original(bench):

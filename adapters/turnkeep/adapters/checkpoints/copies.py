@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 from turnkeep.adapters.checkpoints import keeping
+from turnkeep.adapters.checkpoints.copy_dependencies import replace_links
 from turnkeep.adapters.checkpoints.copy_environment import environment_for
 from turnkeep.adapters.checkpoints.copy_files import delete, lay, link_the_rest, write_tree
 from turnkeep.adapters.checkpoints.copy_repository import make_repository
@@ -132,6 +133,8 @@ class GitCopies:
         built = partial / name
         write_tree(store, copy.checkpoint, root, built / prefix)
         links = link_the_rest(top, built, self._home.path) if copy.linked else []
+        if copy.for_host:
+            replace_links(top, built, links, holder / name)
         if repository:
             own = store.git.at(built)
             make_repository(

@@ -40,6 +40,8 @@ class MakeCopy(Action[Copy]):
     linked: bool
     history: bool = True
     """Whether git shows the project's commits there."""
+    for_host: bool = False
+    """A host may install or delete, so dependencies are copied too, unless they are huge."""
 
 
 @frozen

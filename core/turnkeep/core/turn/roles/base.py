@@ -57,7 +57,9 @@ class RoleTurn(ABC):
         """Where the host works: the tree as the turn found it. Every call gets the same one."""
         assert lease.checkpoint is not None
         return (
-            yield from MakeCopy(self.root, lease.checkpoint, lease.turn, True, self.sees_history)
+            yield from MakeCopy(
+                self.root, lease.checkpoint, lease.turn, True, self.sees_history, for_host=True
+            )
         )
 
     def remove_copy(self, lease: Lease) -> Steps[None]:

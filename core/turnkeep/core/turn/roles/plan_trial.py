@@ -37,7 +37,9 @@ class _Trial:
 
     def in_copy(self, setup: str | None) -> Steps[list[str]]:
         root, start = self._submission.root, self._submission.lease.checkpoint or ""
-        copy = yield from MakeCopy(root, start, self._name(setup or ""), linked=setup is None)
+        copy = yield from MakeCopy(
+            root, start, self._name(setup or ""), linked=setup is None, for_host=True
+        )
         if setup is None:
             faults = yield from self._check_all(copy, "")
         elif (run := (yield from self._run(setup, copy, "setup"))).status == 0:
