@@ -100,7 +100,8 @@ def check(submission: Submission) -> Steps[Assessment]:
         return assessment
     from turnkeep.core.turn.proof.amendments import amendment_in
 
-    amendment = yield from amendment_in(root, revision, head)
+    failures = filter(None, (submission.lease.failure, assessment.end.failure))
+    amendment = yield from amendment_in(root, revision, head, failures)
     return assessment._replace(end=assessment.end._replace(amendment=amendment))
 
 

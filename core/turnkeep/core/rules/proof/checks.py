@@ -155,6 +155,9 @@ def judge_run(
     return finding
 
 
+NEEDS_EXAM_CHANGES = "passes only with changes to the exam"
+
+
 def overruled(finding: Finding, why: str, details: str = "") -> Finding:
     """A finding that passed by its exit, and is no pass after all."""
     tail = "\n".join(filter(None, (details, finding["tail"])))

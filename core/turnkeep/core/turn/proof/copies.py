@@ -38,7 +38,14 @@ from turnkeep.core.rules.commits.left_out import (
     unquoted,
     why_left_out,
 )
-from turnkeep.core.rules.proof.checks import fault, held_out, judge_run, overruled, passed
+from turnkeep.core.rules.proof.checks import (
+    NEEDS_EXAM_CHANGES,
+    fault,
+    held_out,
+    judge_run,
+    overruled,
+    passed,
+)
 from turnkeep.core.rules.proof.exam import is_new_test
 from turnkeep.core.turn.changes.combining import brought_up_to_date, files_of
 from turnkeep.core.turn.proof.checks import Check, CheckRound, Site
@@ -144,7 +151,7 @@ def _rerun(checks: CheckRound, group: list[Check], paths: tuple[str, ...]) -> St
     more = [f"and {len(files) - _FILES_SHOWN:,} more"] if files[_FILES_SHOWN:] else []
     for finding in tried.unwrap():
         checks.shortcuts.add(finding["of"])
-        why = f"passes only with changes to the exam: {excerpt(', '.join(files), 200)}"
+        why = f"{NEEDS_EXAM_CHANGES}: {excerpt(', '.join(files), 200)}"
         details = [
             *files[:_FILES_SHOWN],
             *more,
