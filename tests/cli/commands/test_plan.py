@@ -40,10 +40,11 @@ case "$TURNKEEP_ROLE" in
 plan)
     if test -f "$HOME/asks"; then rm "$HOME/asks"; {reporting(QUESTIONS)}; exit; fi
     test -f .venv/tool || exit 1
+    echo planner >> .venv/tool
     echo 'test "$(./greet)" = hi' > {TEST}
     {reporting({"plan": PLAN})};;
 work) echo 'echo hi' > greet; chmod +x greet;;
-review) {reporting(REVIEW)};;
+review) echo reviewer >> .venv/tool; {reporting(REVIEW)};;
 esac
 """
 
@@ -86,6 +87,7 @@ def test_one_sentence_becomes_a_reviewed_pull_request_that_holds_the_tests(proje
     assert changed.split() == ["greet", TEST]
     assert (roles(project), spent(project.json("status"))) == (["plan", "work", "review"], 3)
     assert list(project.home.glob("copies/*/*")) == []
+    assert (project.root / ".venv/tool").read_text() == ""
 
 
 def test_with_nobody_to_ask_each_printed_command_leads_on_and_a_second_goal_follows(project):
@@ -122,6 +124,11 @@ def test_with_nobody_to_ask_each_printed_command_leads_on_and_a_second_goal_foll
     ]
     assert "no goal here" in project.run("goals", cwd="/").stdout
     assert str(project.root) in project.run("goals", "--all", cwd="/").stdout
+
+
+def test_a_run_is_not_detached_with_a_plan_that_nobody_approves(project):
+    end = project.lines("run", OBJECTIVE, "--detach", *project.host, exit=12)[-1]
+    assert end["then"].startswith("turnkeep apply")
 
 
 def test_bad_usage_and_a_dry_run_change_nothing(project):

@@ -53,8 +53,9 @@ def test_a_detached_run_is_stopped_resumed_and_followed(project, more):
 
 
 def test_a_detached_run_that_fails_at_once_says_why(project):
-    failed = project.run("run", "--detach", "--host-command", "no-such-agent", exit=6)
+    failed = project.run("run", "--detach", "--stay", "--host-command", "no-such-agent", exit=6)
     assert "no-such-agent" in failed.stderr
+    assert "--stay" in project.json("status")["then"]
     screen = project.run("status").stdout
     assert "\nStopped. The host exited with status 127." in screen
     assert "no-such-agent: not found" in screen

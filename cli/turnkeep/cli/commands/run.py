@@ -34,7 +34,7 @@ from turnkeep.core.turn.run import RunEnd, end_host, run_goal
 from turnkeep.core.turn.workers.running import MAX_WORKERS, WorkerOptions
 
 _SHOWN_AT_THE_END = ("state", "reason", "until", "budget", "then", "review", "passed_before_work")
-_NOT_REPEATED = ("once", "no_wait", "stay", "dry_run", "as_json", "goal", "store")
+_NOT_REPEATED = ("once", "no_wait", "dry_run", "as_json", "goal", "store")
 _OPENING = ("objective", "source", "replace", *(meter.name for meter in METERS))
 """The ledger has these once the goal is opened."""
 _GOAL_OPTIONS = (
@@ -133,7 +133,7 @@ def run(
     )
     options = options._replace(switches=delivery_options.asked(session.wiring.environment, **given))
     notify.warn_of_faults(session)
-    plans_here = not detach or (planning.in_terminal(session) and not yes)
+    plans_here = not (detach and yes)  # In the background, no one would see the plan.
     if plans_here and (unapproved := _plan(session, options, yes)) is not None:
         return unapproved
     if detach:
