@@ -24,10 +24,18 @@ def open_gate(
     turn: str | None = None,
     amendment: Amendment | None = None,
 ) -> Steps[Gate]:
+    gate = yield from put_gate(txn, work, question, amendment)
+    txn.log("gate", f"{gate.id} asks: {excerpt(question, 2000)}", turn=turn, todo=work)
+    return gate
+
+
+def put_gate(
+    txn: Transaction, work: str, question: str, amendment: Amendment | None = None
+) -> Steps[Gate]:
+    """With no event, and so no alert."""
     yield from unblock(txn, work)
     gate = Gate(f"g{txn.count('gates')}", work, question, txn.now, amendment=amendment)
     yield from Write(put=[gate, Blocker(work, txn.now, gate.id, question)])
-    txn.log("gate", f"{gate.id} asks: {excerpt(question, 2000)}", turn=turn, todo=work)
     return gate
 
 

@@ -166,7 +166,7 @@ def test_an_alert_goes_out_only_if_the_plan_needs_a_person(yes, alerts):
     rig = Unplanned()
     rig.world.alerts.faults["phone"] = None
     rig.plan(yes=yes)
-    assert len(rig.world.alerts.sent) == alerts
+    assert len(rig.world.alerts.sent) == len(rig.events("gate")) == alerts
 
 
 def test_a_goal_is_neither_worked_on_nor_proved_until_its_plan_is_approved():
@@ -358,6 +358,37 @@ def test_a_goal_whose_checks_passed_before_any_work_is_planned_afresh():
     assert (rig.run(worker), rig.calls) == (0, [])
     assert rig.plan(to_run=False) is None
     assert (len(rig.goals()), len(rig.prompts())) == (2, 1)
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_plan_that_is_edited_to_pass_at_once_is_pointed_out_but_work_by_hand_is_not(edited):
+    rig = Unplanned(checks=CHECKS)
+    rig.write_plan(rig.plan(yes=False))
+    if edited:
+        rig.files["turnkeep.toml"] = rig.files["turnkeep.toml"].replace(EXPORT["check"], "passes")
+    rig.plan()
+    rig.files["export.py"] = "by hand"
+    assert (rig.run(worker), rig.status()["passed_before_work"]) == (0, edited)
+    rig.world.host.roles["plan"] = checked_by("fails")
+    rig.plan(to_run=False)
+    assert len(rig.goals()) == 1 + edited
+
+
+@pytest.mark.parametrize("asked", [HostChoice(), HostChoice(command="other")])
+def test_a_plan_keeps_the_approved_host_and_notify_of_the_file_that_it_replaces(asked):
+    rig = Unplanned()
+    rig.apply(goal(outcomes=[SUITE], host={"command": "mine"}, notify="tell"))
+    rig.files["turnkeep.toml"] = rig.files["turnkeep.toml"].replace("tell", "unapproved")
+    rig.plan(replace=True, hosts=AskedHosts(asked))
+    terms = stated(rig).terms
+    assert (terms.host.command, terms.notify) == (asked.command or "mine", "tell")
+
+
+def test_init_keeps_them_too():
+    rig = Unplanned()
+    rig.apply(goal(outcomes=[SUITE], host={"command": "mine"}, notify="tell"))
+    rig.perform(init_goal(rig.caller, "Second", ["a"], [], replace=True))
+    assert (stated(rig).terms.host.command, stated(rig).terms.notify) == ("mine", "tell")
 
 
 def test_init_takes_requirements_and_limits_and_replaces_only_when_told():

@@ -142,6 +142,34 @@ def test_a_gate_with_no_change_has_nothing_to_approve():
         rig.approve("g1")
 
 
+def test_an_honest_new_test_is_no_change_for_a_gate_to_carry():
+    rig = toy_rig()
+    rig.run(writes({"tests/test_more.py": "app"}, result="blocked", question="Which?"))
+    with refused("nothing_to_approve", 2):
+        rig.approve("g1")
+
+
+def test_a_gate_carries_a_new_file_that_a_check_passes_only_with():
+    rig = toy_rig(checks={"pytest": lambda files: "tests/golden.txt" in files}, budget={"turns": 3})
+    assert rig.run(writes({"tests/golden.txt": ""}), once=True) == 3
+    rig.run(writes({}, result="blocked", question="May it stay?"))
+    rig.approve("g1")
+    assert rig.run(writes({})) == 0
+
+
+@pytest.mark.parametrize(
+    ("files", "check", "said"),
+    [({"app": ""}, None, True), ({}, None, False), ({"app": ""}, "new", False)],
+)
+def test_tests_that_pass_before_any_todo_is_worked_on_are_pointed_out(files, check, said):
+    rig = toy_rig(todo("work", check=check), checks={"new": lambda files: "new" in files})
+    rig.files.update(files)
+    assert (rig.run(writes({"app": "", "new": ""})), rig.status()["passed_before_work"]) == (
+        0,
+        said,
+    )
+
+
 HIDDEN = [
     outcome("app", check="pytest"),
     outcome("unseen", check="pytest secret", held_out="/exam"),

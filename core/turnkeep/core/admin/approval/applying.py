@@ -8,7 +8,7 @@ from attrs import evolve
 
 from turnkeep.core.admin.approval.exam import ExamApproval, approve_exam, seal_with_trusted_rules
 from turnkeep.core.admin.approval.renaming import copy_standing
-from turnkeep.core.admin.discovery import refuse_lost_ledger
+from turnkeep.core.admin.discovery import goal_in, head_of, refuse_lost_ledger
 from turnkeep.core.base.commands import Text, command, goalless_command, phrase
 from turnkeep.core.base.documents import digest
 from turnkeep.core.base.problem import BadInput, Damaged, Refused
@@ -121,8 +121,10 @@ def init_goal(
         outcomes = (evolve(outcomes[0], requirements=required), *outcomes[1:])
     budget, proof = Budget(**possible_limits(limits)), ProofRules(exam)
     terms = Terms(objective, outcomes, protect=tuple(protect), budget=budget, proof=proof)
+    path = f"{caller.root}/{GOAL_FILE}"
+    terms = yield from with_persons_settings(terms, caller.root, path)
     content = new_goal_file(Proposal((yield from new_goal_id(objective)), terms))
-    proposal, path = parse_goal(content), f"{caller.root}/{GOAL_FILE}"
+    proposal = parse_goal(content)
     if (existing := (yield from ReadFile(path, MAX_GOAL_FILE_BYTES))) is None:
         write = WriteFile(path, content)
     elif unapproved := (yield from _left_by_crash(existing, proposal)):
@@ -139,6 +141,15 @@ def init_goal(
             ),
         )
     return (yield from approve(caller, GoalFile(path, content, proposal), write))
+
+
+def with_persons_settings(terms: Terms, root: str, path: str) -> Steps[Terms]:
+    """The hosts and `notify` that were approved for the file's goal outlast that goal."""
+    goal = yield from goal_in((yield from ReadFile(path, MAX_GOAL_FILE_BYTES)))
+    if goal is None or (head := (yield from head_of(goal))) is None or head.root != root:
+        return terms
+    old = (yield from ForGoal(goal, current_revision(head))).terms
+    return evolve(terms, host=old.host, fallbacks=old.fallbacks, notify=old.notify)
 
 
 def _left_by_crash(content: bytes, wanted: Proposal) -> Steps[Proposal | None]:

@@ -10,7 +10,13 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from turnkeep.core.admin.approval.applying import Approval, GoalFile, approve, new_goal_id
+from turnkeep.core.admin.approval.applying import (
+    Approval,
+    GoalFile,
+    approve,
+    new_goal_id,
+    with_persons_settings,
+)
 from turnkeep.core.admin.approval.limits import change_limits
 from turnkeep.core.admin.discovery import goal_in, head_of
 from turnkeep.core.admin.planning.goal_place import require_room
@@ -104,6 +110,7 @@ def open_goal(caller: Caller, path: str, objective: str, wish: Wish, *, to_run: 
     if wish.commit:
         yield from Uncommitted(caller.root)  # Refuses a project in which no commit can be made.
     terms = Terms(objective, (), budget=budget, proof=ProofRules("fixed"), review=ReviewRules())
+    terms = yield from with_persons_settings(terms, caller.root, path)
 
     def record(txn: Transaction) -> Steps[None]:
         revision = Revision(
@@ -137,9 +144,13 @@ def _goal_meant(
 
 
 def _is_same(file: str, objective: str, imported: Proposal | None, to_run: bool) -> Steps[bool]:
-    """A goal that a person wrote is resumed only by a run, and only if it has taken work."""
+    """A goal that a person wrote is resumed only by a run, and only if it has taken work.
+
+    `plan` is the way on from any goal whose checks passed before the work.
+    """
     first, draft = (yield from require(Revision, ordinal(1))), (yield from Read(Draft, ONLY))
-    if draft is None and (not to_run or (yield from read_head()).passed_before_work):
+    untested = (yield from read_head()).passed_before_work
+    if (draft is None and (untested or not to_run)) or (untested and not to_run):
         return False
     known = _essence(first.terms.objective, draft.imported if draft else None)
     return first.file == file and known == _essence(objective, imported)

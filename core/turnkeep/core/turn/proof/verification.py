@@ -6,11 +6,14 @@ from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.lookups import latest
 from turnkeep.core.ledger.outcomes import record_measurements, record_outcomes, record_verification
 from turnkeep.core.ledger.transaction import Transaction, transact
+from turnkeep.core.model.changes import ONLY
 from turnkeep.core.model.goal import Terms
 from turnkeep.core.model.outcomes import Finding
+from turnkeep.core.model.roles import PLAN
 from turnkeep.core.model.summary import Summary
-from turnkeep.core.model.todos import outcome_work
-from turnkeep.core.model.turns import Writeback
+from turnkeep.core.model.todos import Todo, outcome_work
+from turnkeep.core.model.turns import Turn, Writeback
+from turnkeep.core.ports.ledger import Read, Scan
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.next_step import PASSED_BEFORE_WORK
 from turnkeep.core.rules.proof.checks import PROTECT, passed, proves_all
@@ -65,6 +68,8 @@ def count_tests(summary: Summary, root: str) -> Steps[None]:
         yield from committed_proof.note_outputs(summary, root, before)
 
     def record(txn: Transaction) -> Steps[None]:
+        if proves_all(summary.terms, checks.findings):
+            yield from _warn_if_before_work(txn, summary.terms)
         yield from checks.remember(txn)
         txn.update(counted_at_revision=summary.head.revision)
 
@@ -87,11 +92,8 @@ def _record(
     if breach := next((finding for finding in findings if finding["of"] == PROTECT), None):
         # No result counts. The first outcome gets the turn in which the files are restored.
         findings = [{**breach, "of": outcome_work(terms.outcomes[0].id)}]
-    head = txn.head
-    untouched = not (head.turns or head.verification or head.todos.get("done"))
-    if proved and untouched and head.passed_before_work is None:
-        txn.update(passed_before_work=True)
-        txn.log("warning", PASSED_BEFORE_WORK)
+    if proved:
+        yield from _warn_if_before_work(txn, terms)
     yield from checks.remember(txn)
     improved = yield from _measure(txn, terms, findings, found)
     if checks.runner.for_worker:
@@ -105,6 +107,29 @@ def _record(
         if not passed(finding):
             txn.log("verified", finding["summary"], todo=finding["of"])
     yield from record_verification(txn, checks.tree, proved, changes, checks.amended)
+
+
+def _warn_if_before_work(txn: Transaction, terms: Terms) -> Steps[None]:
+    """Every outcome's check has just passed."""
+    head = txn.head
+    if head.passed_before_work is not None or head.verification or head.todos.get("done"):
+        return
+    if head.turns and not (yield from _has_only_an_edited_plan(terms)):
+        return
+    if not any(todo.plan.check for todo in (yield from Scan(Todo))):
+        txn.update(passed_before_work=True)
+        txn.log("warning", PASSED_BEFORE_WORK)
+
+
+def _has_only_an_edited_plan(terms: Terms) -> Steps[bool]:
+    """A plan's own checks were seen to fail as it was tested."""
+    from turnkeep.core.model.drafts import Draft
+
+    draft, (last,) = (yield from Read(Draft, ONLY)), (yield from latest(Turn, 1))
+    if draft is None or draft.plan is None or last.todo != PLAN:
+        return False
+    tested = {each.check for each in draft.plan.terms.outcomes}
+    return not tested <= {each.check for each in terms.outcomes}
 
 
 def _measure(txn: Transaction, terms: Terms, findings: list[Finding], tree: str) -> Steps[bool]:

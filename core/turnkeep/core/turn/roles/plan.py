@@ -10,7 +10,7 @@ from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import counted, excerpt
 from turnkeep.core.delivery.planning import planner_prompt
-from turnkeep.core.ledger.blockers import open_gate
+from turnkeep.core.ledger.blockers import open_gate, put_gate
 from turnkeep.core.ledger.captures import OpenTurn
 from turnkeep.core.ledger.lookups import current_revision, require
 from turnkeep.core.ledger.transaction import Transaction
@@ -107,11 +107,10 @@ class Planner(RoleTurn):
         yield from self._hold(PLAN_IS_READY, txn)
 
     def _hold(self, question: str, txn: Transaction) -> Steps[str]:
-        """No alert goes out for a gate that the command itself is about to close."""
-        outbox, gate = txn.head.outbox, (yield from open_gate(txn, PLAN, question, self.turn.turn))
-        if (yield from require(Draft, ONLY)).yes:
-            txn.update(outbox=outbox)
-        return gate.id
+        """Nobody is asked at a gate that the command itself is about to close."""
+        if not (yield from require(Draft, ONLY)).yes:
+            return (yield from open_gate(txn, PLAN, question, self.turn.turn)).id
+        return (yield from put_gate(txn, PLAN, question)).id
 
 
 def _paths_of(changes: Sequence[FileChange]) -> tuple[str, ...]:
