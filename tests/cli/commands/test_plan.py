@@ -131,6 +131,12 @@ def test_a_run_is_not_detached_with_a_plan_that_nobody_approves(project):
     assert end["then"].startswith("turnkeep apply")
 
 
+def test_the_same_command_twice_at_once_plans_once(project):
+    for each in [project.start("plan", OBJECTIVE, "--yes", *project.host) for _ in range(2)]:
+        each.communicate(timeout=120)
+    assert (roles(project), len(project.json("goals")["goals"])) == (["plan"], 1)
+
+
 def test_bad_usage_and_a_dry_run_change_nothing(project):
     project.write("prd.json", '{"userStories": [{"id": "a", "title": "A"}]}')
     for arguments, said in [

@@ -96,3 +96,12 @@ def test_a_lost_terminal_is_an_event(project):
     eventually(lambda: not is_alive(host))
     assert [each["text"] for each in heard(project)] == ["The run stopped. Its terminal was lost."]
     assert "Interrupted. Its terminal was lost." in project.run("status").stdout
+
+
+def test_the_host_of_a_run_that_an_agent_was_refused_is_not_offered_to_the_person(project):
+    project.apply(goal("app", review={}))
+    agent = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "at-work"}
+    project.run("next", env=agent)
+    project.run("done", "--result", "abandoned", env=agent)
+    project.run("run", "--host-command", "echo pass", env=agent, exit=4)
+    assert "echo pass" not in project.run("status").stdout

@@ -350,6 +350,22 @@ def test_nor_can_its_conversation_choose_the_reviewer_or_overrule_it():
         agent.approve("g1")
 
 
+@pytest.mark.parametrize(
+    "edited",
+    [goal(outcomes=[APP]), text(review={"command": "pass"}), text(host={"command": "pass"})],
+    ids=["removed", "reviewer", "host"],
+)
+def test_nor_can_its_conversation_approve_another_reviewer_between_turns(edited):
+    rig = reviewed(VETO)
+    agent = rig.called_with(conversation="at-work")
+    agent.deliver_next()
+    take_turn(agent)
+    assert agent.revise(text(budget={"turns": 9})).changed
+    with refused("inside_turn", Exit.REFUSED):
+        agent.revise(edited)
+    assert rig.revise(edited).changed
+
+
 def test_next_starts_the_reviewer_that_the_goal_names_or_says_who_must():
     rig = reviewed(until_fixed, review={"command": "judge"})
     take_turn(rig)

@@ -30,6 +30,9 @@ def enrolled(session: Session) -> Iterator[None]:
         record_end(session, lost.exit, lost.message)
         raise
     except Problem as problem:
+        if problem.code == "inside_turn":  # The person must not be offered an agent's reviewer.
+            session.wording.run_options = {}
+            session.perform(begin_run(session.caller, {}))
         said = error_record(problem.worded(session.wording))
         record_end(session, problem.exit, said["message"], said["fix"])
         raise

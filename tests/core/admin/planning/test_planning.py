@@ -200,8 +200,10 @@ def test_a_plan_that_is_sent_back_is_changed_and_its_old_tests_go():
 
     rig = Unplanned(in_turn(planner(), renames), CHECKS)
     rig.write_plan(offer := rig.plan(yes=False))
+    rig.files["turnkeep.toml"] = rig.files["turnkeep.toml"].replace("turns = 25", "turns = 5")
     rig.answer(offer.gate, "Call it test_csv.")
     assert rig.plan() is None
+    assert rig.status()["budget"]["turns"]["limit"] == 5
     assert "Call it test_csv." in rig.prompts()[1]
     assert EXPORT["check"] in rig.prompts()[1].partition("## What to do")[0]
     assert rig.files.keys() - FILES.keys() == {"tests/test_csv.py", "turnkeep.toml"}

@@ -14,7 +14,7 @@ from turnkeep.core.base.documents import digest
 from turnkeep.core.base.problem import BadInput, Damaged, Refused
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.base.text import counted, require_text
-from turnkeep.core.ledger.authority import require_person
+from turnkeep.core.ledger.authority import require_outsider, require_person
 from turnkeep.core.ledger.blockers import forget_work
 from turnkeep.core.ledger.lookups import current_revision, read_head
 from turnkeep.core.ledger.planned_todos import approved_todos, follow_plan
@@ -220,6 +220,8 @@ def _approve(
             "The goal file or the exam has changed since it was shown, so nothing was approved.",
             "Reload it, and look it over again.",
         )
+    if previous and _changes_reviewer(previous.terms, file.proposal.terms):
+        yield from require_outsider(caller, "change or remove the reviewer")
     if write is not None:
         yield from write
     if previous and not previous.terms.outcomes:
@@ -228,6 +230,14 @@ def _approve(
         yield from adopt_tests(caller.root, file.proposal.terms)
     record = partial(_record, caller, file, protected, exam, waivers)
     return (yield from transact(record, Head(caller.root, caller.machine, caller.agent)))
+
+
+def _changes_reviewer(old: Terms, new: Terms) -> bool:
+    """The goal's host reviews where the review names none, and a fallback stands in for either."""
+    if old.review is None or not old.outcomes:
+        return False
+    host_differs = not old.review.names_program and old.host != new.host
+    return host_differs or (old.review, old.fallbacks) != (new.review, new.fallbacks)
 
 
 def seal_proposal(caller: Caller, file: GoalFile, waivers: Waivers) -> Steps[Sealed]:

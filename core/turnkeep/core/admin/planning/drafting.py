@@ -47,8 +47,9 @@ from turnkeep.core.model.record import ordinal
 from turnkeep.core.model.roles import PLAN, PLAN_IS_READY
 from turnkeep.core.model.turns import Lease
 from turnkeep.core.ports.changes import Patch, ReadPatch, RestoreFiles
+from turnkeep.core.ports.clock import Sleep
 from turnkeep.core.ports.ledger import ForGoal, ListGoals, Read, Scan, Write
-from turnkeep.core.ports.machine import ReadFile, WriteFile
+from turnkeep.core.ports.machine import ReadFile, ReleaseRunLocks, TakeRunLock, WriteFile
 from turnkeep.core.ports.tree import Uncommitted
 from turnkeep.core.rules.goal_file.header import stated_id
 from turnkeep.core.rules.goal_file.reading import parse_goal
@@ -60,6 +61,7 @@ from turnkeep.core.turn.run import RunEnd, run_goal
 from turnkeep.core.turn.settlement import finish_settling
 
 _PATCH_BYTES = 256 * 1024
+_POLL = 0.1
 
 
 class Wish(NamedTuple):
@@ -101,6 +103,17 @@ def open_goal(caller: Caller, path: str, objective: str, wish: Wish, *, to_run: 
     """The goal that this objective has here already, or else a new one with no outcome yet."""
     yield from require_person(caller, "plan a goal")
     objective = require_text("objective", objective).strip()
+    # Otherwise the same command, twice at once, would open two goals and pay for two plans.
+    while not (yield from ForGoal("", iter(TakeRunLock(path)))):
+        yield from Sleep(_POLL)
+    goal = yield from _find_or_open(caller, path, objective, wish, to_run)
+    yield from ReleaseRunLocks()
+    return goal
+
+
+def _find_or_open(
+    caller: Caller, path: str, objective: str, wish: Wish, to_run: bool
+) -> Steps[str]:
     budget = Budget(**possible_limits(wish.limits))
     file = path.removeprefix(f"{caller.root}/")
     is_same = partial(_is_same, file, objective, wish.imported, to_run)
@@ -242,16 +255,27 @@ def _offer(caller: Caller, gate: str, revision: Revision, draft: Draft) -> Steps
     assert draft.tests is not None
     path, drafted = revision.file_in(caller.root), draft.plan.terms
     content = yield from ReadFile(path, MAX_GOAL_FILE_BYTES)
-    if not (draft.written and content and stated_id(content) == caller.goal):
-        terms = evolve(
-            revision.terms, outcomes=drafted.outcomes, stop=drafted.stop, proof=drafted.proof
-        )
+    ours = content if content and stated_id(content) == caller.goal else None
+    if not (content := ours if draft.written else None):
+        terms = _with_edits(revision.terms, ours)
+        terms = evolve(terms, outcomes=drafted.outcomes, stop=drafted.stop, proof=drafted.proof)
         if terms.turn.commit:  # It was asked for with workers, whose worktrees are fresh too.
             terms = evolve(terms, workers=evolve(terms.workers, setup=drafted.proof.setup))
         content = new_goal_file(Proposal(caller.goal, terms, draft.plan.todos))
     patch = yield from ReadPatch(draft.tests["before"], draft.tests["after"], _PATCH_BYTES)
     spent = (yield from read_head()).spent.get("turns", 0)
     return Offer(gate, GoalFile(path, content, parse_goal(content)), draft.tests, patch, spent)
+
+
+def _with_edits(terms: Terms, sent_back: bytes | None) -> Terms:
+    """What the person has set in a plan's file, such as a lower budget, holds for the next plan."""
+    try:
+        edited = parse_goal(sent_back).terms if sent_back else terms
+    except BadInput:
+        return terms
+    if terms.host.names_program:  # This command may have asked for another.
+        edited = evolve(edited, host=terms.host)
+    return evolve(edited, turn=evolve(edited.turn, commit=True)) if terms.turn.commit else edited
 
 
 @program
