@@ -137,6 +137,13 @@ def test_the_same_command_twice_at_once_plans_once(project):
     assert (roles(project), len(project.json("goals")["goals"])) == (["plan"], 1)
 
 
+def test_workers_get_the_tests_of_a_plan_that_was_approved_without_commits(project):
+    project.run("plan", OBJECTIVE, "--yes", *project.host)
+    project.apply((project.root / "turnkeep.toml").read_text() + "[turn]\ncommit = true\n")
+    project.run("run", "--workers", 2)
+    assert roles(project) == ["plan", "work", "review"]
+
+
 def test_bad_usage_and_a_dry_run_change_nothing(project):
     project.write("prd.json", '{"userStories": [{"id": "a", "title": "A"}]}')
     for arguments, said in [

@@ -228,6 +228,10 @@ def _approve(
         from turnkeep.core.admin.approval.planned_tests import adopt_tests
 
         yield from adopt_tests(caller.root, file.proposal.terms)
+    elif previous and file.proposal.terms.turn.commit and not previous.terms.turn.commit:
+        from turnkeep.core.admin.approval.planned_tests import commit_tests
+
+        yield from commit_tests(caller.root, file.proposal.terms)
     record = partial(_record, caller, file, protected, exam, waivers)
     return (yield from transact(record, Head(caller.root, caller.machine, caller.agent)))
 

@@ -18,6 +18,7 @@ from turnkeep.core.model.turns import Turn
 from turnkeep.core.ports.changes import AmendCheckpoint
 from turnkeep.core.ports.checkpoints import TakeCheckpoint
 from turnkeep.core.ports.commits import Commit, SurveyRepository
+from turnkeep.core.ports.ledger import Read
 from turnkeep.core.rules.commits.commit_message import commit_message
 from turnkeep.core.rules.commits.ownership import why_not_committed
 from turnkeep.core.turn.changes import combining as changes
@@ -38,6 +39,12 @@ def adopt_tests(root: str, terms: Terms) -> Steps[None]:
     uncommitted = yield from _commit(root, turn.turn, paths, terms)
     if counts:
         yield from transact(partial(_record, turn, pair, counts, uncommitted))
+
+
+def commit_tests(root: str, terms: Terms) -> Steps[None]:
+    """For a goal that starts to commit only after its plan was approved."""
+    if (draft := (yield from Read(Draft, ONLY))) and draft.written and draft.tests:
+        yield from _commit(root, draft.tests["turn"], draft.tests["paths"], terms)
 
 
 def _commit(root: str, turn: str, paths: Sequence[str], terms: Terms) -> Steps[States]:
