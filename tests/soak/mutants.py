@@ -10,15 +10,14 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from soak.mutations import MUTATIONS
+from soak.mutations import MUTATIONS, MUTATIONS_BY_TESTS
 
 _SOURCE = Path(__file__).parents[2]
 _LAYERS = ("core", "adapters", "interpreter", "cli")
 _TESTS = ("tests/simulator", "tests/support", "tests/core")
-_ORDER = (
-    *("tests/core/turn/proof/test_check_runner.py", "tests/core/turn/commits/test_merge_queue.py"),
-    *("tests/simulator/test_simulator.py", "tests/simulator/test_races.py"),
-)
+_CAUGHT_BY = {name: tests for tests, group in MUTATIONS_BY_TESTS.items() for name in group}
+_BROKEN_CODE = r"\b(Name|UnboundLocal|Import)Error\b"
+"""What a mutant raises that is itself wrongly written, and so shows nothing of the tests."""
 
 
 def main():
@@ -34,7 +33,8 @@ def main():
         for part in (*_LAYERS, *_TESTS):
             shutil.copytree(_SOURCE / part, original / part)
         shutil.copy(_SOURCE / "pyproject.toml", original)
-        if (unbroken := _test(original)).returncode:
+        tests = dict.fromkeys(test for name in names for test in _CAUGHT_BY[name])
+        if (unbroken := _test(original, tests)).returncode:
             sys.exit(f"The tests fail with nothing broken:\n{unbroken.stdout}")
         caught = 0
         with ThreadPoolExecutor(asked.jobs) as pool:
@@ -54,24 +54,23 @@ def _try(original, name):
         if (text := path.read_text()).count(right) != 1:
             return f"STALE: {file} does not hold this exactly once: {right}"
         path.write_text(text.replace(right, wrong))
-        tested = _test(copy)
+        tested = _test(copy, _CAUGHT_BY[name])
     if tested.returncode == 0:
         return "SURVIVED"
+    failed = re.search(r"FAILED \S+(?<!test_simulator).py::(\w+)", tested.stdout)
     if broken := re.search(r"Seed (\d+) broke the rule ([a-z ]+)", tested.stdout):
         if broken[2] != "no traceback":
             return f"caught by seed {broken[1]} ({broken[2]})"
-    elif failed := re.search(
-        r"FAILED \S+test_(?:races|merge_queue|check_runner).py::(\w+)", tested.stdout
-    ):
+    elif failed and not re.search(_BROKEN_CODE, tested.stdout):
         return f"caught by {failed[1]}"
     return f"UNSOUND: it failed for some other reason:\n{tested.stdout[-1500:]}"
 
 
-def _test(copy):
+def _test(copy, tests):
     """The copy's layers come ahead of the installed ones."""
     layers = os.pathsep.join(str(copy / layer) for layer in _LAYERS)
     return subprocess.run(
-        [sys.executable, "-m", "pytest", "-qx", "--tb=line", *_ORDER],
+        [sys.executable, "-m", "pytest", "-qx", "--tb=line", "-m", "not on_disk", *tests],
         cwd=copy,
         env=os.environ | {"PYTHONPATH": layers},
         stdout=subprocess.PIPE,

@@ -1,6 +1,6 @@
 """Each way to break a rule: a file of the core, text that it holds once, and what replaces it."""
 
-MUTATIONS = {
+_OF_THE_TURN = {
     # The budget holds.
     "reservations are not counted": (
         "rules/guard.py",
@@ -231,3 +231,265 @@ MUTATIONS = {
     "held work is admitted": ("rules/guard.py", " if it not in summary.active_blockers", ""),
     "a paused goal runs": ("rules/guard.py", "    _paused,\n", ""),
 }
+
+_OF_THE_PROOF = {
+    # The approved exam.
+    "a shortcut through a fixed exam passes": (
+        "turn/proof/copies.py",
+        "if not checks.revision.terms.exam_is_fixed:",
+        "if True:",
+    ),
+    "a todo is not held to the approved exam": (
+        "turn/proof/proving.py",
+        "(final or terms.exam_is_fixed)",
+        "final",
+    ),
+    "a change to an open exam is not listed": (
+        "turn/proof/copies.py",
+        "sorted(paths) if tried.value_or([]) else []",
+        "[]",
+    ),
+    "a shortcut through the exam may pass as progress": (
+        "turn/attempts.py",
+        " *checks.shortcuts,",
+        "",
+    ),
+    "apply approves an agent's change to the exam": (
+        "admin/approval/exam.py",
+        "set() if with_agents_changes else",
+        "set() if True else",
+    ),
+    "a gate approves more of the exam than it showed": (
+        "admin/approval/exam.py",
+        'EXAM_OWNER, before)) == amendment["after"]',
+        "EXAM_OWNER, before))",
+    ),
+    # Test counts.
+    "a run with a test count of nothing passes": (
+        "rules/proof/test_counts.py",
+        "if history.reports_tests:",
+        "if False:",
+    ),
+    "the test count may lose an approved test": (
+        "rules/proof/test_counts.py",
+        "if all_seen and (",
+        "if False and (",
+    ),
+    "an unusable test count passes": (
+        "rules/proof/test_counts.py",
+        "report is not None and report.fault is not None",
+        "False",
+    ),
+    "no test count is taken before the work": (
+        "turn/deciding.py",
+        " and uncounted and ",
+        " and False and ",
+    ),
+    # Held-out checks.
+    "a held-out check runs without its files": (
+        "turn/proof/copies.py",
+        "yield from LayOver(site.root, (yield from fetched(checks.exam, files)))",
+        "pass",
+    ),
+    "a held-out check shows its output": (
+        "rules/proof/checks.py",
+        '"command": None, "tail": "", ',
+        '"command": None, ',
+    ),
+    "a held-out check shows its command": (
+        "rules/proof/checks.py",
+        '"command": None, "tail": "", ',
+        '"tail": "", ',
+    ),
+    "held-out files may lie in the project": (
+        "admin/approval/exam.py",
+        'f"{folder.resolved}/".startswith(f"{project}/")',
+        "False",
+    ),
+    # Luck.
+    "a check that has failed may prove by luck": (
+        "rules/proof/checks.py",
+        "2 if history.has_failed",
+        "1 if history.has_failed",
+    ),
+    "the goal's own runs against luck are ignored": ("rules/proof/checks.py", "rules.runs or ", ""),
+    "a held-out check may prove by luck": (
+        "turn/proof/proving.py",
+        "check_held_out(checks, check, passes)",
+        "check_held_out(checks, check)",
+    ),
+    "a tree that has just failed may pass by luck": (
+        "turn/proof/checks.py",
+        " in self.head.recent_failures:",
+        " in ():",
+    ),
+}
+_OF_COMMITS = {
+    "a secret is not left out": (
+        "rules/commits/left_out.py",
+        "if _is_secret(path, file.start):",
+        "if False:",
+    ),
+    "a log is not left out": ("rules/commits/left_out.py", "reason = LOG", "return None"),
+    "a large file is not left out": ("rules/commits/left_out.py", "file.size > MAX_BYTES", "False"),
+    "a turn's commit does not ask what is left out": (
+        "rules/commits/ownership.py",
+        " if change.new else None",
+        " if False else None",
+    ),
+    "a person's changes are not left out": (
+        "rules/commits/ownership.py",
+        "        if path in persons:\n",
+        "        if False:\n",
+    ),
+    "a check's output is not left out": (
+        "rules/commits/ownership.py",
+        "elif by_check:",
+        "elif False:",
+    ),
+    "a pass may need what is left out": (
+        "turn/proof/committed_proof.py",
+        "if not (found.withheld or found.shared):",
+        "if True:",
+    ),
+}
+_OF_UNDO = {
+    "undo passes over an overlap": ("admin/undo.py", "overlaps.add(path)", "pass"),
+    "undo overwrites a later edit": ("admin/undo.py", "elif now[path] == after:", "elif True:"),
+    "undo misses that a later turn has moved the work": (
+        "admin/undo.py",
+        "if back_already:",
+        "if False:",
+    ),
+    "undo goes on though a file has changed since it began": (
+        "turn/undo/undoing.py",
+        "raise overlap(turn.turn, obstacles)",
+        "pass",
+    ),
+    "undo leaves the todo done": (
+        "turn/undo/undoing.py",
+        'state="open", proved=False',
+        "proved=False",
+    ),
+}
+_OF_FALLBACK = {
+    "a fallback ignores its occasions": (
+        "rules/hosts/fallback.py",
+        "place == 0 or occasions.intersection(when)",
+        "True",
+    ),
+    "a fallback loses its turn half way": (
+        "rules/hosts/fallback.py",
+        "current in hosts and current not in out",
+        "False",
+    ),
+    "a fallback is kept after the first host's reset": (
+        "rules/hosts/fallback.py",
+        ' or out[host]["until"] <= now',
+        " or current",
+    ),
+    "a stall brings no fallback": (
+        "rules/hosts/fallback.py",
+        'situation.stalled and "stall" in hosts[host]',
+        "False",
+    ),
+    "a used allowance brings no fallback": (
+        "rules/hosts/fallback.py",
+        'use["used_percent"] < share',
+        "True",
+    ),
+}
+_OF_PLANNING = {
+    "the plan's trial takes a check that passes already": (
+        "turn/roles/plan_trial.py",
+        "_FAILS if outcome.keep else _PASSES",
+        "_FAILS if outcome.keep else None",
+    ),
+    "the plan's trial takes a guard that fails already": (
+        "turn/roles/plan_trial.py",
+        "_FAILS if outcome.keep else _PASSES",
+        "None if outcome.keep else _PASSES",
+    ),
+    "the plan's trial takes a check that cannot run": (
+        "turn/roles/plan_trial.py",
+        'return f"cannot run: {why}."',
+        "pass",
+    ),
+    "the plan's trial leaves out the set-up": (
+        "turn/roles/plan_trial.py",
+        "plan.terms.proof.setup is None",
+        "True",
+    ),
+    "the planner may write the solution": (
+        "rules/drafts.py",
+        ' or not exam.may_be_planned_test(each["path"], checks)',
+        "",
+    ),
+    "the planner may change a test": ("rules/drafts.py", 'each["change"] != "added" or ', ""),
+}
+_OF_THE_REVIEW = {
+    "a review's veto is no obstacle": (
+        "rules/guard.py",
+        "summary.review is not None and summary.review.clears",
+        "summary.review is not None",
+    ),
+    "a review passes with an unmet requirement": (
+        "model/reviews.py",
+        ' and all(it["met"] for it in self.verdicts)',
+        "",
+    ),
+    "a review passes with a finding": (
+        "model/reviews.py",
+        "(self.failure or self.findings)",
+        "self.failure",
+    ),
+    "a review that could not be had passes": (
+        "model/reviews.py",
+        "(self.failure or self.findings)",
+        "self.findings",
+    ),
+    "a review counts for any tree": (
+        "model/reviews.py",
+        'f"{ordinal(revision)}.{tree}"',
+        "ordinal(revision)",
+    ),
+    "a review counts for any revision": (
+        "model/reviews.py",
+        'f"{ordinal(revision)}.{tree}"',
+        "tree",
+    ),
+    "a person overrules the review of another tree": (
+        "admin/review.py",
+        " or tree not in (None, review.tree)",
+        "",
+    ),
+}
+_OF_LIMITS = {
+    "a limit may be below what is spent": ("rules/limits.py", "meter.units(asked) < (", "-1 > ("),
+    "a limit may not equal what is spent": (
+        "rules/limits.py",
+        "meter.units(asked) < (",
+        "meter.units(asked) <= (",
+    ),
+}
+
+MUTATIONS_BY_TESTS = {
+    (
+        "tests/core/turn/proof/test_check_runner.py",
+        "tests/core/turn/commits/test_merge_queue.py",
+        "tests/simulator/test_simulator.py",
+        "tests/simulator/test_races.py",
+    ): _OF_THE_TURN,
+    (
+        "tests/core/turn/proof/test_approved_exam.py",
+        "tests/core/turn/proof/test_proofs.py",
+    ): _OF_THE_PROOF,
+    ("tests/core/rules/commits", "tests/core/turn/commits/test_commits.py"): _OF_COMMITS,
+    ("tests/core/admin/test_undo.py",): _OF_UNDO,
+    ("tests/core/turn/host/test_fallback.py",): _OF_FALLBACK,
+    ("tests/core/admin/planning/test_planning.py",): _OF_PLANNING,
+    ("tests/core/turn/test_review.py",): _OF_THE_REVIEW,
+    ("tests/core/admin/approval/test_limits.py",): _OF_LIMITS,
+}
+"""Each group of mutants, by the tests that must catch them, in the order in which those run."""
+MUTATIONS = {name: it for group in MUTATIONS_BY_TESTS.values() for name, it in group.items()}
