@@ -8,7 +8,7 @@ from turnkeep.interpreter.ledger import LedgerInterpreter
 
 if TYPE_CHECKING:
     from turnkeep.core.model.changes import FileChange
-    from turnkeep.core.ports import changes, checkpoints, storage
+    from turnkeep.core.ports import changes, checkpoints, restoring, storage
     from turnkeep.core.ports.changes import Entry
 
 
@@ -47,25 +47,25 @@ class CheckpointInterpreter(LedgerInterpreter):
 
     # Taking them back
 
-    def read_entries(self, effect: changes.ReadEntries) -> dict[str, Entry]:
+    def read_entries(self, effect: restoring.ReadEntries) -> dict[str, Entry]:
         return self._checkpoints.read(self.goal, effect.root, effect.paths)
 
-    def find_not_held(self, effect: changes.FindNotHeld) -> set[str]:
+    def find_not_held(self, effect: restoring.FindNotHeld) -> set[str]:
         return self._checkpoints.not_held(self.goal, effect.entries)
 
-    def find_obstacles(self, effect: changes.FindObstacles) -> list[str]:
+    def find_obstacles(self, effect: restoring.FindObstacles) -> list[str]:
         return self._checkpoints.obstacles(self.goal, effect.root, effect.before, effect.after)
 
-    def restore_files(self, effect: changes.RestoreFiles) -> list[str]:
+    def restore_files(self, effect: restoring.RestoreFiles) -> list[str]:
         return self._checkpoints.restore(self.goal, effect.root, effect.before, effect.after)
 
-    def restore_index(self, effect: changes.RestoreIndex) -> None:
+    def restore_index(self, effect: restoring.RestoreIndex) -> None:
         self._checkpoints.restore_index(effect.root, effect.entries)
 
-    def commit_undo(self, effect: changes.CommitUndo) -> str | None:
+    def commit_undo(self, effect: restoring.CommitUndo) -> str | None:
         return self._checkpoints.commit_undo(effect.root, effect.turn, effect.message, effect.paths)
 
-    def revert_commit(self, effect: changes.RevertCommit) -> changes.Reverted:
+    def revert_commit(self, effect: restoring.RevertCommit) -> restoring.Reverted:
         return self._checkpoints.revert(effect.root, effect.turn, effect.commit, effect.message)
 
     def find_reverted(self, effect: checkpoints.FindReverted) -> list[str]:

@@ -6,13 +6,12 @@ answers, and which would double the cost.
 
 import os
 from collections.abc import Collection, Iterable
-from pathlib import Path
 from typing import NamedTuple
 
 from turnkeep.adapters.tree.git import Git, records
-from turnkeep.adapters.tree.listing import is_disowned, outer_rules
+from turnkeep.adapters.tree.listing import clone_rules, inherited_rules, is_disowned
 from turnkeep.adapters.tree.patterns import Ignoring, read_rules
-from turnkeep.adapters.tree.places import common_dir, find_top, is_top, prefix_of
+from turnkeep.adapters.tree.places import find_top, is_top
 from turnkeep.adapters.tree.scope import TOOL_CACHES
 from turnkeep.adapters.tree.walk import walk
 
@@ -32,10 +31,7 @@ def candidates(git: Git) -> Candidates:
     if top is None or is_disowned(git, top):
         walked = walk(git.folder, [])
         return Candidates(set(walked.files), set(walked.files), walked.rules, "")
-    rules = outer_rules(git, top)
-    for above in reversed(git.folder.relative_to(top).parents):
-        rules += read_rules(top / above / _RULES_FILE, prefix_of(top / above, top))
-    found = Candidates(set(), set(), rules, prefix_of(git.folder, top))
+    found = Candidates(set(), set(), *inherited_rules(git, top))
     _add_repository(git, "", found)
     return found
 
@@ -46,7 +42,7 @@ def add_nested(git: Git, found: Candidates, unknown: Iterable[str]) -> None:
         place = git.folder / path
         if is_top(place) and not place.is_symlink():
             found.paths.discard(path)
-            found.rules.extend(_local_rules(place, f"{found.prefix}{path}/"))
+            found.rules.extend(clone_rules(place, f"{found.prefix}{path}/"))
             add_nested(git, found, _add_repository(git.at(place), f"{path}/", found))
 
 
@@ -55,12 +51,12 @@ def ignored_by(rules: list[str], prefix: str, paths: Collection[str]) -> set[str
         return set()
     ignoring, folders = Ignoring(rules), {"": False}
 
-    def is_ignored(path: str, is_folder: bool) -> bool:
+    def is_ignored(path: str, *, is_folder: bool) -> bool:
         if (parent := path.rpartition("/")[0]) not in folders:
-            folders[parent] = is_ignored(parent, True)
+            folders[parent] = is_ignored(parent, is_folder=True)
         return folders[parent] or ignoring.ignores(prefix + path, is_folder)
 
-    return {path for path in paths if is_ignored(path, False)}
+    return {path for path in paths if is_ignored(path, is_folder=False)}
 
 
 def _add_repository(git: Git, within: str, found: Candidates) -> list[str]:
@@ -81,7 +77,3 @@ def _add_repository(git: Git, within: str, found: Candidates) -> list[str]:
     doubtful = found.untracked.intersection(rule_files)
     found.paths.difference_update(ignored_by(found.rules, found.prefix, doubtful))
     return paths
-
-
-def _local_rules(top: Path, prefix: str) -> list[str]:
-    return read_rules((common_dir(top) or top) / "info" / "exclude", prefix)

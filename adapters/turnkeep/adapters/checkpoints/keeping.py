@@ -11,13 +11,10 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from turnkeep.adapters.checkpoints.files import read_entries
-from turnkeep.adapters.checkpoints.objects import ABSENT, ObjectStore
-from turnkeep.adapters.tree.git import terminated
+from turnkeep.adapters.checkpoints.objects import USUAL_PERMISSIONS, ObjectStore
 from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.scope import TOOL_CACHES
 from turnkeep.core.base.problem import BadInput, Damaged
-
-_USUAL_PERMISSIONS = (0o644, 0o664, 0o755, 0o775)
 
 
 def keep_files(
@@ -33,11 +30,7 @@ def keep_files(
             "Check its permissions, then run the same command again.",
         ) from error
     entries = read_entries(store, folder, sorted(named), whole=paths is None)
-    lines = sorted(f"{entry or ABSENT}\t{path}" for path, entry in entries.items())
-    with store.index_of(base or "--empty") as index:
-        update = ("update-index", "-z", "--replace", "--index-info")
-        store.run(*update, stdin=terminated(lines), index=index)
-        checkpoint = store.run("write-tree", index=index).strip()
+    checkpoint = store.with_entries(base or "--empty", entries)
     before = store.about(base).permissions if base else {}
     _describe(store, checkpoint, {p: before[p] for p in before.keys() - named} | unusual)
     return checkpoint
@@ -102,6 +95,6 @@ def _unusual_permissions(folder: Path, paths: Collection[str]) -> dict[str, int]
     for path in paths:
         if not (place := folder / path).is_symlink() and place.is_file():
             place.open("rb").close()  # An exam that cannot be read is an error, which names it.
-            if (permissions := stat.S_IMODE(place.stat().st_mode)) not in _USUAL_PERMISSIONS:
+            if (permissions := stat.S_IMODE(place.stat().st_mode)) not in USUAL_PERMISSIONS:
                 unusual[path] = permissions
     return unusual

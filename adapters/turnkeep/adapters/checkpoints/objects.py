@@ -18,7 +18,7 @@ from turnkeep.adapters.tree.contents import EXECUTABLE, FILE
 from turnkeep.adapters.tree.git import Git, records, terminated
 from turnkeep.core.base.problem import BadInput, Damaged
 
-LARGE_BYTES = 10 * 1024 * 1024
+USUAL_PERMISSIONS = (0o644, 0o664, 0o755, 0o775)
 NOT_HELD = "\0turnkeep holds only this file's size and hash\0"
 """How the blob starts that stands for a file which is too large, or cannot be read."""
 ABSENT = f"000000 {'0' * 40}"
@@ -130,6 +130,14 @@ class ObjectStore:
 
         with TemporaryDirectory(prefix=SCRATCH, dir=self.folder) as name:
             yield Path(name)
+
+    def with_entries(self, checkpoint: str, entries: Mapping[str, str | None]) -> str:
+        """A tree like the checkpoint's, but for these entries. None removes a path."""
+        lines = sorted(f"{entry or ABSENT}\t{path}" for path, entry in entries.items())
+        with self.index_of(checkpoint) as index:
+            update = ("update-index", "-z", "--replace", "--index-info")
+            self.run(*update, stdin=terminated(lines), index=index)
+            return self.run("write-tree", index=index).strip()
 
     def add_blob(self, content: str) -> str:
         return self.run("hash-object", "-w", "--no-filters", "--stdin", stdin=content).strip()

@@ -13,7 +13,7 @@ from turnkeep.core.model.ids import branch_name
 from turnkeep.core.ports.tree import TURN_TRAILER
 
 if TYPE_CHECKING:
-    from turnkeep.core.ports.changes import Reverted
+    from turnkeep.core.ports.restoring import Reverted
 
 _UNDO_TRAILER = "Turnkeep-Undo"
 _RECENT = "--max-count=2000"
@@ -48,7 +48,7 @@ def commit_undo(git: Git, turn: str, message: str, paths: Sequence[str]) -> str 
 
 
 def revert(git: Git, turn: str, commit: str, message: str) -> "Reverted":
-    from turnkeep.core.ports.changes import Reverted
+    from turnkeep.core.ports.restoring import Reverted
 
     top = find_top(git.folder) or git.folder
     with writing(git.at(top), git_dir(top) or top) as git:

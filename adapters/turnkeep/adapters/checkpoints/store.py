@@ -7,17 +7,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from turnkeep.adapters.checkpoints.objects import ABSENT, ObjectStore, lacks_git
-from turnkeep.adapters.checkpoints.taking import Taking
+from turnkeep.adapters.checkpoints.objects import ObjectStore, lacks_git
+from turnkeep.adapters.checkpoints.taking import CheckpointTaker
 from turnkeep.adapters.home import Home
-from turnkeep.adapters.tree.git import records, terminated
+from turnkeep.adapters.tree.git import records
 from turnkeep.adapters.tree.local import git_in
 from turnkeep.adapters.tree.names import shown, unshown
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.changes import FileChange
 
 if TYPE_CHECKING:
-    from turnkeep.core.ports.changes import Entry, Patch, Reverted
+    from turnkeep.core.ports.changes import Entry, Patch
+    from turnkeep.core.ports.restoring import Reverted
     from turnkeep.core.ports.storage import Amount
 
 _PIECE_BYTES = 192 * 1024
@@ -36,7 +37,7 @@ class GitCheckpoints:
         store, project = self.objects(goal), git_in(root, self._environment)
         try:
             with store.writing():
-                checkpoint = Taking(store, project, self._home.path).take(since)
+                checkpoint = CheckpointTaker(store, project, self._home.path).take(since)
                 for kept in {checkpoint, since or checkpoint}:
                     store.keep(kept, owner)
         except BadInput as problem:
@@ -97,12 +98,9 @@ class GitCheckpoints:
             return merge(store, base, ours, theirs)
 
     def amend(self, goal: str, checkpoint: str, entries: Mapping[str, Entry], owner: str) -> str:
-        lines = terminated(
-            sorted(f"{entries[path] or ABSENT}\t{unshown(path)}" for path in entries)
-        )
-        with (store := self._for_adding(goal)).writing(), store.index_of(checkpoint) as index:
-            store.run("update-index", "-z", "--replace", "--index-info", stdin=lines, index=index)
-            amended = store.run("write-tree", index=index).strip()
+        named = {unshown(path): entry for path, entry in entries.items()}
+        with (store := self._for_adding(goal)).writing():
+            amended = store.with_entries(checkpoint, named)
             store.keep(amended, owner)
             if not (store.folder / "about" / amended).exists():
                 store.describe(amended, store.about(checkpoint))
@@ -217,7 +215,7 @@ class _Preview(GitCheckpoints):
 
         if self._temporary is None:
             store = ObjectStore(Path(tempfile.mkdtemp(prefix="turnkeep-")), self._environment)
-            weakref.finalize(self, shutil.rmtree, store.folder, True)
+            weakref.finalize(self, shutil.rmtree, store.folder, ignore_errors=True)
             store.borrow_from(self.objects(goal))
             self._temporary = store
         return self._temporary

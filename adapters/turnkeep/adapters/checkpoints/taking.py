@@ -16,8 +16,8 @@ from typing import TypedDict, TypeVar
 from turnkeep.adapters.checkpoints.candidates import Candidates, add_nested, candidates, ignored_by
 from turnkeep.adapters.checkpoints.objects import (
     ABSENT,
-    LARGE_BYTES,
     NOT_HELD,
+    USUAL_PERMISSIONS,
     About,
     ObjectStore,
     file_mode,
@@ -25,12 +25,12 @@ from turnkeep.adapters.checkpoints.objects import (
     sides,
 )
 from turnkeep.adapters.durable import publish
+from turnkeep.adapters.tree.contents import LARGE_BYTES
 from turnkeep.adapters.tree.git import Git, records, terminated
 from turnkeep.adapters.tree.scope import outsiders
 
 T = TypeVar("T")
 
-_USUAL_PERMISSIONS = (0o644, 0o664, 0o755, 0o775)
 _WORTH_PACKING = 200
 _IN_A_PACK = 10_000
 """Git's time for one pack grows with the square of its files."""
@@ -51,8 +51,8 @@ class Memory(TypedDict):
     permissions: dict[str, int]
 
 
-class Taking:
-    """One checkpoint, under the store's lock."""
+class CheckpointTaker:
+    """Takes one checkpoint, under the store's lock."""
 
     def __init__(self, store: ObjectStore, project: Git, home: Path) -> None:
         self._store = store
@@ -126,7 +126,7 @@ class Taking:
                 gone.update([path] if doubtful[path] != ABSENT else [])
                 continue
             regular = stat.S_ISREG(status.st_mode)
-            if regular and stat.S_IMODE(status.st_mode) not in _USUAL_PERMISSIONS:
+            if regular and stat.S_IMODE(status.st_mode) not in USUAL_PERMISSIONS:
                 permissions[path] = stat.S_IMODE(status.st_mode)
             if not regular or can_be_held(self._root / path, status):
                 read.append(path)

@@ -9,7 +9,8 @@ import orjson
 
 from turnkeep.adapters.fakes.tree import FakeTree, Files
 from turnkeep.core.model.changes import FileChange
-from turnkeep.core.ports.changes import Entry, Patch, Reverted
+from turnkeep.core.ports.changes import Entry, Patch
+from turnkeep.core.ports.restoring import Reverted
 from turnkeep.core.ports.storage import Amount
 
 

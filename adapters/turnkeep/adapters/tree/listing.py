@@ -57,17 +57,25 @@ def ignore_rules(git: Git) -> IgnoreRules:
     top = git.top()
     if top is None or is_disowned(git, top):
         return IgnoreRules(walk(git.folder, []).rules, "")
+    rules, prefix = inherited_rules(git, top)
+    return IgnoreRules(walk(git.folder, rules, prefix).rules, prefix)
+
+
+def inherited_rules(git: Git, top: Path) -> IgnoreRules:
+    """Those that come from outside git's folder."""
     rules = outer_rules(git, top)
     for above in reversed(git.folder.relative_to(top).parents):
         rules += read_rules(top / above / ".gitignore", prefix_of(top / above, top))
-    prefix = prefix_of(git.folder, top)
-    return IgnoreRules(walk(git.folder, rules, prefix).rules, prefix)
+    return IgnoreRules(rules, prefix_of(git.folder, top))
 
 
 def outer_rules(git: Git, top: Path) -> list[str]:
     """Those that no .gitignore holds."""
-    rules = read_rules(top / _personal_ignore_file(git), "")
-    return rules + read_rules((common_dir(top) or top) / "info" / "exclude", "")
+    return read_rules(top / _personal_ignore_file(git), "") + clone_rules(top, "")
+
+
+def clone_rules(top: Path, prefix: str) -> list[str]:
+    return read_rules((common_dir(top) or top) / "info" / "exclude", prefix)
 
 
 def is_disowned(git: Git, top: Path) -> bool:

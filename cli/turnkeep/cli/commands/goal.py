@@ -12,7 +12,7 @@ from turnkeep.core.admin.approval.applying import Approval, Waivers, apply_file,
 from turnkeep.core.admin.discovery import find_goal_file
 from turnkeep.core.base.commands import Command
 from turnkeep.core.base.problem import BadInput
-from turnkeep.core.base.text import excerpt
+from turnkeep.core.base.text import excerpt, first_few
 from turnkeep.core.model.goal import GOAL_FILE, Budget
 
 _CHANGES_SHOWN = 60
@@ -111,9 +111,8 @@ def approval_lines(session: Session, approval: Approval) -> list[str]:
         session.wording(Command(name, (), {}, approval.goal)) for name in ("apply", "run")
     )
     changes = sorted(approval.changes, key=lambda change: not change.weakens)
-    lines = [f"  {c.what}{'  <- weakens the goal' if c.weakens else ''}" for c in changes]
-    if more := lines[_CHANGES_SHOWN:]:
-        lines[_CHANGES_SHOWN:] = [f"  and {len(more):,} more, which --json lists"]
+    lines = [f"{c.what}{'  <- weakens the goal' if c.weakens else ''}" for c in changes]
+    lines = [f"  {it}" for it in first_few(lines, _CHANGES_SHOWN, ", which --json lists")]
     lines += [f"warning: {session.wording(warning)}" for warning in approval.warnings]
     if approval.exam:
         kind = "fixed" if approval.exam_is_fixed else "open"

@@ -9,7 +9,7 @@ from turnkeep.cli.commands.goal import approval_lines
 from turnkeep.cli.session import FILE, Session, command
 from turnkeep.core.admin.discovery import find_goal_file
 from turnkeep.core.admin.planning.importing import Imported, import_plan
-from turnkeep.core.base.text import counted
+from turnkeep.core.base.text import counted, first_few
 from turnkeep.core.ports.plans import FORMATS, ReadPlan
 
 _COMMANDS_SHOWN = 50
@@ -83,8 +83,7 @@ def _lines(session: Session, imported: Imported) -> list[str]:
         lines.append("What the plan calls done is claimed, not proved.")
     if commands := plan.commands:
         lines.append("Commands in the file, which will run as checks. None was run now:")
-        lines += [f"  {command}" for command in commands[:_COMMANDS_SHOWN]]
-    if more := commands[_COMMANDS_SHOWN:]:
-        lines.append(f"  and {len(more):,} more, which --json lists")
+        shown = first_few(commands, _COMMANDS_SHOWN, ", which --json lists")
+        lines += [f"  {command}" for command in shown]
     lines += [f"left out: {what}" for what in plan.left_out]
     return lines + approval_lines(session, approval._replace(changes=[], warnings=warnings))

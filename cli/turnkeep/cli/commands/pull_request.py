@@ -20,9 +20,9 @@ def pr(session: Session, remote: str | None, base: str | None, no_push: bool) ->
 
 
 def before_run(session: Session, remote: str | None) -> None:
-    from turnkeep.core.admin.shipping.pull_request import Asked, require_a_way_out
+    from turnkeep.core.admin.shipping.pull_request import Asked, require_shippable
 
-    if to_do := session.perform(require_a_way_out(session.caller, Asked(remote))):
+    if to_do := session.perform(require_shippable(session.caller, Asked(remote))):
         session.warn(f"warning: The run will end at a pushed branch. {session.wording(to_do)}")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from turnkeep.cli.text.report import plain, report_blocks
 from turnkeep.core.admin.shipping.pull_request import Shipped
 from turnkeep.core.base.commands import Wording
-from turnkeep.core.base.text import counted, harmless
+from turnkeep.core.base.text import counted, first_few, harmless
 from turnkeep.core.model.status import GoalReport
 
 MAX_BODY_BYTES = 60_000
@@ -67,8 +67,7 @@ def summary(shipped: Shipped, wording: Wording) -> str:
 
 
 def _section(title: str, entries: Sequence[str], most: int) -> list[str]:
-    more = [f"and {len(entries) - most:,} more"] if entries[most:] else []
-    return [title, *(f"  {entry}" for entry in [*entries[:most], *more])] if entries else []
+    return [title, *(f"  {entry}" for entry in first_few(entries, most))] if entries else []
 
 
 def _without(places: Mapping[str, str], value: Any) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, tzinfo
 
 from turnkeep.core.base.commands import Wording
-from turnkeep.core.base.text import counted, excerpt, one_line
+from turnkeep.core.base.text import counted, excerpt, first_few, one_line
 from turnkeep.core.base.times import show_time
 from turnkeep.core.model.decision import MeterStatement
 from turnkeep.core.model.head import LogEntry
@@ -237,7 +237,7 @@ def _outcome(outcome: OutcomeStatus) -> str:
 
 def _section(title: str, rows: list[str]) -> list[str]:
     if len(rows) > _ROWS + 1:
-        rows = [*rows[:_ROWS], f"and {len(rows) - _ROWS:,} more, which --json lists"]
+        rows = first_few(rows, _ROWS, ", which --json lists")
     return [f"{'' if number else title:<10}{row}" for number, row in enumerate(rows)]
 
 

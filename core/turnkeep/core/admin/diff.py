@@ -8,7 +8,7 @@ from turnkeep.core.base.problem import BadInput, Refused
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.lookups import visit
 from turnkeep.core.model.caller import Caller
-from turnkeep.core.model.changes import ONLY, FileChange, Pair, TotalChange, TreeChange, Undo
+from turnkeep.core.model.changes import FileChange, Pair, TreeChange, Undo
 from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.record import ordinal
 from turnkeep.core.model.turns import Lease, Turn, Writeback
@@ -59,7 +59,7 @@ def diff(caller: Caller, name: str | None = None, *, with_patch: bool = True) ->
 def work_of_turn(turn: Turn) -> Steps[Work]:
     pairs = [each.pair for each in (yield from changes.stretches_of(turn.turn))]
     if pairs:
-        lacking = (yield from changes.held(pairs)) != pairs
+        lacking = (yield from changes.kept_here(pairs)) != pairs
     else:
         written = yield from Read(Writeback, turn.key)
         lacking = bool((yield from _unrecorded([written] if written else [])))
@@ -71,9 +71,7 @@ def work_of_turn(turn: Turn) -> Steps[Work]:
 
 def work_of_goal() -> Steps[Work]:
     """Net of undone turns, and without what people, checks and merges changed."""
-    total = yield from changes.brought_up_to_date(
-        (yield from Read(TotalChange, ONLY)) or TotalChange()
-    )
+    total = yield from changes.read_total()
     missing: list[str] = []
     if not total.whole:
         total, missing = yield from changes.total_afresh()

@@ -4,23 +4,25 @@ from collections.abc import Iterator
 from shlex import quote
 from typing import TypedDict
 
-from turnkeep.core.admin.host_readiness import host_faults
 from turnkeep.core.base.commands import Text, phrase
-from turnkeep.core.base.problem import BadInput
+from turnkeep.core.base.problem import BadInput, HostUnavailable
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.base.text import counted
 from turnkeep.core.ledger.summary import read_summary
 from turnkeep.core.model.caller import Caller
+from turnkeep.core.model.goal import Fallback, Terms
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.todos import Todo
 from turnkeep.core.ports.commits import SurveyRepository
+from turnkeep.core.ports.host import InspectHost
 from turnkeep.core.ports.ledger import Scan
 from turnkeep.core.ports.readiness import FindMissingPrograms, GitFacts, InspectGit
 from turnkeep.core.rules.commits.old_git import old_git
 from turnkeep.core.rules.commits.ownership import persons_changes
 from turnkeep.core.rules.commits.repository_faults import names, unfinished_fault
+from turnkeep.core.rules.hosts.fallback import labelled
 from turnkeep.core.rules.proof.programs import programs_of
-from turnkeep.core.turn.changes.leftovers import known_of
+from turnkeep.core.turn.changes.leftovers import persons_files_of
 
 
 class Risk(TypedDict):
@@ -94,7 +96,7 @@ def _of_tree(root: str, summary: Summary) -> Steps[list[Risk]]:
     elif survey.branch is None and summary.worker is None:
         fix = f"Run: git -C {quote(root)} switch -c NAME"
         found.append(_risk("detached_head", "HEAD is detached: commits would join no branch.", fix))
-    persons = persons_changes(survey, state.leftovers if state else {}, known_of(state))
+    persons = persons_changes(survey, state.leftovers if state else {}, persons_files_of(state))
     dirty = [p for p, change in survey.changes.items() if p in persons and change.kind != "outside"]
     if dirty and not summary.own_turn:
         message = (
@@ -126,3 +128,21 @@ def _of_checks(caller: Caller, summary: Summary) -> Steps[list[Risk]]:
         )
         for name in (yield from FindMissingPrograms(caller.root, tuple(users)))
     ]
+
+
+def host_faults(terms: Terms) -> Steps[list[HostUnavailable]]:
+    """By their own account, with no model called.
+
+    Only of the hosts that the goal file names: a goal may also be worked from inside a host.
+    """
+    faults = []
+    for label, host in labelled(
+        each for each in terms.hosts.values() if each.names_program
+    ).items():
+        try:
+            yield from InspectHost(host, sign_in=True)
+        except HostUnavailable as problem:
+            role = "fallback" if isinstance(host, Fallback) else "host"
+            message = f"The {role} {label} cannot work. {problem.message}"
+            faults.append(HostUnavailable(problem.code, message, problem.fix))
+    return faults

@@ -17,16 +17,10 @@ from turnkeep.core.model.changes import ONLY, FileChange, OpenUndo, Pair, Undo
 from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.roles import role_of
 from turnkeep.core.model.turns import Turn, Writeback
-from turnkeep.core.ports.changes import (
-    AmendCheckpoint,
-    Entry,
-    FindNotHeld,
-    FindObstacles,
-    ReadDifferences,
-    ReadEntries,
-)
+from turnkeep.core.ports.changes import AmendCheckpoint, Entry, ReadDifferences
 from turnkeep.core.ports.ledger import Read, Scan, Write
 from turnkeep.core.ports.machine import TakeRunLock
+from turnkeep.core.ports.restoring import FindNotHeld, FindObstacles, ReadEntries
 from turnkeep.core.ports.store import Span
 from turnkeep.core.ports.tree import Uncommitted
 from turnkeep.core.turn.changes import combining as changes
@@ -174,7 +168,7 @@ def _taken_back(
             overlaps.add(path)
     if back_already:  # Fine if a person did that, but a later turn may have moved the work.
         later = [each for each in (yield from changes.standing_stretches()) if each.key > turn.key]
-        for pair in (yield from changes.held([s.pair for s in later if s.turn != turn.turn])):
+        for pair in (yield from changes.kept_here([s.pair for s in later if s.turn != turn.turn])):
             touched = yield from ReadDifferences(pair["before"], pair["after"])
             overlaps |= back_already.intersection(touched)
     return wanted, tuple(sorted(left)), overlaps

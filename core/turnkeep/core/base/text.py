@@ -1,6 +1,7 @@
-"""Limits on people's and agents' text."""
+"""People's and agents' text: its limits, and ways to shorten it."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 from turnkeep.core.base.problem import BadInput
 
@@ -52,3 +53,13 @@ def last_lines(text: str, size: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_few(entries: Sequence[str], most: int, hint: str = "") -> list[str]:
+    """At most so many, and then one that counts the rest and ends with `hint`."""
+    more = len(entries) - most
+    return [*entries[:most], f"and {more:,} more{hint}"] if more > 0 else list(entries)
+
+
+def listed(names: Iterable[str], characters: int) -> str:
+    return excerpt(", ".join(names), characters)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from turnkeep.core.base.program import Steps
-from turnkeep.core.base.text import one_line
+from turnkeep.core.base.text import first_few, one_line
 from turnkeep.core.delivery.answer import delta_text, document_text
 from turnkeep.core.delivery.prose import WAY_OUT, last_attempt_text
 from turnkeep.core.delivery.sending import Composed, Destination, Held, TurnDocument, deliver
@@ -111,8 +111,7 @@ def _compose(
 
 
 def _so_far_text(files: list[str]) -> str:
-    more = [f"and {len(files) - _FILES_SHOWN:,} more"] if len(files) > _FILES_SHOWN else []
-    return "\n- ".join([_BEGUN, *(one_line(each) for each in files[:_FILES_SHOWN]), *more])
+    return "\n- ".join([_BEGUN, *map(one_line, first_few(files, _FILES_SHOWN))])
 
 
 def _joined(*blocks: str) -> bytes:

@@ -1,6 +1,7 @@
 """The port of checkpoints: a working tree's files at one moment, kept outside the project.
 
-The effects that a turn does not need are in `changes`. Paths are as the tree's port gives them.
+The effects that a turn does not need are in `changes` and `restoring`.
+Paths are as the tree's port gives them.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,7 +12,8 @@ from turnkeep.core.base.value import frozen
 from turnkeep.core.model.changes import FileChange
 
 if TYPE_CHECKING:
-    from turnkeep.core.ports.changes import Entry, Patch, Reverted
+    from turnkeep.core.ports.changes import Entry, Patch
+    from turnkeep.core.ports.restoring import Reverted
     from turnkeep.core.ports.storage import Amount
 
 

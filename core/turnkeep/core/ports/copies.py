@@ -63,6 +63,8 @@ class RemoveCopy(Action[None]):
 
 @frozen
 class HasCheckpoint(Query[bool]):
+    """Whether every file of it is here. `FindMissing` is quicker, and looks only for its name."""
+
     checkpoint: str
 
 

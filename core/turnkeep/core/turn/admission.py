@@ -1,6 +1,7 @@
 """Admission: the reservation and the capture that open a turn, in one transaction."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from attrs import evolve
@@ -14,7 +15,7 @@ from turnkeep.core.ledger.captures import Capture, OpenTurn, capture_file, reope
 from turnkeep.core.ledger.leases import renew
 from turnkeep.core.ledger.lookups import require
 from turnkeep.core.ledger.summary import summarise
-from turnkeep.core.ledger.transaction import Transaction
+from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.agents import AgentState
 from turnkeep.core.model.blockers import WHOLE_GOAL, Effort
 from turnkeep.core.model.caller import Caller
@@ -59,7 +60,21 @@ class Reservation(NamedTuple):
     number: int
 
 
-def read_start(caller: Caller, seen: Summary) -> Steps[Start]:
+def start_turn(
+    caller: Caller, seen: Summary, at_once: Callable[[Start, Transaction], Steps[Admission]]
+) -> Steps[Admission]:
+    """The tree is read before the transaction, and gets any work that was set aside after it."""
+    start = yield from _read_start(caller, seen)
+    admission = yield from transact(partial(at_once, start))
+    opened, set_aside = admission.opened, admission.summary.head.set_aside or {}
+    if opened and seen.worker and (ref := set_aside.get(opened.lease.todo)):
+        from turnkeep.core.turn.changes.set_aside import take_up_work
+
+        yield from take_up_work(opened, caller.root, ref)
+    return admission
+
+
+def _read_start(caller: Caller, seen: Summary) -> Steps[Start]:
     repository = None
     if seen.terms.turn.commit:
         from turnkeep.core.turn.changes.leftovers import open_repository
@@ -83,6 +98,7 @@ def reserve(
     seen: Summary,
     start: Start,
     deliver: Deliver | None,
+    *,
     has_host: bool,
 ) -> Steps[Reservation | Admission]:
     """Ask the guard again, under the lock. An admission means that no new turn is needed."""

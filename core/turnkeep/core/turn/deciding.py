@@ -22,7 +22,6 @@ from turnkeep.core.turn import waits
 from turnkeep.core.turn.admission import Admission
 from turnkeep.core.turn.alerts.notifying import send_notices
 from turnkeep.core.turn.proof.check_runner import CheckRunner
-from turnkeep.core.turn.proof.verification import count_tests, verify
 from turnkeep.core.turn.settlement import finish_settling
 
 
@@ -78,6 +77,8 @@ def _require_sandbox(terms: Terms) -> Steps[None]:
 
 
 def _count_tests(caller: Caller, summary: Summary) -> Steps[None]:
+    from turnkeep.core.turn.proof.verification import count_tests
+
     if summary.worker is None:
         return (yield from count_tests(summary, caller.root))
     from turnkeep.core.turn.commits.merging import alone_at_tip
@@ -90,6 +91,8 @@ def _verify(caller: Caller, summary: Summary, runner: CheckRunner) -> Steps[Summ
         from turnkeep.core.turn.commits.merging import verify_tip
 
         return (yield from verify_tip(caller, runner))
+    from turnkeep.core.turn.proof.verification import verify
+
     # The tree that the checks left is taken as it is, or one that never rests is never proved.
     return (
         yield from read_summary_and_tree(caller, (yield from verify(summary, caller.root, runner)))

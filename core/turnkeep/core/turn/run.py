@@ -83,9 +83,7 @@ def _recover(caller: Caller) -> Steps[Settlement | None]:
         return None
     lease = yield from open_lease(agent_state.last_turn)
     if lease is not None and lease.report is not None:
-        yield from judge_claim(
-            caller, lease.turn, (yield from reported_claim(lease, lease.report)), {}
-        )
+        yield from judge_claim(caller, lease.turn, (yield from reported_claim(lease, lease.report)))
     if settlement_state((yield from precheck(agent_state.last_turn))) in (
         "writeback_required",
         "settled",

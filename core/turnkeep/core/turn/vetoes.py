@@ -5,7 +5,7 @@ from itertools import count
 from attrs import evolve
 
 from turnkeep.core.base.program import Steps
-from turnkeep.core.base.text import counted, one_line
+from turnkeep.core.base.text import counted, first_few, one_line
 from turnkeep.core.ledger.blockers import open_gate, unblock
 from turnkeep.core.ledger.lookups import require
 from turnkeep.core.ledger.summary import summarise
@@ -44,11 +44,11 @@ def add_todos(txn: Transaction, review: Review, answer: str | None = None) -> St
 
 
 def ask_person(txn: Transaction, review: Review, why: str) -> Steps[None]:
-    left = [f"- {it.title} ({one_line(it.evidence, 300)})" for it in objections(review)]
-    left[_SHOWN:] = [f"- and {len(left) - _SHOWN:,} more"] if left[_SHOWN:] else []
+    left = [f"{it.title} ({one_line(it.evidence, 300)})" for it in objections(review)]
     then = "try again" if review.failure else "send the agent back to it"
-    lines = [f"{why} Approve to accept the result as it is, or answer to {then}.", *left]
-    gate = yield from open_gate(txn, REVIEW, "\n".join(lines), review.turn)
+    question = f"{why} Approve to accept the result as it is, or answer to {then}."
+    lines = [question, *first_few(left, _SHOWN)]
+    gate = yield from open_gate(txn, REVIEW, "\n- ".join(lines), review.turn)
     yield from Write(put=[evolve(review, gate=gate.id)])
 
 

@@ -8,7 +8,7 @@ from support.crashes import crashes, lasting
 from support.goals import DAY, HOUR, MINUTE, goal, honest, refused, rig_of, spent, todo
 from support.host_news import ended, working
 from turnkeep.cli.text.status import spending_lines
-from turnkeep.core.admin.host_readiness import host_faults
+from turnkeep.core.admin.readiness import host_faults
 from turnkeep.core.ports.host import Allowance
 from turnkeep.core.turn.host.choosing import AskedHosts
 from turnkeep.interpreter.live import Interpreter

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from attrs import evolve
 
 from turnkeep.core.admin.approval.exam import ExamApproval, approve_exam, seal_with_trusted_rules
-from turnkeep.core.admin.approval.renaming import copy_standing
 from turnkeep.core.admin.discovery import goal_in, head_of, refuse_lost_ledger
+from turnkeep.core.admin.approval.renaming import carry_over
 from turnkeep.core.base.commands import Text, command, goalless_command, phrase
 from turnkeep.core.base.documents import digest
 from turnkeep.core.base.problem import BadInput, Damaged, Refused
@@ -56,7 +56,7 @@ class Approval(NamedTuple):
     changed: bool
     changes: list[Change]
     warnings: list[Text]
-    worth_protecting: tuple[str, ...]
+    worth_protecting: tuple[str, ...] = ()
     """Globs for what the checks evidently rest on, when a new goal leaves that open."""
     exam: tuple[str, ...] = ()
     exam_is_fixed: bool = False
@@ -191,7 +191,7 @@ def _write_again(goal: str, path: str) -> Steps[Approval]:
     planned = yield from approved_todos()
     yield from WriteFile(path, new_goal_file(Proposal(goal, revision.terms, planned)))
     warning = f"{path} was missing, and is written again as it was approved. Edit it, then apply."
-    return Approval(goal, revision.number, False, [], [warning], ())
+    return Approval(goal, revision.number, changed=False, changes=[], warnings=[warning])
 
 
 def new_goal_id(objective: str) -> Steps[str]:
@@ -292,13 +292,19 @@ def _changed_files(previous: Revision, root: str) -> Steps[list[Change]]:
     try:
         breaches = yield from breaches_of(previous.seal, root)
     except Damaged:
-        return [Change("protected files are approved as they are; their old record is lost", True)]
+        return [
+            Change(
+                "protected files are approved as they are; their old record is lost", weakens=True
+            )
+        ]
     changes = [
-        Change(f"protected file {each.path} was {each.change}, and is approved as it is", True)
+        Change(
+            f"protected file {each.path} was {each.change}, and is approved as it is", weakens=True
+        )
         for each in breaches[:_FILE_CHANGES_SHOWN]
     ]
     if more := len(breaches) - len(changes):
-        changes.append(Change(f"so are {counted(more, 'more protected file')}", True))
+        changes.append(Change(f"so are {counted(more, 'more protected file')}", weakens=True))
     return changes
 
 
@@ -350,7 +356,7 @@ def _record(
             txn.update(unseen=unseen_requirements(head.unseen, previous.terms, terms, number))
         judged_alike = previous.seal == protected.seal and not exam.changes
         for old_id, new_id in new_ids.items():
-            yield from copy_standing(txn, old_id, new_id)
+            yield from carry_over(txn, old_id, new_id)
         yield from _withdraw_proofs(txn, previous.terms, terms, judged_alike=judged_alike)
     if not exam.exam.running_tests:
         txn.update(counted_at_revision=number)

@@ -50,7 +50,7 @@ def _record(
     budget = evolve(previous.terms.budget, **limits)  # type: ignore[arg-type]
     terms = evolve(previous.terms, budget=budget)
     if not (changes := compare(previous.terms, terms)):
-        return Approval(goal, previous.number, False, [], [], ())
+        return Approval(goal, previous.number, changed=False, changes=[], warnings=[])
     revision = evolve(
         previous,
         number=txn.count("revision"),
@@ -66,4 +66,4 @@ def _record(
         txn.update(counted_at_revision=revision.number)
     what = "; ".join(change.what for change in changes)
     txn.log("revision", f"Revision {revision.number} is approved: {what}.")
-    return Approval(goal, revision.number, True, changes, [], ())
+    return Approval(goal, revision.number, changed=True, changes=changes, warnings=[])

@@ -35,7 +35,7 @@ def adopt_tests(root: str, terms: Terms) -> Steps[None]:
     after = (yield from TakeCheckpoint(root, turn.turn)) or ""
     before = yield from AmendCheckpoint(after, dict.fromkeys(paths), turn.turn)
     pair = Pair(before=before, after=after)
-    counts = changes.count_files((yield from changes.files_of(pair)))
+    counts = yield from changes.counts_of(pair)
     uncommitted = yield from _commit(root, turn.turn, paths, terms)
     if counts:
         yield from transact(partial(_record, turn, pair, counts, uncommitted))

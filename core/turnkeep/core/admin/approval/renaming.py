@@ -12,7 +12,7 @@ from turnkeep.core.model.todos import outcome_work
 from turnkeep.core.ports.ledger import Read, Write
 
 
-def copy_standing(txn: Transaction, old: str, new: str) -> Steps[None]:
+def carry_over(txn: Transaction, old: str, new: str) -> Steps[None]:
     """Its last check, the answers and failed turns of its work, and its best value."""
     work = outcome_work(new)
     if state := (yield from Read(OutcomeState, old)):

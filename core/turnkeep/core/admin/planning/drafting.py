@@ -46,10 +46,11 @@ from turnkeep.core.model.head import Head, Revision
 from turnkeep.core.model.record import ordinal
 from turnkeep.core.model.roles import PLAN, PLAN_IS_READY
 from turnkeep.core.model.turns import Lease
-from turnkeep.core.ports.changes import Patch, ReadPatch, RestoreFiles
+from turnkeep.core.ports.changes import Patch, ReadPatch
 from turnkeep.core.ports.clock import Sleep
 from turnkeep.core.ports.ledger import ForGoal, ListGoals, Read, Scan, Write
 from turnkeep.core.ports.machine import ReadFile, ReleaseRunLocks, TakeRunLock, WriteFile
+from turnkeep.core.ports.restoring import RestoreFiles
 from turnkeep.core.ports.tree import Uncommitted
 from turnkeep.core.rules.goal_file.header import stated_id
 from turnkeep.core.rules.goal_file.reading import parse_goal

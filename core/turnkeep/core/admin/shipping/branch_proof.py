@@ -10,6 +10,7 @@ from turnkeep.core.ledger.lookups import current_revision, read_head
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.ports.copies import KeepFiles, LayOver
 from turnkeep.core.ports.shipping import IN_SUBMODULE, ReadCommitted, WriteCommitted
+from turnkeep.core.rules.commits.ownership import is_outside
 from turnkeep.core.rules.proof.exam import is_new_test
 from turnkeep.core.turn.proof.checks import Check, CheckRound, Site
 from turnkeep.core.turn.proof.copies import first_failure, groups_of, in_copy, lay_approved_exam
@@ -46,5 +47,4 @@ def why_unproved(root: str, commit: str, differing: Sequence[str]) -> Steps[str 
 
 
 def _is_beyond_a_copy(path: str, entry: str | None) -> bool:
-    is_outside = path.lstrip('"').startswith("../")
-    return is_outside or (entry or "").startswith((IN_SUBMODULE, _SUBMODULE_MODE))
+    return is_outside(path) or (entry or "").startswith((IN_SUBMODULE, _SUBMODULE_MODE))

@@ -10,8 +10,9 @@ from turnkeep.core.ledger.lookups import visit
 from turnkeep.core.model.agents import Worker
 from turnkeep.core.model.changes import Pair, TreeChange
 from turnkeep.core.model.turns import Turn, Writeback
-from turnkeep.core.ports.changes import Entry, FindNotHeld, ReadDifferences
+from turnkeep.core.ports.changes import Entry, ReadDifferences
 from turnkeep.core.ports.ledger import Scan
+from turnkeep.core.ports.restoring import FindNotHeld
 from turnkeep.core.ports.shipping import (
     IN_SUBMODULE,
     CleanVersions,
@@ -114,7 +115,7 @@ def _edits(source: Source, work: Work) -> Steps[tuple[Edits, Edits]]:
     standing = {each.key for each in (yield from changes.standing_stretches())}
     stretches = [each for each in (yield from Scan(TreeChange)) if each.turn in here]
     stretches.sort(key=lambda each: each.event)
-    held = yield from changes.held([each.pair for each in stretches])
+    held = yield from changes.kept_here([each.pair for each in stretches])
     pairs: list[tuple[Pair, bool]] = [(each.pair, each.key in standing) for each in stretches]
     if any(stands and pair not in held for pair, stands in pairs):
         pairs = [(work.pair, True)] if work.pair else []  # It outlives `store gc`.

@@ -21,8 +21,8 @@ from turnkeep.core.model.ids import branch_name
 from turnkeep.core.model.status import GoalReport
 from turnkeep.core.model.turns import Turn
 from turnkeep.core.ports import shipping
-from turnkeep.core.ports.changes import ReadEntries
 from turnkeep.core.ports.ledger import Scan
+from turnkeep.core.ports.restoring import ReadEntries
 from turnkeep.core.rules.commits.commit_message import commit_message
 from turnkeep.core.rules.commits.left_out import LOG
 from turnkeep.core.rules.commits.ownership import BY_CHECK
@@ -78,7 +78,7 @@ class Target(NamedTuple):
         return [*filter(None, [known]), f"refs/remotes/{self.remote}/{self.base or 'HEAD'}"]
 
 
-class Made(NamedTuple):
+class BranchState(NamedTuple):
     commit: str | None
     start: str
     left_out: dict[str, str]
@@ -90,7 +90,7 @@ class Made(NamedTuple):
 
 
 @program
-def require_a_way_out(caller: Caller, asked: Asked) -> Steps[Text | None]:
+def require_shippable(caller: Caller, asked: Asked) -> Steps[Text | None]:
     """Refuse now what could not work after a run. The answer is what would be left to do."""
     _, target = yield from _prepare(caller, asked)
     return _left_to_do(caller, target)
@@ -185,18 +185,20 @@ def _prepare(caller: Caller, asked: Asked) -> Steps[tuple[shipping.Checkout, Tar
 
 def _workers_branch(
     caller: Caller, head: Head, checkout: shipping.Checkout, target: Target
-) -> Steps[Made]:
+) -> Steps[BranchState]:
     """It is shipped as it is, since the proof is of the branch itself."""
     assert head.branch is not None
     tip = checkout.tip or head.branch["tip"]
     history = yield from shipping.ReadHistory(caller.root, tip, target.base_names)
     is_empty = not any(each.made_for for each in history)
-    return Made(tip, tip, head.left_out or {}, [], set(), set(), is_empty, is_the_workers=True)
+    return BranchState(
+        tip, tip, head.left_out or {}, [], set(), set(), is_empty, is_the_workers=True
+    )
 
 
 def _assemble(
     caller: Caller, head: Head, checkout: shipping.Checkout, target: Target, turns: Sequence[Turn]
-) -> Steps[Made]:
+) -> Steps[BranchState]:
     assert checkout.head is not None
     root, revision = caller.root, (yield from current_revision(head))
     work = yield from work_of_goal()
@@ -221,7 +223,7 @@ def _assemble(
         found = yield from ReadEntries(root, doubtful)
         left_out = {path: why for path, why in left_out.items() if found.get(path, "") is not None}
     others = [path for path in differing if path not in left_out and path != revision.file]
-    return Made(
+    return BranchState(
         commit, contents.start, left_out, others, contents.agents, contents.unsafe, is_empty
     )
 
@@ -238,7 +240,7 @@ def _message(caller: Caller, revision: Revision) -> str:
     )
 
 
-def _require_publishable(caller: Caller, target: Target, made: Made) -> Steps[None]:
+def _require_publishable(caller: Caller, target: Target, made: BranchState) -> Steps[None]:
     root, commit, local = caller.root, made.commit or made.start, branch_name(caller.goal)
     for unsafe in sorted(made.unsafe) if target.state else []:
         is_out = target.tip and (yield from shipping.HoldsCommit(root, target.tip, unsafe))
@@ -264,7 +266,7 @@ def _require_publishable(caller: Caller, target: Target, made: Made) -> Steps[No
         )
 
 
-def _why_draft(caller: Caller, report: GoalReport, made: Made) -> Steps[list[str]]:
+def _why_draft(caller: Caller, report: GoalReport, made: BranchState) -> Steps[list[str]]:
     if report["stale"]:
         return ["The proof is stale: the tree has changed since."]
     if report["state"] != "proved":
@@ -309,7 +311,7 @@ def _publish(
     shipped: Shipped,
     title: str,
     body: str,
-    made: Made,
+    made: BranchState,
 ) -> Steps[Shipped]:
     """A draft comes before the push and "ready" after it, so no crash leaves a false claim."""
     repository, draft = target.state and target.state.repository, shipped["draft"]

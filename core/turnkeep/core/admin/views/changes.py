@@ -29,7 +29,7 @@ class Changes(NamedTuple):
 
 
 def changes_of(pairs: Sequence[Pair]) -> Steps[Changes]:
-    here = yield from changes.held(pairs)
+    here = yield from changes.kept_here(pairs)
     pair = yield from changes.combine(here)
     return Changes(pair, (yield from changes.files_of(pair)), len(here) == len(pairs))
 
@@ -76,7 +76,7 @@ def commit_patch(commit: str, *roots: str) -> Steps[Patch | None]:
 
 def _require_held(pair: Pair) -> Steps[None]:
     named = all(re.fullmatch("[0-9a-f]{40}", name) for name in (pair["before"], pair["after"]))
-    if not (named and (yield from changes.held([pair]))):
+    if not (named and (yield from changes.kept_here([pair]))):
         raise BadInput(
             "unknown_checkpoint",
             "These changes have no checkpoints here.",

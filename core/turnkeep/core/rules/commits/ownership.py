@@ -24,7 +24,7 @@ REASONS = {
 DROPPED_KINDS = ("repository", "submodule", "hidden")
 
 
-class Sorted(NamedTuple):
+class SortedChanges(NamedTuple):
     work: list[str]
     withheld: list[str]
     """The agent's new files that may not be committed."""
@@ -58,8 +58,8 @@ def persons_changes(survey: Survey, leftovers: Mapping[str, str], known: Persons
 
 def sort_changes(
     survey: Survey, start: RepositoryStart, by_checks: Mapping[str, str], allow: Sequence[str]
-) -> Sorted:
-    found, persons = Sorted([], [], [], {}, {}, {}), start["persons"]
+) -> SortedChanges:
+    found, persons = SortedChanges([], [], [], {}, {}, {}), start["persons"]
     gone = {path: state for path, state in persons.items() if path not in survey.changes}
     for path in gone.keys() & survey.stashed.keys():
         found.persons[path], found.reasons[path] = gone[path], STASHED
@@ -97,7 +97,10 @@ def to_stage_again(survey: Survey, start: RepositoryStart) -> dict[str, str | No
 
 
 def _not_committed_since(paths: States, survey: Survey, start: RepositoryStart) -> list[str]:
-    """None of them in a worker's tree, or where HEAD has moved by commits that are not listed."""
+    """Those that no commit since the start has changed.
+
+    That is unknown, and so none, in a worker's tree or where HEAD has moved by unlisted commits.
+    """
     on_course = survey.branch == start["branch"] and survey.holds_start
     known = survey.head == start["head"] or survey.commits
     if not ((start["branch"] or start["head"]) and on_course and known):
@@ -109,13 +112,13 @@ def is_outside(path: str) -> bool:
     return path.lstrip('"').startswith("../")
 
 
-def _sort_shared(found: Sorted, path: str, change: Change) -> None:
+def _sort_shared(found: SortedChanges, path: str, change: Change) -> None:
     found.agents[path], found.reasons[path] = change.state, SHARED
     if change.kind in ("repository", "submodule"):
         found.dropped.append(path)
 
 
-def _sort_agents(found: Sorted, path: str, change: Change, allow: Sequence[str]) -> None:
+def _sort_agents(found: SortedChanges, path: str, change: Change, allow: Sequence[str]) -> None:
     found.agents[path] = change.state
     if (reason := why_not_committed(path, change, allow)) is None:
         found.work.append(path)

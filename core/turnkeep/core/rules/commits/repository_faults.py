@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from shlex import quote
 
-from turnkeep.core.base.text import excerpt
+from turnkeep.core.base.text import listed
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.repository import MadeCommit, RepositoryStart, Survey
 from turnkeep.core.rules.commits.ownership import (
     REASONS,
     SHARED,
     YOURS,
-    Sorted,
+    SortedChanges,
     was_ignored,
     why_not_committed,
 )
@@ -24,7 +24,7 @@ _ASK = "If it must be so, report `blocked` with a question: only a person can al
 
 
 def repository_fault(
-    root: str, survey: Survey, start: RepositoryStart, found: Sorted, allow: Sequence[str]
+    root: str, survey: Survey, start: RepositoryStart, found: SortedChanges, allow: Sequence[str]
 ) -> Finding | None:
     git = f"git -C {quote(root)}"
     return (
@@ -69,7 +69,7 @@ def uncommitted(paths: Sequence[str], refusal: str | None) -> Finding:
 
 
 def names(paths: Mapping[str, str] | Sequence[str]) -> str:
-    return excerpt(", ".join(list(paths)[:_SHOWN]), 120)
+    return listed(list(paths)[:_SHOWN], 120)
 
 
 def _wrong_branch(git: str, survey: Survey, start: RepositoryStart) -> Finding | None:
@@ -129,7 +129,7 @@ def _barred_in(commit: MadeCommit, start: RepositoryStart, allow: Sequence[str])
     return reasons
 
 
-def _dropped_work(root: str, survey: Survey, found: Sorted) -> Finding | None:
+def _dropped_work(root: str, survey: Survey, found: SortedChanges) -> Finding | None:
     if not found.dropped:
         return None
     lines = []

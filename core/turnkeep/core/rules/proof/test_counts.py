@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from attrs import evolve
 
-from turnkeep.core.base.text import counted, excerpt
+from turnkeep.core.base.text import counted, excerpt, first_few
 from turnkeep.core.model.exam import CheckHistory
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.runs import WHOLE_FILE, TestReport
@@ -28,10 +28,9 @@ def judge_tests(
             return overruled(finding, "failed: it exited with 0, but ran none of its tests")
         return finding
     if all_seen and (lost := sorted(Counter(history.tests) - _cases(report.passed))):
-        names = "\n".join(f"NOT PASSED {excerpt(name, 300)}" for name in lost[:_NAMED])
-        more = f"\nand {len(lost) - _NAMED:,} more" if len(lost) > _NAMED else ""
+        names = first_few([f"NOT PASSED {excerpt(name, 300)}" for name in lost], _NAMED)
         why = f"failed: {counted(len(lost), 'approved test')} vanished, failed or got skipped"
-        return overruled(finding, why, names + more)
+        return overruled(finding, why, "\n".join(names))
     tests = counted(len(report.passed), "test")
     if history.failed_at_start:
         tests += f", {history.failed_at_start:,} of them failed at the start"

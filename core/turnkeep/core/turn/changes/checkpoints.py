@@ -49,7 +49,7 @@ def record_work(turn: str, root: str, *, add_up: bool = True) -> Steps[None]:
     from turnkeep.core.turn.changes import combining as changes
 
     pair = Pair(before=before, after=after)
-    counts = changes.count_files((yield from changes.files_of(pair)))
+    counts = yield from changes.counts_of(pair)
     yield from transact(partial(_record_work, lease, pair, counts))
     if add_up:
         yield from add_up_work()

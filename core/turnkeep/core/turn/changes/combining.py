@@ -66,8 +66,8 @@ def merge(base: Entry, ours: Entry, theirs: Entry) -> Steps[str | None]:
     return (yield from MergeFile(base, ours, theirs))
 
 
-def held(pairs: Sequence[Pair]) -> Steps[list[Pair]]:
-    """Those whose checkpoints are here."""
+def kept_here(pairs: Sequence[Pair]) -> Steps[list[Pair]]:
+    """Those whose checkpoints are on this machine."""
     if not pairs:
         return []
     missing = yield from FindMissing([name for p in pairs for name in (p["before"], p["after"])])
@@ -82,11 +82,20 @@ def count_files(files: Iterable[FileChange]) -> dict[str, int]:
     return dict(Counter(each["change"] for each in files))
 
 
+def counts_of(pair: Pair | None) -> Steps[dict[str, int]]:
+    return count_files((yield from files_of(pair)))
+
+
+def read_total() -> Steps[TotalChange]:
+    """All the agents' changes so far, with the pending ones added. Nothing is stored."""
+    return (yield from brought_up_to_date((yield from Read(TotalChange, ONLY)) or TotalChange()))
+
+
 def brought_up_to_date(total: TotalChange) -> Steps[TotalChange]:
     pairs = [*filter(None, [total.pair]), *total.pending]
-    here = yield from held(pairs)
+    here = yield from kept_here(pairs)
     pair = yield from combine(here)
-    counts = count_files((yield from files_of(pair)))
+    counts = yield from counts_of(pair)
     return TotalChange(pair, counts, (), total.whole and len(here) == len(pairs))
 
 
@@ -105,7 +114,7 @@ def total_afresh() -> Steps[tuple[TotalChange, list[str]]]:
     """From the turns' own checkpoints, with the turns that have none here."""
     stretches = yield from standing_stretches()
     pairs = [each.pair for each in stretches]
-    here = {tuple(pair.values()) for pair in (yield from held(pairs))}
+    here = {tuple(pair.values()) for pair in (yield from kept_here(pairs))}
     missing = {each.turn for each in stretches if (each.before, each.after) not in here}
     return (yield from brought_up_to_date(TotalChange(pending=tuple(pairs)))), sorted(missing)
 

@@ -25,7 +25,7 @@ from turnkeep.core.model.turns import Turn
 from turnkeep.core.ports.commits import PutBack, SurveyRepository
 from turnkeep.core.ports.ledger import Read, Write
 from turnkeep.core.rules.commits import ownership
-from turnkeep.core.rules.commits.ownership import Sorted
+from turnkeep.core.rules.commits.ownership import SortedChanges
 
 MOST_NAMED = 100
 _NAMED_IN_AN_EVENT = 20
@@ -38,7 +38,7 @@ _RANKS = {
 """Which are named first. Any other reason has 1."""
 
 
-def known_of(agent_state: AgentState | None) -> PersonsFiles:
+def persons_files_of(agent_state: AgentState | None) -> PersonsFiles:
     return (agent_state and agent_state.persons_files) or {}
 
 
@@ -59,7 +59,7 @@ def start_of(turn: Turn) -> RepositoryStart:
 def _checks_files(summary: Summary, survey: Survey) -> States:
     """Before an agent's first turn, only the goal's list says what a verification wrote."""
     if summary.agent_state is not None:
-        return known_of(summary.agent_state).get("by_checks", {})
+        return persons_files_of(summary.agent_state).get("by_checks", {})
     named = summary.head.left_out or {}
     changes = survey.changes.items()
     return {path: each.state for path, each in changes if named.get(path) == ownership.BY_CHECK}
@@ -70,7 +70,7 @@ def read_repository(summary: Summary, root: str) -> Steps[tuple[RepositoryStart,
     if summary.worker:  # A crash may have come during a merge.
         yield from PutBack(root)
     survey, state = (yield from SurveyRepository(root)), summary.agent_state
-    known = known_of(state) | {"by_checks": _checks_files(summary, survey)}
+    known = persons_files_of(state) | {"by_checks": _checks_files(summary, survey)}
     agents = known.get("stashed_by_agent", {})
     start = RepositoryStart(
         at=survey.at,
@@ -95,7 +95,7 @@ def read_repository(summary: Summary, root: str) -> Steps[tuple[RepositoryStart,
 def _carried_over(
     start: RepositoryStart, last: RepositoryStart, left: Unaccepted, survey: Survey
 ) -> tuple[RepositoryStart, Survey]:
-    """Or an agent could make anything the new starting point, by failing a turn."""
+    """Keep the start of a turn that failed. Otherwise to fail would make anything the new start."""
     if (left["branch"], left["head"]) == (survey.branch, survey.head):
         start |= {"at": last["at"], "branch": last["branch"], "head": last["head"]}
         if survey.head != last["head"]:  # The agent's own commits may hold the person's files.
@@ -125,7 +125,7 @@ def remember_unchecked(turn: Turn, root: str, rules: TurnRules) -> Steps[None]:
         start = start_of(turn)
         survey = yield from SurveyRepository(root, start)
         yield from stage_again(turn, root, survey)
-        known = known_of((yield from Read(AgentState, turn.agent)))
+        known = persons_files_of((yield from Read(AgentState, turn.agent)))
         by_checks = known.get("by_checks", start["by_checks"])
         found = ownership.sort_changes(survey, start, by_checks, rules.commit_allow)
         yield from remember(
@@ -143,16 +143,23 @@ def unaccepted(survey: Survey) -> Unaccepted:
 
 
 def stage_again(turn: Turn, root: str, survey: Survey) -> Steps[None]:
-    """Or after an agent's `git add -A`, the person's next commit would hold their private files."""
+    """Give the person's files their old place in the index.
+
+    Otherwise, after an agent's `git add -A`, their next commit would hold their private files.
+    """
     if entries := ownership.to_stage_again(survey, start_of(turn)):
-        from turnkeep.core.ports.changes import RestoreIndex
+        from turnkeep.core.ports.restoring import RestoreIndex
 
         with suppress(BadInput):  # As where `.git` is read-only.
             yield from RestoreIndex(root, entries)
 
 
 def remember(
-    turn: Turn, survey: Survey, found: Sorted, news: PersonsFiles, committed: Collection[str] = ()
+    turn: Turn,
+    survey: Survey,
+    found: SortedChanges,
+    news: PersonsFiles,
+    committed: Collection[str] = (),
 ) -> Steps[None]:
     persons_stash = start_of(turn)["stashed"]
     stashed = {
@@ -179,7 +186,9 @@ def remember(
 def update_agent(agent: str, news: PersonsFiles, leftovers: States | None = None) -> Steps[None]:
     if state := (yield from Read(AgentState, agent)):
         kept = state.leftovers if leftovers is None else leftovers
-        yield from Write(put=[evolve(state, leftovers=kept, persons_files=known_of(state) | news)])
+        yield from Write(
+            put=[evolve(state, leftovers=kept, persons_files=persons_files_of(state) | news)]
+        )
 
 
 def remember_checks_files(agent: str, by_checks: States) -> Steps[None]:

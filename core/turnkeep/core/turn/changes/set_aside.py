@@ -13,20 +13,23 @@ from turnkeep.core.turn.changes.checkpoints import pass_over_changes
 
 
 def keep_work(turn: Turn, root: str, paths: list[str]) -> Steps[None]:
-    """Before the writeback, after which any worker may take the todo."""
+    """Put it under a ref. This must precede the writeback, which frees the todo for any worker."""
     ref = yield from KeepWork(root, tuple(paths))
     yield from amend(partial(_name_ref, turn.todo, ref))
 
 
 def forget_unless_held(txn: Transaction, todo: str, result: TurnResult) -> Steps[None]:
-    """As a turn closes. After a plain failure, the next one takes another way from the tip."""
+    """As a turn closes, keep its work only if a gate or a wait has stopped it.
+
+    After a plain failure, the next turn takes another way from the tip.
+    """
     held = (yield from Read(Blocker, todo)) or (yield from Read(Blocker, WHOLE_GOAL))
     if held is None or result in PASSING_RESULTS:
         _name_ref(todo, None, txn)
 
 
 def take_up_work(opened: OpenTurn, root: str, ref: str) -> Steps[None]:
-    """It was the earlier turn's change, so it does not make this one cost anything."""
+    """Merge it into the worktree. It was an earlier turn's change, and is not this one's."""
     lease = opened.lease
     if lease.calls or lease.attempts:
         return

@@ -21,7 +21,12 @@ from turnkeep.core.ports.ledger import Read
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.commits import repository_faults as faults
 from turnkeep.core.rules.commits.commit_message import commit_message, title_of
-from turnkeep.core.rules.commits.ownership import NOT_YET, Sorted, sort_changes, written_by_checks
+from turnkeep.core.rules.commits.ownership import (
+    NOT_YET,
+    SortedChanges,
+    sort_changes,
+    written_by_checks,
+)
 from turnkeep.core.rules.proof.checks import could_not_start
 from turnkeep.core.turn.attempts import Assessment, Submission
 from turnkeep.core.turn.changes import leftovers
@@ -43,8 +48,8 @@ class Committer:
         self._rewrites = 0
         self._unchecked_commit: str | None = None
 
-    def survey(self, submission: Submission) -> Steps[tuple[Survey, Sorted]]:
-        self._known = leftovers.known_of((yield from Read(AgentState, self._turn.agent)))
+    def survey(self, submission: Submission) -> Steps[tuple[Survey, SortedChanges]]:
+        self._known = leftovers.persons_files_of((yield from Read(AgentState, self._turn.agent)))
         self._by_checks = self._known.get("by_checks", self._start["by_checks"])
         self._survey = survey = yield from SurveyRepository(self._root, self._start)
         return survey, self._sorted(submission, survey)
@@ -90,7 +95,7 @@ class Committer:
         yield from self._leave_uncommitted(submission, survey, assessment.end.failure)
         return assessment
 
-    def _sorted(self, submission: Submission, survey: Survey) -> Sorted:
+    def _sorted(self, submission: Submission, survey: Survey) -> SortedChanges:
         allow = submission.revision.terms.turn.commit_allow
         return sort_changes(survey, self._start, self._by_checks, allow)
 

@@ -48,11 +48,11 @@ class QueuedTurn:
     def line_up(self) -> Steps[None]:
         """Take a place, or begin again in it, and wait until the turns ahead are merged."""
         self.is_outdated = False
-        yield from self.say(state="checking", base=None, tree=None)
+        yield from self.update_place(state="checking", base=None, tree=None)
         yield from self.wait(lambda: rules.is_settled(self.joining))
         self._on_tip = not self.joining
 
-    def say(
+    def update_place(
         self, silence: float = rules.SILENCE_SECONDS, work: QueuedWork | None = None, **news: Any
     ) -> Steps[None]:
         """Each time is a sign of life, and renews the lease."""
@@ -63,14 +63,14 @@ class QueuedTurn:
             self.is_outdated = True
 
     def wait(self, until: Callable[[], bool]) -> Steps[float]:
-        """Or until it is outdated. Returns the seconds that this took."""
+        """Until `until` holds, or the turn is outdated. Returns the seconds that this took."""
         began, waited = (yield from Now()).awake, 0.0
-        while (yield from self.look()) and not until():
+        while (yield from self.refresh()) and not until():
             yield from Sleep(rules.poll_after(waited))
             waited = (yield from Now()).awake - began
         return waited
 
-    def look(self) -> Steps[bool]:
+    def refresh(self) -> Steps[bool]:
         """See who is ahead now. False once it is outdated."""
         if self.is_outdated:
             return False
@@ -79,13 +79,13 @@ class QueuedTurn:
         now, self._todos = head.time(wall), head.todos
         self.ahead = rules.ahead_of(self.place["number"], (yield from Scan(Lease)), now)
         if now >= self._signed_at + rules.SIGN_OF_LIFE_SECONDS:
-            yield from self.say()
+            yield from self.update_place()
         if (base := self.place["base"]) and (expected := (yield from self._expected_base())):
             self.is_outdated |= expected != base
         return not self.is_outdated
 
     def _expected_base(self) -> Steps[str | None]:
-        """None where there is no news."""
+        """The tree that this turn would now join on top of. None where that cannot have changed."""
         was_on_tip, self._on_tip = self._on_tip, not self.joining
         if self.joining:
             return self.joining[-1].place["tree"]

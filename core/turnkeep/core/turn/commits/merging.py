@@ -56,13 +56,13 @@ from turnkeep.core.rules.commits.repository_faults import unfinished_fault
 from turnkeep.core.rules.guard import decide
 from turnkeep.core.rules.proof.checks import MERGE, fault, of_outcomes, passed
 from turnkeep.core.turn.attempts import Assessment, Judged, Submission
+from turnkeep.core.turn.branch_stall import after_turn
 from turnkeep.core.turn.changes.checkpoints import add_up_work, pass_over_changes, record_work
-from turnkeep.core.turn.changes.leftovers import known_of, start_of
+from turnkeep.core.turn.changes.leftovers import persons_files_of, start_of
 from turnkeep.core.turn.commits.merge_queue import QueuedTurn
 from turnkeep.core.turn.commits.own_tree import Attempting, OwnTree
 from turnkeep.core.turn.proof.check_runner import CheckRunner
 from turnkeep.core.turn.proof.verification import verify
-from turnkeep.core.turn.unjoined import after_turn
 from turnkeep.core.turn.writeback import TurnEnd
 
 T = TypeVar("T")
@@ -88,7 +88,7 @@ def alone_at_tip(steps: Steps[T]) -> Steps[T | None]:
 
 
 def _under_lock(name: str, steps: Steps[T]) -> Steps[T | None]:
-    """None if it is not free soon: the caller asks again."""
+    """None if the lock is not free soon: the caller asks again."""
     if not (yield from TakeLock(name, _LOCK_SECONDS)):
         return None
     try:
@@ -106,9 +106,15 @@ class MergedTree(OwnTree):
     for_worker = True
 
     def __init__(
-        self, worker: Worker, machine: str, turn: Turn, claim: Claim, usage: Mapping[str, int]
+        self,
+        worker: Worker,
+        machine: str,
+        turn: Turn,
+        claim: Claim,
+        usage: Mapping[str, int],
+        runner: CheckRunner,
     ) -> None:
-        super().__init__(turn, worker.root, claim, usage)
+        super().__init__(turn, worker.root, claim, usage, runner)
         self._worker, self._project = worker, project_of(worker)
         self._queued = QueuedTurn(turn.turn, self._project, machine)
         self._tip = ""
@@ -147,7 +153,7 @@ class MergedTree(OwnTree):
         todo = yield from Read(Todo, self.turn.todo)
         if todo and todo.state == "open" and self._claim.result == "done":
             self._queued.place["closes"] = todo.plan.outcome
-        self.runner.serve(self._worker, self._queued.look)
+        self.runner.use_for_worker(self._worker, self._queued.refresh)
         while (judged := (yield from self._try(attempt))) is None:
             pass
         yield from add_up_work()  # Only now, so that no other turn waits for it.
@@ -166,7 +172,7 @@ class MergedTree(OwnTree):
         if failure is None:
             yield from self._wait_for_slot(submission)
         else:
-            yield from queued.say(state="failed", base=(yield from self._base(joining)))
+            yield from queued.update_place(state="failed", base=(yield from self._base(joining)))
         if queued.is_outdated:
             return None
         self._is_speculative = bool(joining)
@@ -193,7 +199,7 @@ class MergedTree(OwnTree):
         """Wait for the turns ahead. Then, is the verdict one on the tip, and by today's terms?"""
         queued, passing = self._queued, assessment.end.result in PASSING_RESULTS
         if queued.ahead:
-            yield from queued.say(state="passed" if passing else "failed")
+            yield from queued.update_place(state="passed" if passing else "failed")
             yield from queued.wait(lambda: not queued.ahead)
         if queued.is_outdated:
             return False
@@ -207,11 +213,11 @@ class MergedTree(OwnTree):
                 return False
             yield from CatchUp(self.root, self._tip, _attempt_of(checked.lease))
         if passing:
-            yield from queued.say(COMMIT_SECONDS, state="passed")
+            yield from queued.update_place(COMMIT_SECONDS, state="passed")
         return True
 
     def _proved_before_writeback(self) -> Steps[set[str]]:
-        """By other turns that the tip holds already."""
+        """The outcomes proved by turns that have joined the tip, and are not yet written back."""
         proved: set[str] = set()
         for lease in (yield from Scan(Lease)):
             merging = None if lease.written_back or lease.turn == self.turn.turn else lease.merging
@@ -243,7 +249,7 @@ class MergedTree(OwnTree):
         if not (files := (yield from CatchUp(self.root, self._tip, _attempt_of(lease), ahead))):
             tree, pack = yield from ShareWork(self.root, self._tip if remote else None)
             work = None if pack is None else QueuedWork(lease.agent, pack)
-            yield from self._queued.say(work=work, base=base, tree=tree)
+            yield from self._queued.update_place(work=work, base=base, tree=tree)
         yield from PutBack(self.root)
         yield from pass_over_changes(lease.turn, self.root)
         if not files:
@@ -291,7 +297,7 @@ def fence(caller: Caller, summary: Summary, lease: Lease) -> Steps[None]:
     yield from transact(partial(_forget_merge, lease))
 
 
-def _forget_merge(fenced: Lease, txn: Transaction) -> Steps[None]:
+def _forget_merge(fenced: Lease, _: Transaction) -> Steps[None]:
     if (lease := (yield from open_lease(fenced.turn))) and lease.merging == fenced.merging:
         yield from Write(put=[evolve(lease, merging=None)])
 
@@ -327,7 +333,7 @@ def _clear_left_out(summary: Summary, root: str) -> Steps[None]:
     yield from PutBack(root)
     start = start_of(turn)
     survey = yield from SurveyRepository(root, start)
-    by_checks = known_of(state).get("by_checks", {})
+    by_checks = persons_files_of(state).get("by_checks", {})
     found = sort_changes(survey, start, by_checks, summary.terms.turn.commit_allow)
     new = [path for path in found.reasons if _is_new_file(survey, path)]
     if written := tuple(path for path in new if found.reasons[path] == BY_CHECK):

@@ -19,7 +19,7 @@ from turnkeep.core.model.turns import Claim, Turn
 from turnkeep.core.ports.ledger import Read, Scan
 from turnkeep.core.ports.machine import IsFolder
 from turnkeep.core.rules.todos import open_in
-from turnkeep.core.turn.attempts import Assessment, Judged, Submission, check
+from turnkeep.core.turn.attempts import Assessment, Judged, Submission, check, write_back
 from turnkeep.core.turn.changes.checkpoints import record_work
 from turnkeep.core.turn.proof.check_runner import CheckRunner
 
@@ -35,12 +35,14 @@ class OwnTree:
 
     for_worker = False
 
-    def __init__(self, turn: Turn, root: str, claim: Claim, usage: Mapping[str, int]) -> None:
+    def __init__(
+        self, turn: Turn, root: str, claim: Claim, usage: Mapping[str, int], runner: CheckRunner
+    ) -> None:
         self.turn = turn
         self.root = root
         self._claim = claim
         self._usage = usage
-        self.runner = CheckRunner()
+        self.runner = runner
 
     @cached_property
     def committer(self) -> "Committer":
@@ -98,6 +100,9 @@ class OwnTree:
             return assessment
         assessment = yield from self.committer.after_checks(submission, assessment)
         return (yield from self.committer.commit(submission, assessment, self.turn.turn))
+
+    def write_back(self, submission: Submission, assessment: Assessment) -> Steps[Judged | None]:
+        return write_back(submission, assessment)
 
 
 def root_of(caller: Caller, turn: Turn) -> Steps[str]:

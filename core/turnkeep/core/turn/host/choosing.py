@@ -61,7 +61,7 @@ def _require_known(key: str, host: HostChoice) -> Steps[None]:
 
 
 def with_host_found(asked: AskedHosts) -> Steps[AskedHosts]:
-    """So that a person is asked once, whatever the number of workers or revisions."""
+    """Pick the installed host if none is named: once, for all workers and revisions."""
     terms = (yield from current_revision((yield from read_head()))).terms
     if asked.found or asked.first.names_program or terms.host.names_program:
         return asked

@@ -123,6 +123,6 @@ def work_so_far(lease: Lease, root: str) -> Steps[list[str] | None]:
 
 
 def expect_fallback(agent: str, _: Transaction) -> Steps[None]:
-    """So that the guard does not hold this run for the allowance of an earlier run's host."""
+    """Note that this run has a fallback, or the guard would hold it for one host's allowance."""
     if (state := (yield from Read(AgentState, agent))) and not state.has_fallback:
         yield from Write(put=[evolve(state, has_fallback=True)])

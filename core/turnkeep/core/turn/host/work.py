@@ -88,6 +88,7 @@ class Driver:
         while lease := (yield from open_lease(turn.turn)):
             yield from self.announcer.catch_up()
             if lease.report is not None:
+                self.runner = CheckRunner(self.caller.parallel_checks)
                 return (yield from reported_claim(lease, lease.report))
             # A person may have added a fallback during a wait.
             if lease.retry_at is not None or role_of(turn.todo) != self._role:

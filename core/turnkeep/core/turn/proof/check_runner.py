@@ -16,12 +16,14 @@ _LOOK_SECONDS = 0.25
 
 
 class CheckRunner:
-    """What it remembers holds only until an agent or a person may have been at work in the tree,
-    since a check can rest on ignored files, which no fingerprint shows."""
+    """Runs checks, and remembers their runs until an agent or a person may have been at work.
+
+    An equal fingerprint would not be enough, since a check can rest on ignored files.
+    """
 
     def __init__(self, parallel_checks: int | None = None) -> None:
         self.parallel_checks = parallel_checks
-        """In the place of the goal's."""
+        """The command line's limit, which outranks the goal's."""
         self.for_worker = False
         self.wanted: Wanted | None = None
         """Asked now and then while checks run. They are ended when it says no."""
@@ -30,7 +32,7 @@ class CheckRunner:
         self.failed: set[str] = set()
         """The jobs of checks that did not pass."""
 
-    def serve(self, worker: Worker, wanted: Wanted | None = None) -> None:
+    def use_for_worker(self, worker: Worker, wanted: Wanted | None = None) -> None:
         self.parallel_checks = self.parallel_checks or worker.parallel_checks
         self.for_worker, self.wanted = True, wanted
 

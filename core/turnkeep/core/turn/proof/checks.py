@@ -7,7 +7,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from turnkeep.core.base.program import Steps
-from turnkeep.core.base.text import counted, excerpt
+from turnkeep.core.base.text import counted, excerpt, first_few
 from turnkeep.core.ledger.exam import exam_differences, read_exam
 from turnkeep.core.ledger.seals import breaches_of
 from turnkeep.core.ledger.transaction import Transaction
@@ -89,7 +89,7 @@ class CheckRound:
         self._findings: dict[str, Finding] = {}
         self._first_tree = tree
         self._runs: dict[str, Finished] = {}
-        """By job."""
+        """By the name of their job."""
         self._histories: dict[str, CheckHistory] = {}
         self._stored_histories: list[CheckHistory] = []
         self._check_outputs = head.check_outputs or []
@@ -99,7 +99,7 @@ class CheckRound:
         return list(self._findings.values())
 
     def note(self, finding: Finding) -> None:
-        """It takes the place of an earlier one on the same work."""
+        """Add a finding, in the place of any earlier one on the same work."""
         self._findings[finding["of"]] = finding
         if finding["command"] and not passed(finding):
             self.runner.failed.add(self._job(finding["command"], self.site, 1))
@@ -113,8 +113,11 @@ class CheckRound:
         return (yield from self._check_protected())
 
     def run_side_by_side(self, checks: Sequence[Check]) -> Steps[None]:
-        """Where that is allowed. One that an agent wrote could change what the others see, and
-        reports that are found by a glob could not be told apart."""
+        """Run at once those that may share the tree.
+
+        One that an agent wrote could change what the others see, and reports that are found by a
+        glob could not be told apart.
+        """
         terms = self.revision.terms
         if self.runner.limit(terms.turn) > 1 and not terms.proof.junit:
             together = [check for check in checks if check.approved and not check.held_out]
@@ -169,7 +172,7 @@ class CheckRound:
         return history in self._stored_histories and (history.has_failed or history.reports_tests)
 
     def name_for(self, *purpose: str) -> str:
-        """The same in every command that checks this tree, so that one can join another's run."""
+        """A job's name. Every command that checks this tree gets the same, and so can join it."""
         return _hash(self.root, self._first_tree, str(self.revision.number), *purpose)
 
     def look_at_outputs(self) -> Steps[None]:
@@ -240,8 +243,7 @@ class CheckRound:
         outputs = set(self._check_outputs)
         if breaches := [each for each in breaches if each.path not in outputs]:
             lines = [f"{each.change}: {each.path}\n  restore: {each.restore}" for each in breaches]
-            if more := lines[_BREACHES_SHOWN:]:
-                lines[_BREACHES_SHOWN:] = [f"and {len(more):,} more, named once these are restored"]
+            lines = first_few(lines, _BREACHES_SHOWN, ", named once these are restored")
             names = excerpt(", ".join(each.path for each in breaches[:_BREACHES_SHOWN]), 120)
             summary = f"{counted(len(breaches), 'protected file')} changed: {names}"
             lines.append(_ONLY_A_PERSON)

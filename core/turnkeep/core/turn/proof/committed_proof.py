@@ -18,7 +18,7 @@ from turnkeep.core.rules.commits.ownership import (
     NOT_YET,
     REFUSED,
     SHARED,
-    Sorted,
+    SortedChanges,
     sort_changes,
     written_by_checks,
 )
@@ -30,7 +30,7 @@ REWRITES = 3
 """How often a hook may change the files before it is taken never to stop."""
 
 
-def needs_left_out(checks: CheckRound, found: Sorted) -> Steps[Finding | None]:
+def needs_left_out(checks: CheckRound, found: SortedChanges) -> Steps[Finding | None]:
     """Why what has passed would not, without the agent's work that no commit will hold."""
     if not (found.withheld or found.shared):
         return None
@@ -42,7 +42,7 @@ def needs_left_out(checks: CheckRound, found: Sorted) -> Steps[Finding | None]:
 class BeforeVerification(NamedTuple):
     start: RepositoryStart
     survey: Survey
-    found: Sorted
+    found: SortedChanges
 
 
 def before_verification(summary: Summary, root: str) -> Steps[BeforeVerification]:
@@ -82,13 +82,13 @@ def _why_no_proof(
     summary: Summary, checks: CheckRound, before: BeforeVerification
 ) -> Steps[Finding | None]:
     start, survey, found = before
-    left = leftovers.known_of(summary.agent_state).get("unaccepted")
+    left = leftovers.persons_files_of(summary.agent_state).get("unaccepted")
     if not left or left["unfinished"] != survey.unfinished:
         survey = survey._replace(unfinished=None)  # It is the person's.
     allow = summary.terms.turn.commit_allow
     if fault := faults.repository_fault(checks.root, survey, start, found, allow):
         return fault
-    owed = leftovers.known_of(summary.agent_state).get("owed")
+    owed = leftovers.persons_files_of(summary.agent_state).get("owed")
     promised = owed["files"] if owed and owed["refusal"] is None else {}
     if work := [path for path in found.work if promised.get(path) != found.agents[path]]:
         return faults.uncommitted(work, owed["refusal"] if owed else None)
@@ -103,7 +103,9 @@ def catch_up_on_commits(summary: Summary, root: str) -> Steps[bool]:
     here = [each for each in (yield from Scan(AgentState)) if each.root == root]
     at_work = {lease.agent for lease in summary.open_turns}
     for agent_state in here if at_work.isdisjoint(each.agent for each in here) else ():
-        if (owed := leftovers.known_of(agent_state).get("owed")) and owed["refusal"] is None:
+        if (owed := leftovers.persons_files_of(agent_state).get("owed")) and owed[
+            "refusal"
+        ] is None:
             changed |= yield from _commit_owed(agent_state, owed, root)
     return changed
 
@@ -134,7 +136,7 @@ def _record_owed(
     agent: str, made: Committed, survey: Survey, left: States, edited: list[str], txn: Transaction
 ) -> Steps[None]:
     state = yield from Read(AgentState, agent)
-    if state is None or (owed := leftovers.known_of(state).get("owed")) is None:
+    if state is None or (owed := leftovers.persons_files_of(state).get("owed")) is None:
         return
     own = {path: held for path, held in state.leftovers.items() if path in survey.changes} | left
     if made.refusal is None:

@@ -79,7 +79,7 @@ def count_tests(summary: Summary, root: str) -> Steps[None]:
 def _round(summary: Summary, root: str, tree: str, runner: CheckRunner) -> CheckRound:
     runner.keep_only_passes()
     if summary.worker is not None:
-        runner.serve(summary.worker)
+        runner.use_for_worker(summary.worker)
     return CheckRound(summary.revision, summary.head, root, tree, "verification", runner)
 
 
@@ -97,7 +97,7 @@ def _record(
     yield from checks.remember(txn)
     improved = yield from _measure(txn, terms, findings, found)
     if checks.runner.for_worker:
-        from turnkeep.core.turn.unjoined import after_verification
+        from turnkeep.core.turn.branch_stall import after_verification
 
         yield from after_verification(txn, findings)
     newly_proved = yield from record_outcomes(txn, terms, findings, checks.tree, None)

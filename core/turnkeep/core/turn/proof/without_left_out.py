@@ -12,7 +12,7 @@ from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.repository import States
 from turnkeep.core.model.turns import Turn
 from turnkeep.core.ports.copies import HasCheckpoint, KeepFiles, LayOver
-from turnkeep.core.rules.commits.ownership import Sorted
+from turnkeep.core.rules.commits.ownership import SortedChanges
 from turnkeep.core.rules.commits.repository_faults import needs_left_out
 from turnkeep.core.rules.proof.checks import passed
 from turnkeep.core.turn.changes.combining import standing_stretches
@@ -21,7 +21,7 @@ from turnkeep.core.turn.proof.checks import Check, CheckRound, Site
 from turnkeep.core.turn.proof.copies import first_failure, groups_of, in_copy, not_judged
 
 
-def check_without(checks: CheckRound, found: Sorted) -> Steps[Finding | None]:
+def check_without(checks: CheckRound, found: SortedChanges) -> Steps[Finding | None]:
     """Run what passed again, with no withheld file, and the person's own as they left them."""
     ran = (checks.checks.get(each["of"]) for each in checks.findings if passed(each))
     due = [check for check in ran if check]

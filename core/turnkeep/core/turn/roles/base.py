@@ -25,6 +25,7 @@ from turnkeep.core.ports.ledger import Write
 from turnkeep.core.rules.proof.checks import HOST
 from turnkeep.core.turn.attempts import Assessment, Judged, Submission
 from turnkeep.core.turn.commits.own_tree import Attempting, OwnTree
+from turnkeep.core.turn.proof.check_runner import CheckRunner
 from turnkeep.core.turn.writeback import TurnEnd
 
 
@@ -79,14 +80,16 @@ def role_turn(turn: Turn, root: str) -> RoleTurn:
 class RoleTree(OwnTree):
     """A role's report, judged in the place of work."""
 
-    def __init__(self, role: RoleTurn, claim: Claim, usage: Mapping[str, int]) -> None:
+    def __init__(
+        self, role: RoleTurn, claim: Claim, usage: Mapping[str, int], runner: CheckRunner
+    ) -> None:
         if claim.report is None and claim.host_failure is None and claim.result != "abandoned":
             raise Refused(
                 "not_your_role",
                 f"Turn {role.turn.turn} is for a host that turnkeep starts, and takes no claim.",
                 phrase("Repeat the command that opened it, or close it with {result} abandoned."),
             )
-        super().__init__(role.turn, role.root, claim, usage)
+        super().__init__(role.turn, role.root, claim, usage, runner)
         self._role = role
 
     def until_judged(self, attempt: Attempting) -> Steps[Judged]:

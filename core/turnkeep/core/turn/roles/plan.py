@@ -21,10 +21,10 @@ from turnkeep.core.model.goal import Proposal
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.roles import PLAN, PLAN_IS_READY
 from turnkeep.core.model.turns import Claim
-from turnkeep.core.ports.changes import ReadEntries
 from turnkeep.core.ports.checkpoints import CompareCheckpoints, TakeCheckpoint
 from turnkeep.core.ports.copies import Copy, KeepFiles, LayOver
 from turnkeep.core.ports.ledger import Write
+from turnkeep.core.ports.restoring import ReadEntries
 from turnkeep.core.ports.tree import ListFiles
 from turnkeep.core.rules import drafts
 from turnkeep.core.rules.proof.checks import fault

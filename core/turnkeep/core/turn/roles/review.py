@@ -12,7 +12,7 @@ from turnkeep.core.ledger.lookups import current_revision, require
 from turnkeep.core.ledger.reviews import log_if_proved
 from turnkeep.core.ledger.transaction import Transaction
 from turnkeep.core.model.blockers import WHOLE_GOAL
-from turnkeep.core.model.changes import ONLY, Pair, TotalChange
+from turnkeep.core.model.changes import Pair
 from turnkeep.core.model.goal import Terms
 from turnkeep.core.model.head import Revision
 from turnkeep.core.model.outcomes import Finding, OutcomeState
@@ -22,7 +22,7 @@ from turnkeep.core.model.roles import REVIEW
 from turnkeep.core.ports.changes import Patch, ReadDifferences, ReadPatch
 from turnkeep.core.ports.copies import Copy, LayOver
 from turnkeep.core.ports.host_setup import ListHosts
-from turnkeep.core.ports.ledger import Read, Scan, Write
+from turnkeep.core.ports.ledger import Scan, Write
 from turnkeep.core.ports.machine import WriteFile
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.proof.checks import fault
@@ -71,12 +71,12 @@ class Reviewer(RoleTurn):
         note = "The review passed." if review.passed else f"The review has {held}."
         overtaken = (yield from Fingerprint(self.root)) != self.turn.tree
         end = TurnEnd("done", submission.claim._replace(note=note))
-        return Assessment(end, then=partial(_record, review, overtaken))
+        return Assessment(end, then=partial(_record, review, overtaken=overtaken))
 
     def give_up(self, failure: Finding, txn: Transaction) -> Steps[None]:
         why = f"No review could be had: {one_line(failure['summary'], 400)}"
         review = Review(self.turn.revision, self.turn.tree, self.turn.turn, failure=why)
-        return _record(review, False, txn)
+        return _record(review, txn, overtaken=False)
 
     def _terms(self) -> Steps[Terms]:
         """As the turn opened. A review is of one revision, whatever is applied meanwhile."""
@@ -88,9 +88,7 @@ ROLE = Reviewer
 
 def _changed(checkpoint: str, copy: Copy) -> Steps[Changed]:
     """The copy loses the changes to what its host would obey. They stay in the diff, as data."""
-    total = yield from changes.brought_up_to_date(
-        (yield from Read(TotalChange, ONLY)) or TotalChange()
-    )
+    total = yield from changes.read_total()
     if (pair := total.pair) is None:
         return Changed([], Patch("", cut=False), total.whole)
     before = pair["before"]
@@ -106,7 +104,8 @@ def _changed(checkpoint: str, copy: Copy) -> Steps[Changed]:
     )
 
 
-def _record(review: Review, overtaken: bool, txn: Transaction) -> Steps[None]:
+def _record(review: Review, txn: Transaction, *, overtaken: bool) -> Steps[None]:
+    """`overtaken` says that the tree changed while it was reviewed."""
     rules = (yield from current_revision(txn.head)).terms.review
     rounds = (txn.head.review_rounds or 0) + (review.failure is None)
     last_round = rules is not None and rounds >= rules.rounds

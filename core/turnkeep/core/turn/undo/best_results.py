@@ -117,7 +117,7 @@ def _measured_alike_since(outcome: Outcome, revision: Revision) -> Steps[float]:
 
 
 def _was_sound(measured: Measurement) -> Steps[bool]:
-    """Unless it came from an attempt in which its check crashed, or something else failed."""
+    """False if it came from an attempt in which its check crashed, or something else failed."""
     if measured.turn is None:
         return True
     work = outcome_work(measured.outcome)

@@ -27,8 +27,8 @@ from turnkeep.core.model.outcomes import OutcomeState
 from turnkeep.core.model.todos import Todo
 from turnkeep.core.model.turns import Turn, Writeback
 from turnkeep.core.ports.branches import AdvanceBranch, OpenWorktree, ReadTip, StartAfresh
-from turnkeep.core.ports.changes import CommitUndo, RestoreFiles, RevertCommit
 from turnkeep.core.ports.ledger import Read, Scan, Write
+from turnkeep.core.ports.restoring import CommitUndo, RestoreFiles, RevertCommit
 from turnkeep.core.ports.tree import Fingerprint, Uncommitted
 from turnkeep.core.rules.commits.commit_message import title_of
 from turnkeep.core.rules.commits.ownership import DISCARDED
@@ -70,7 +70,7 @@ def finish_for_another(caller: Caller, opened: OpenUndo) -> Steps[None]:
 
 
 def close_undo(turn: str) -> Steps[None]:
-    """Until then the same command means the same turn, and not the one before it."""
+    """While an undo is open, `undo` with no turn means its turn, and not the one before it."""
 
     def close(_: Transaction) -> Steps[None]:
         if (opened := (yield from Read(OpenUndo, ONLY))) and opened.turn == turn:
@@ -119,7 +119,7 @@ def _take_back(
 
 
 def _keep_leftovers(agent: str, own: dict[str, str], _: Transaction) -> Steps[None]:
-    """Otherwise an earlier failed turn's work would pass for a person's, and never be committed."""
+    """Keep an earlier failed turn's work the agent's, or it would never be committed."""
     state = yield from require(AgentState, agent)
     yield from Write(put=[evolve(state, leftovers=state.leftovers | own)])
 
@@ -154,7 +154,7 @@ def _record(
     if (undo := (yield from Read(Undo, turn.key))) and not undo.by_hand:
         return undo
     removed = opened.restore["before"] if opened.restore else None
-    undo = Undo(turn.turn, txn.now, False, opened.note, commit, removed)
+    undo = Undo(turn.turn, txn.now, by_hand=False, note=opened.note, commit=commit, removed=removed)
     note = Note(txn.count("notes"), txn.now, "person", _told(turn, opened))
     yield from Write(put=[undo, note])
     said = f": {excerpt(opened.note, 2000)}" if opened.note else "."

@@ -215,7 +215,7 @@ def _set_up(worker: Worker, command: str, timeout: float) -> Steps[None]:
     yield from MarkPrepared(worker.root, Prepared(command))
 
 
-def _record_worker(worker: Worker, txn: Transaction) -> Steps[None]:
+def _record_worker(worker: Worker, _: Transaction) -> Steps[None]:
     agent_state = yield from Read(AgentState, worker.agent)
     yield from Write(
         put=[worker, *([evolve(agent_state, root=worker.root)] if agent_state else [])]

@@ -16,7 +16,7 @@ from turnkeep.core.turn.writeback import TurnEnd
 
 
 def after_turn(work: str, end: TurnEnd, txn: Transaction) -> Steps[None]:
-    """A conflict is left to its todo's own stall: it means that other work has joined."""
+    """Count a refused commit. A conflict does not count: it means that other work has joined."""
     if end.failure and end.failure["of"] == COMMIT:
         yield from _count(txn, end.failure["summary"])
     elif end.commit and not outcome_of(work) and (branch := txn.head.branch):
@@ -24,7 +24,10 @@ def after_turn(work: str, end: TurnEnd, txn: Transaction) -> Steps[None]:
 
 
 def after_verification(txn: Transaction, findings: Sequence[Finding]) -> Steps[None]:
-    """Before the findings are recorded. Each such pass looks like progress to the other stalls."""
+    """Count an outcome that passed in a worktree and fails on the branch.
+
+    To the other stalls each such pass looks like progress. Call it before `findings` are stored.
+    """
     for finding in findings:
         state = yield from Read(OutcomeState, outcome_of(finding["of"]) or "")
         just_passed = state and state.passing and state.turn and state.turn == txn.head.best_turn
