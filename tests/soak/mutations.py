@@ -385,8 +385,8 @@ _OF_FALLBACK = {
     ),
     "a fallback is kept after the first host's reset": (
         "rules/hosts/fallback.py",
-        ' or out[host]["until"] <= now',
-        " or current",
+        "return due[0]",
+        "return due[-1]",
     ),
     "a stall brings no fallback": (
         "rules/hosts/fallback.py",

@@ -10,9 +10,9 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from turnkeep.adapters.checkpoints.copies import GitCopies
-from turnkeep.adapters.checkpoints.objects import LARGE_BYTES
 from turnkeep.adapters.checkpoints.store import GitCheckpoints
 from turnkeep.adapters.home import Home
+from turnkeep.adapters.tree.contents import LARGE_BYTES
 from turnkeep.adapters.tree.names import shown
 from turnkeep.core.base.problem import Damaged
 from turnkeep.core.ports.copies import KeepFiles, LayOver, MakeCopy, UnpackCheckpoint

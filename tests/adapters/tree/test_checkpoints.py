@@ -4,8 +4,9 @@ import os
 
 import pytest
 
-from turnkeep.adapters.checkpoints.objects import LARGE_BYTES, NOT_HELD
+from turnkeep.adapters.checkpoints.objects import NOT_HELD
 from turnkeep.adapters.checkpoints.store import GitCheckpoints
+from turnkeep.adapters.tree.contents import LARGE_BYTES
 from turnkeep.core.base.problem import Damaged
 
 FILES = {".gitignore", "src/app.py", "tests/test_app.py", "tests/data/rows.csv"}

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from attrs import evolve
 
 from turnkeep.core.admin.approval.exam import ExamApproval, approve_exam, seal_with_trusted_rules
-from turnkeep.core.admin.discovery import goal_in, head_of, refuse_lost_ledger
 from turnkeep.core.admin.approval.renaming import carry_over
+from turnkeep.core.admin.discovery import goal_in, head_of, refuse_lost_ledger
 from turnkeep.core.base.commands import Text, command, goalless_command, phrase
 from turnkeep.core.base.documents import digest
 from turnkeep.core.base.problem import BadInput, Damaged, Refused
