@@ -15,6 +15,7 @@ from soak.mutations import MUTATIONS, MUTATIONS_BY_TESTS
 _SOURCE = Path(__file__).parents[2]
 _LAYERS = ("core", "adapters", "interpreter", "cli")
 _TESTS = ("tests/simulator", "tests/support", "tests/core")
+_SECONDS = 900
 _CAUGHT_BY = {name: tests for tests, group in MUTATIONS_BY_TESTS.items() for name in group}
 _BROKEN_CODE = r"\b(Name|UnboundLocal|Import)Error\b"
 """What a mutant raises that is itself wrongly written, and so shows nothing of the tests."""
@@ -54,7 +55,10 @@ def _try(original, name):
         if (text := path.read_text()).count(right) != 1:
             return f"STALE: {file} does not hold this exactly once: {right}"
         path.write_text(text.replace(right, wrong))
-        tested = _test(copy, _CAUGHT_BY[name])
+        try:
+            tested = _test(copy, _CAUGHT_BY[name], _SECONDS)
+        except subprocess.TimeoutExpired:
+            return "UNSOUND: the tests did not end."
     if tested.returncode == 0:
         return "SURVIVED"
     failed = re.search(r"FAILED \S+(?<!test_simulator).py::(\w+)", tested.stdout)
@@ -66,7 +70,7 @@ def _try(original, name):
     return f"UNSOUND: it failed for some other reason:\n{tested.stdout[-1500:]}"
 
 
-def _test(copy, tests):
+def _test(copy, tests, seconds=None):
     """The copy's layers come ahead of the installed ones."""
     layers = os.pathsep.join(str(copy / layer) for layer in _LAYERS)
     return subprocess.run(
@@ -76,6 +80,7 @@ def _test(copy, tests):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
+        timeout=seconds,
     )
 
 

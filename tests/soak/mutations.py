@@ -171,12 +171,12 @@ _OF_THE_TURN = {
         "((yield from AdvanceBranch(self._project, self._tip, commit)) or True)",
     ),
     "a worker starts from an old tree": (
-        "turn/commits/merging.py",
+        "turn/commits/tip.py",
         "aside = yield from StartAfresh(worker.root, tip)",
         "aside = None",
     ),
     "a fence leaves the branch where its holder may move it": (
-        "turn/commits/merging.py",
+        "turn/commits/tip.py",
         "yield from FenceBranch(",
         "FenceBranch(",
     ),
@@ -235,7 +235,7 @@ _OF_THE_TURN = {
 _OF_THE_PROOF = {
     # The approved exam.
     "a shortcut through a fixed exam passes": (
-        "turn/proof/copies.py",
+        "turn/proof/reruns.py",
         "if not checks.revision.terms.exam_is_fixed:",
         "if True:",
     ),
@@ -245,7 +245,7 @@ _OF_THE_PROOF = {
         "final",
     ),
     "a change to an open exam is not listed": (
-        "turn/proof/copies.py",
+        "turn/proof/reruns.py",
         "sorted(paths) if tried.value_or([]) else []",
         "[]",
     ),
@@ -260,7 +260,7 @@ _OF_THE_PROOF = {
         "set() if True else",
     ),
     "a gate approves more of the exam than it showed": (
-        "admin/approval/exam.py",
+        "admin/approval/gates.py",
         'EXAM_OWNER, before)) == amendment["after"]',
         "EXAM_OWNER, before))",
     ),
@@ -288,7 +288,7 @@ _OF_THE_PROOF = {
     # Held-out checks.
     "a held-out check runs without its files": (
         "turn/proof/copies.py",
-        "yield from LayOver(site.root, (yield from fetched(checks.exam, files)))",
+        "yield from LayOver(site.root, (yield from fetch_checkpoint(checks.exam, files)))",
         "pass",
     ),
     "a held-out check shows its output": (

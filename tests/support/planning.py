@@ -2,7 +2,7 @@
 
 from support.rig import Rig
 from turnkeep.core.admin.planning import drafting as planning
-from turnkeep.core.admin.planning.drafting import Offer, Questions, Wish
+from turnkeep.core.admin.planning.drafting import Offer, PlanOptions, Questions
 from turnkeep.core.turn.host.work import RunOptions
 
 OBJECTIVE = "Reports can be exported"
@@ -49,13 +49,17 @@ class Unplanned(Rig):
         if goal is not None:
             super().apply(goal)
 
-    def plan(self, objective=OBJECTIVE, *, yes=True, file="turnkeep.toml", to_run=True, **wish):
+    def plan(
+        self, objective=OBJECTIVE, *, yes=True, file="turnkeep.toml", to_run=True, **plan_options
+    ):
         """What is left waiting. With `yes`, it takes the defaults and approves."""
-        wish, path = Wish(**wish), f"{self.caller.root}/{file}"
+        plan_options, path = PlanOptions(**plan_options), f"{self.caller.root}/{file}"
         caller = self.caller._replace(goal="")
-        goal = self.perform(planning.open_goal(caller, path, objective, wish, to_run=to_run))
+        goal = self.perform(
+            planning.open_goal(caller, path, objective, plan_options, to_run=to_run)
+        )
         self._caller = caller._replace(goal=goal)
-        self.perform(planning.follow_wish(self.caller, wish))
+        self.perform(planning.follow_options(self.caller, plan_options))
         while True:
             waiting = self.perform(planning.advance(self.caller, RunOptions(poll=600), yes=yes))
             if yes and isinstance(waiting, Questions):

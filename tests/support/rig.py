@@ -11,7 +11,7 @@ from turnkeep.adapters.stores.file import FileStore
 from turnkeep.adapters.stores.sqlite import SqliteStore
 from turnkeep.core.admin import settings, steering, todos
 from turnkeep.core.admin.approval.applying import Waivers, apply_file, init_goal
-from turnkeep.core.admin.approval.exam import approve_gate
+from turnkeep.core.admin.approval.gates import approve_gate
 from turnkeep.core.admin.doctor import doctor
 from turnkeep.core.admin.views.goals import plan_quota
 from turnkeep.core.admin.views.history import turn_history

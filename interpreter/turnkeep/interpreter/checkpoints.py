@@ -1,4 +1,4 @@
-"""The effects on checkpoints."""
+"""The effects on checkpoints, and on the copies of a tree that are made from them."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from turnkeep.interpreter.ledger import LedgerInterpreter
 
 if TYPE_CHECKING:
     from turnkeep.core.model.changes import FileChange
-    from turnkeep.core.ports import changes, checkpoints, restoring, storage
+    from turnkeep.core.ports import changes, checkpoints, copies, restoring, storage
     from turnkeep.core.ports.changes import Entry
 
 
@@ -70,6 +70,29 @@ class CheckpointInterpreter(LedgerInterpreter):
 
     def find_reverted(self, effect: checkpoints.FindReverted) -> list[str]:
         return self._checkpoints.reverted(self.goal, effect.root, effect.commits)
+
+    # Copies of a tree
+
+    def keep_files(self, effect: copies.KeepFiles) -> str | None:
+        return self.ports.copies.keep_files(self.goal, effect)
+
+    def make_copy(self, effect: copies.MakeCopy) -> copies.Copy:
+        return self.ports.copies.make(self.goal, effect)
+
+    def lay_over(self, effect: copies.LayOver) -> None:
+        self.ports.copies.lay_over(self.goal, effect)
+
+    def remove_copy(self, effect: copies.RemoveCopy) -> None:
+        self.ports.copies.remove(effect.copy)
+
+    def has_checkpoint(self, effect: copies.HasCheckpoint) -> bool:
+        return self.ports.copies.has(self.goal, effect.checkpoint)
+
+    def pack_checkpoint(self, effect: copies.PackCheckpoint) -> bytes:
+        return self.ports.copies.pack(self.goal, effect.checkpoint)
+
+    def unpack_checkpoint(self, effect: copies.UnpackCheckpoint) -> None:
+        self.ports.copies.unpack(self.goal, effect)
 
     # Export, import and gc
 

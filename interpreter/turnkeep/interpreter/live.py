@@ -6,7 +6,6 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from turnkeep.interpreter.checkpoints import CheckpointInterpreter
-from turnkeep.interpreter.copies import CopyInterpreter
 from turnkeep.interpreter.repository import RepositoryInterpreter
 from turnkeep.interpreter.shipping import ShippingInterpreter
 
@@ -40,9 +39,7 @@ if TYPE_CHECKING:
     )
 
 
-class Interpreter(
-    RepositoryInterpreter, CheckpointInterpreter, CopyInterpreter, ShippingInterpreter
-):
+class Interpreter(RepositoryInterpreter, CheckpointInterpreter, ShippingInterpreter):
     # The archive
 
     def publish(self, effect: ledger.Publish) -> None:

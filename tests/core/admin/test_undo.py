@@ -9,6 +9,7 @@ from turnkeep.core.admin.diff import diff
 from turnkeep.core.admin.storage.collecting import collect
 from turnkeep.core.admin.undo import reported, undo
 from turnkeep.core.base.problem import Damaged
+from turnkeep.core.ports.restoring import RestoreFiles
 
 FAST = outcome("fast", check="bench", metric={"name": "p95", "direction": "lower", "target": 200})
 
@@ -232,3 +233,15 @@ def test_an_undo_that_is_killed_at_any_effect_is_finished_once(finisher):
         assert (len(rig.events("undo")), len(rig.records("notes"))) == (1, 1), where
         assert (rig.status()["todos"]["done"], rig.records("open_undo")) == (1, []), where
         rig.assert_healthy()
+
+
+def test_an_edit_after_an_undo_was_cut_short_is_an_overlap():
+    def until_reported(rig):
+        return rig.perform(undo(rig.caller))
+
+    cut_short = crashes(two_turns, until_reported, lambda effect: isinstance(effect, RestoreFiles))
+    rig, _ = next(cut_short)
+    rig.files["b"] = "mine"
+    with refused("undo_overlaps", 4):
+        take_back(rig)
+    assert (rig.files["b"], rig.events("undo"), rig.records("open_undo")) == ("mine", [], [])

@@ -53,6 +53,12 @@ def standings(rig):
     return [each["standing"] for each in rig.status()["requirements"]]
 
 
+def test_a_finding_is_a_veto_though_every_requirement_is_met():
+    rig = reviewed(PASS | {"findings": [STUB]}, budget={"turns": 2})
+    assert rig.run(honest) == 13
+    assert (rig.status()["review"]["state"], rig.events("proved")) == ("vetoed", [])
+
+
 def test_a_veto_becomes_todos_and_the_result_is_reviewed_again(on_store):
     def reviewer(call):
         return PASS if "review-2" in call.files else VETO | {"findings": [STUB]}

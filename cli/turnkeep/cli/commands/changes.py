@@ -7,7 +7,7 @@ import click
 
 from turnkeep.cli.session import Session, command
 from turnkeep.core.admin import diff as diffing
-from turnkeep.core.base.text import counted, excerpt
+from turnkeep.core.base.text import counted, listed
 from turnkeep.core.model.changes import FileChange
 from turnkeep.core.turn.changes.checkpoints import describe_counts
 
@@ -32,7 +32,7 @@ def diff(session: Session, turn: str | None, stat: bool) -> None:
     if missing := found["missing"]:
         session.warn(
             f"warning: This lacks {counted(len(missing), 'turn')} with no checkpoints here: "
-            f"{excerpt(', '.join(missing), 200)}"
+            f"{listed(missing, 200)}"
         )
 
 

@@ -13,7 +13,7 @@ from turnkeep.cli.session import Session
 from turnkeep.cli.text.output import harmless
 from turnkeep.cli.text.plan import plan_screen
 from turnkeep.core.admin.planning import drafting as planning
-from turnkeep.core.admin.planning.drafting import Offer, Questions, Wish
+from turnkeep.core.admin.planning.drafting import Offer, PlanOptions, Questions
 from turnkeep.core.admin.planning.specification import read_specification, specification_text
 from turnkeep.core.admin.steering import answer_gate
 from turnkeep.core.base.commands import goalless_command, phrase
@@ -36,7 +36,12 @@ def in_terminal(session: Session) -> bool:
 
 
 def open_goal(
-    session: Session, objective: str | None, source: str | None, wish: Wish, *, to_run: bool
+    session: Session,
+    objective: str | None,
+    source: str | None,
+    plan_options: PlanOptions,
+    *,
+    to_run: bool,
 ) -> None:
     """Bind the session to the objective's goal, which may be new."""
     asked, named = session.invocation, click.get_current_context().params["goal"]
@@ -47,11 +52,13 @@ def open_goal(
         objective = specification_text(objective, sys.stdin.buffer.read(MAX_TEXT_BYTES + 1))
     elif source is not None:
         objective, imported = session.perform(read_specification(objective, source))
-        wish = wish._replace(imported=imported)
+        plan_options = plan_options._replace(imported=imported)
     caller, path = asked.caller_at(asked.folder), _goal_file(asked.folder, named)
-    goal = session.perform(planning.open_goal(caller, path, objective or "", wish, to_run=to_run))
+    goal = session.perform(
+        planning.open_goal(caller, path, objective or "", plan_options, to_run=to_run)
+    )
     session.invocation = asked._replace(goal=goal)
-    session.on_goal(planning.follow_wish(session.caller, wish))
+    session.on_goal(planning.follow_options(session.caller, plan_options))
 
 
 def _goal_file(folder: str, named: str | None) -> str:

@@ -21,7 +21,7 @@ from turnkeep.cli.running.progress import showing_progress
 from turnkeep.cli.session import FILE, Session, command
 from turnkeep.cli.text.output import OutputLost
 from turnkeep.cli.text.status import status_screen
-from turnkeep.core.admin.planning.drafting import Wish, needs_plan
+from turnkeep.core.admin.planning.drafting import PlanOptions, needs_plan
 from turnkeep.core.admin.runs import finish_run
 from turnkeep.core.admin.status import status
 from turnkeep.core.base.commands import Command, phrase
@@ -151,10 +151,10 @@ def _open_goal(
     """Takes its options out of `given`."""
     hosts = host_options.take_hosts(session, given)
     objective, source = given.pop("objective"), given.pop("source")
-    wish = Wish(take_limits(given), hosts, commit, given.pop("replace"))
+    plan_options = PlanOptions(take_limits(given), hosts, commit, given.pop("replace"))
     if objective is not None or source is not None:
-        planning.open_goal(session, objective, source, wish, to_run=to_run)
-    elif wish.limits or wish.replace:
+        planning.open_goal(session, objective, source, plan_options, to_run=to_run)
+    elif plan_options.limits or plan_options.replace:
         raise BadInput(
             "bad_usage",
             "--replace and the limits go with an objective.",

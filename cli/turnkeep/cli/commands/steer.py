@@ -34,7 +34,7 @@ def approve(session: Session, gate: str) -> None:
 
     That is a change to the exam, or a result in spite of its review.
     """
-    from turnkeep.core.admin.approval.exam import approve_gate
+    from turnkeep.core.admin.approval.gates import approve_gate
 
     revision = session.perform(approve_gate(session.caller, gate)).number
     said = phrase(

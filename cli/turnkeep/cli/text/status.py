@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, tzinfo
 
 from turnkeep.core.base.commands import Wording
-from turnkeep.core.base.text import counted, excerpt, first_few, one_line
+from turnkeep.core.base.text import counted, first_few, listed, one_line
 from turnkeep.core.base.times import show_time
 from turnkeep.core.model.decision import MeterStatement
 from turnkeep.core.model.head import LogEntry
@@ -105,7 +105,7 @@ def review_lines(status: Status) -> list[str]:
 
 
 def amended_lines(status: Status) -> list[str]:
-    files = excerpt(", ".join(status["amended"]), 2000)
+    files = listed(status["amended"], 2000)
     return [f"The goal passes only with the agent's changes to the exam: {files}"] if files else []
 
 
@@ -197,7 +197,7 @@ def caution_lines(status: Status) -> Iterator[str]:
     if status["file_differs"]:
         yield "The goal file differs from what was approved, and counts only once it is applied."
     if changes := status["proof"] and status["proof"]["exam_changes"]:
-        names = excerpt(", ".join(changes), 2000)
+        names = listed(changes, 2000)
         yield f"Files that the checks rest on were altered on the way to the proof: {names}"
 
 

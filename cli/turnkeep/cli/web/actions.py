@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from turnkeep.cli.session import Session
 from turnkeep.core.admin import steering, undo
-from turnkeep.core.admin.approval.exam import approve_gate
+from turnkeep.core.admin.approval.gates import approve_gate
 from turnkeep.core.admin.approval.limits import change_limits
 from turnkeep.core.admin.approval.proposal import approve_shown
 from turnkeep.core.admin.runs import start_run, stop_runs
 from turnkeep.core.admin.settings import apply_settings
 from turnkeep.core.admin.todos import add_todo, close_todo, drop_todo, restore_todo, retry_todo
 from turnkeep.core.base.problem import BadInput, Refused
-from turnkeep.core.base.text import excerpt, last_lines
+from turnkeep.core.base.text import last_lines, listed
 from turnkeep.core.model.todos import NewTodo
 from turnkeep.core.rules.budget import METERS
 from turnkeep.core.rules.switches import CHOICES, AskedSwitches
@@ -75,7 +75,7 @@ def _budget(session: Session, form: Form) -> str:
 def _undo(session: Session, form: Form) -> str:
     done = session.perform(undo.undo(session.caller, form["turn"], form["note"].strip()))
     session.perform(undo.reported(done["turn"]))
-    left = excerpt(", ".join(done["left"]), 200)
+    left = listed(done["left"], 200)
     more = f" These are left as they are, since no checkpoint holds them: {left}" if left else ""
     return f"Turn {done['turn']} is undone. Nothing is refunded.{more}"
 

@@ -17,6 +17,10 @@ def current_revision(head: Head) -> Steps[Revision]:
     return require(Revision, ordinal(head.revision))
 
 
+def read_revision() -> Steps[Revision]:
+    return (yield from current_revision((yield from read_head())))
+
+
 def require(kind: type[R], key: str) -> Steps[R]:
     """A record that another one refers to."""
     record = yield from Read(kind, key)

@@ -34,7 +34,7 @@ from turnkeep.core.turn.changes.checkpoints import pass_over_changes
 from turnkeep.core.turn.proof.broken_checks import ask_about_check, check_that_cannot_work
 from turnkeep.core.turn.proof.check_runner import CheckRunner
 from turnkeep.core.turn.proof.checks import Check, CheckRound
-from turnkeep.core.turn.proof.proving import conclude, exam_changes, run_checks
+from turnkeep.core.turn.proof.proving import confirm_passes, exam_changes, run_checks
 from turnkeep.core.turn.writeback import TurnEnd, close
 
 
@@ -111,7 +111,7 @@ def _judge_work(submission: Submission, claim: Claim, checks: CheckRound) -> Ste
     if (yield from checks.begin()):
         yield from run_checks(checks, _due_checks(submission, claim))
         final = submission.is_last_todo and proves_all(terms, checks.findings)
-        yield from conclude(checks, final=final)
+        yield from confirm_passes(checks, final=final)
     failures = [finding for finding in checks.findings if not passed(finding)]
     must_hold = {PROTECT, *checks.shortcuts, *map(outcome_work, submission.proved)}
     broken = [finding for finding in failures if finding["of"] in must_hold]

@@ -34,7 +34,7 @@ def decide(caller: Caller, runner: CheckRunner | None = None) -> Steps[Admission
         runner.known.clear()  # A probe or an undo may have changed what no fingerprint shows.
         summary = yield from read_summary_and_tree(caller)
     if summary.worker is not None:
-        from turnkeep.core.turn.commits.merging import move_to_tip
+        from turnkeep.core.turn.commits.tip import move_to_tip
 
         summary = yield from move_to_tip(summary)
     while (verdict := guard.decide(summary)).decision == "ready":
@@ -48,7 +48,7 @@ def decide(caller: Caller, runner: CheckRunner | None = None) -> Steps[Admission
         yield from _count_tests(caller, summary)
         return (yield from decide(caller))
     if unfenced := merging_holder(summary, verdict.work):
-        from turnkeep.core.turn.commits.merging import fence
+        from turnkeep.core.turn.commits.tip import fence
 
         yield from fence(caller, summary, unfenced)
         return (yield from decide(caller))
@@ -81,14 +81,14 @@ def _count_tests(caller: Caller, summary: Summary) -> Steps[None]:
 
     if summary.worker is None:
         return (yield from count_tests(summary, caller.root))
-    from turnkeep.core.turn.commits.merging import alone_at_tip
+    from turnkeep.core.turn.commits.tip import alone_at_tip
 
     yield from alone_at_tip(count_tests(summary, caller.root))
 
 
 def _verify(caller: Caller, summary: Summary, runner: CheckRunner) -> Steps[Summary]:
     if summary.worker is not None:
-        from turnkeep.core.turn.commits.merging import verify_tip
+        from turnkeep.core.turn.commits.tip import verify_tip
 
         return (yield from verify_tip(caller, runner))
     from turnkeep.core.turn.proof.verification import verify

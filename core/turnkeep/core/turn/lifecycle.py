@@ -4,7 +4,8 @@
 
 `run` takes all of it, as `run_turn`. An agent that drives itself, by commands or over MCP, does the
 work between `next`, which is `open_turn`, and `done`, which is `judge_claim` and then `settle`.
-To plan and to review are roles of this same turn: see `roles`.
+To plan and to review are roles of this same turn: see `roles`. Each half imports its own steps, so
+that `next` and `done` do not pay for each other's.
 """
 
 from __future__ import annotations
@@ -21,19 +22,11 @@ from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.turns import Claim
 from turnkeep.core.rules.budget import NO_USAGE
 from turnkeep.core.rules.guard import Verdict
-from turnkeep.core.turn.admission import (
-    Admission,
-    Deliver,
-    Start,
-    capture,
-    reserve,
-    start_turn,
-)
-from turnkeep.core.turn.deciding import decide
 from turnkeep.core.turn.proof.check_runner import CheckRunner
 from turnkeep.core.turn.settlement import Settlement, debit, issue_receipt, precheck, settlement_of
 
 if TYPE_CHECKING:
+    from turnkeep.core.turn.admission import Admission, Deliver, Start
     from turnkeep.core.turn.attempts import Judged, Submission
     from turnkeep.core.turn.host.work import Driver
 
@@ -54,6 +47,8 @@ def open_turn(
     caller: Caller, deliver: Deliver | None = None, driver: Driver | None = None
 ) -> Steps[Admission]:
     """The agent's open turn, a new one, or the reason why there is none."""
+    from turnkeep.core.turn.deciding import decide
+
     while True:
         admission = yield from decide(caller, driver.runner if driver else None)
         if admission.verdict.decision != "run":
@@ -68,9 +63,11 @@ def open_turn(
 def admit(
     caller: Caller, seen: Summary, deliver: Deliver | None = None, *, has_host: bool = False
 ) -> Steps[Admission]:
+    from turnkeep.core.turn.admission import Reservation, capture, reserve, start_turn
+
     def at_once(start: Start, txn: Transaction) -> Steps[Admission]:
         reserved = yield from reserve(txn, caller, seen, start, deliver, has_host=has_host)
-        if isinstance(reserved, Admission):  # It is resumed, or the guard has changed its mind.
+        if not isinstance(reserved, Reservation):  # It is resumed, or the guard now says no.
             return reserved
         return (yield from capture(txn, caller, reserved, deliver))
 
@@ -85,7 +82,7 @@ def judge_claim(
     runner: CheckRunner | None = None,
 ) -> Steps[Judged]:
     """Leave the turn with a writeback, this call's or another's, or with a failed attempt."""
-    from turnkeep.core.turn.judging import tree_to_judge  # `next` judges nothing.
+    from turnkeep.core.turn.judging import tree_to_judge
 
     tree = yield from tree_to_judge(caller, turn, claim, usage, runner)
 

@@ -3,6 +3,7 @@
 import pytest
 
 from support.goals import goal, honest, rig_of, take_turn
+from support.toy_tests import writes
 from turnkeep.core.ports.host import HostNews, Tokens
 
 
@@ -52,3 +53,27 @@ def test_an_agents_leftover_that_the_person_has_edited_is_the_persons():
     rig.files["lib"] = "half, and my own idea"
     assert rig.run(honest) == 0
     assert commits(rig) == [["app"]]
+
+
+def test_a_secret_or_a_log_that_the_agent_adds_is_left_out_and_named():
+    rig = committing("app")
+    assert rig.run(writes({"app": "", ".env": "KEY=1", "run.log": ""})) == 0
+    assert commits(rig) == [["app"]]
+    assert ".env (it looks like a secret); run.log (it is a log)" in rig.events("left_out")[0].text
+
+
+def test_what_a_check_writes_is_left_out():
+    def check(files):
+        files["coverage"] = "100%"
+        return "app" in files
+
+    rig = rig_of(goal("app", turn={"commit": True}), {"test -f app": check})
+    assert (rig.run(honest), commits(rig)) == (0, [["app"]])
+
+
+def test_a_pass_that_needs_what_is_left_out_fails_and_commits_nothing():
+    text = goal("app", turn={"commit": True, "attempts": 1})
+    rig = rig_of(text, {"test -f app": lambda files: {"app", ".env"} <= set(files)})
+    assert rig.run(writes({"app": "", ".env": "KEY=1"}), once=True) == 3
+    assert "needs what no commit will hold: .env" in rig.events("attempt_failed")[0].text
+    assert commits(rig) == []

@@ -1,5 +1,7 @@
 """A check is judged by the exam as it was approved, and by the tests that it ran."""
 
+from itertools import cycle
+
 import pytest
 
 from support.goals import outcome, refused, rig_of, todo
@@ -40,6 +42,12 @@ def test_honest_changes_to_the_exam_are_free(exam, extra):
     rig = toy_rig(exam=exam)
     assert (rig.run(writes({"app": ""} | extra)), rig.status()["amended"]) == (0, [])
     assert list(rig.world.tree.roots) == ["/project"]
+
+
+def test_a_shortcut_is_no_progress_either():
+    rig = toy_rig()
+    rig.run(writes(FORCE, result="progress"), once=True)
+    assert [each.result for each in rig.records("writebacks")] == ["failed"]
 
 
 def test_protect_makes_the_exam_fixed():
@@ -192,6 +200,13 @@ def test_a_held_out_check_catches_fitted_code_and_shows_only_the_person_why():
     seen = [rig.calls, rig.files, rig.inside_turn().status(), *map(rig.read_capture, turns)]
     assert "secret" not in str(seen).replace(repr(rig.files["turnkeep.toml"])[1:-1], "")
     assert "test_secret.py" in rig.status()["outcomes"][1]["evidence"]["tail"]
+
+
+def test_a_held_out_check_that_passes_only_once_is_no_proof():
+    rig, answers = with_held_out(proof={"runs": 2}), cycle([True, False])
+    rig.world.shell.commands["pytest secret"] = lambda files: "general" in files and next(answers)
+    assert rig.run(writes({"app": "", "general": ""})) != 0
+    assert rig.events("proved") == []
 
 
 def test_a_held_out_check_passes_general_code():

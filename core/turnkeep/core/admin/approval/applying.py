@@ -16,7 +16,7 @@ from turnkeep.core.base.program import Steps, program
 from turnkeep.core.base.text import counted, require_text
 from turnkeep.core.ledger.authority import require_outsider, require_person
 from turnkeep.core.ledger.blockers import forget_work
-from turnkeep.core.ledger.lookups import current_revision, read_head
+from turnkeep.core.ledger.lookups import current_revision, read_revision
 from turnkeep.core.ledger.planned_todos import approved_todos, follow_plan
 from turnkeep.core.ledger.seals import breaches_of, keep_seal
 from turnkeep.core.ledger.transaction import Transaction, transact
@@ -184,7 +184,7 @@ def apply_file(caller: Caller, path: str, waivers: Waivers = _NO_WAIVERS) -> Ste
 
 def _write_again(goal: str, path: str) -> Steps[Approval]:
     """For a file that is lost, as to `git clean`. Nothing is approved, protected files included."""
-    revision = yield from current_revision((yield from read_head()))
+    revision = yield from read_revision()
     if not revision.terms.outcomes:
         fix = phrase("See its plan and approve it with: {}", command("run"))
         raise BadInput("no_goal_file", f"Goal {goal} has no goal file yet.", fix)

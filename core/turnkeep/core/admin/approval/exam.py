@@ -1,4 +1,4 @@
-"""Approving the exam: at `apply`, and for the change that a gate carries."""
+"""Approving the exam at `apply`: which files it holds, and whose changes to them count."""
 
 from collections.abc import Mapping, Sequence
 from posixpath import join
@@ -6,41 +6,31 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from turnkeep.core.admin.review import approve_review
-from turnkeep.core.admin.steering import close_gate, open_gate_named
 from turnkeep.core.base.commands import Text, phrase
-from turnkeep.core.base.problem import BadInput, Damaged, Problem, Refused
-from turnkeep.core.base.program import Steps, program
-from turnkeep.core.base.text import counted, excerpt
-from turnkeep.core.ledger.authority import require_person
-from turnkeep.core.ledger.blockers import reset_effort
-from turnkeep.core.ledger.exam import exam_differences, read_exam, unapproved_paths
-from turnkeep.core.ledger.lookups import current_revision, read_head, require
+from turnkeep.core.base.problem import BadInput, Damaged
+from turnkeep.core.base.program import Steps
+from turnkeep.core.base.text import counted, listed
+from turnkeep.core.ledger.exam import exam_differences, read_exam
+from turnkeep.core.ledger.lookups import read_head
 from turnkeep.core.ledger.seals import breaches_of, keep_seal, read_seal
-from turnkeep.core.ledger.transaction import Transaction, transact
-from turnkeep.core.model.blockers import Gate
 from turnkeep.core.model.caller import Caller
-from turnkeep.core.model.exam import EXAM_OWNER, Amendment, Exam
+from turnkeep.core.model.exam import EXAM_OWNER, Exam
 from turnkeep.core.model.goal import Outcome, PlannedTodo, Proposal, Terms
 from turnkeep.core.model.head import Revision
-from turnkeep.core.model.roles import PLAN_IS_READY, REVIEW
 from turnkeep.core.model.turns import Lease
-from turnkeep.core.ports.checkpoints import TakeCheckpoint
 from turnkeep.core.ports.copies import (
     HasCheckpoint,
     KeepFiles,
-    LayOver,
-    MakeCopy,
     PackCheckpoint,
-    RemoveCopy,
 )
-from turnkeep.core.ports.ledger import Read, Scan, Write
+from turnkeep.core.ports.ledger import Scan
 from turnkeep.core.ports.machine import InspectPath, ReadFile
 from turnkeep.core.ports.store import Span
-from turnkeep.core.ports.tree import KeepOriginals, ListFiles, MakeSeal
+from turnkeep.core.ports.tree import ListFiles, MakeSeal
 from turnkeep.core.rules.goal_file.changes import Change
 from turnkeep.core.rules.proof.exam import Inferred, infer_exam, is_new_test
-from turnkeep.core.turn.proof.copies import changed_by_agents, fetched
+from turnkeep.core.turn.changes.combining import changed_by_agents
+from turnkeep.core.turn.proof.copies import fetch_checkpoint
 
 _CHECKS_READ = 200
 _SCRIPT_BYTES = 1024 * 1024
@@ -99,7 +89,7 @@ def approve_exam(
         tuple(running),
     )
     if caller.machine:
-        exam = yield from _with_packs(exam)
+        exam = yield from with_packs(exam)
     approved = {
         path: how for path, how in differences.items() if path not in kept and path not in protected
     }
@@ -114,126 +104,15 @@ def seal_with_trusted_rules(previous: Revision | None) -> Steps[bytes | None]:
     touched = None if (yield from Scan(Lease, Span(limit=1))) else (yield from changed_by_agents())
     if touched is not None and not any(it.rstrip('"').endswith(".gitignore") for it in touched):
         return None
-    return (yield from _last_seal(previous))
+    return (yield from last_seal(previous))
 
 
-def _last_seal(revision: Revision) -> Steps[bytes | None]:
+def last_seal(revision: Revision) -> Steps[bytes | None]:
     try:
         name = revision.seal or revision.exam_seal
         return (yield from read_seal(name)) if name else None
     except Damaged:
         return None
-
-
-@program
-def approve_gate(caller: Caller, name: str) -> Steps[Revision]:
-    """Approve exactly the change that a gate carries, as a new revision, or a review's result."""
-    yield from require_person(caller, "approve a change to the exam")
-    head = yield from read_head()
-    gate = yield from Read(Gate, name.strip().lower())
-    if gate is not None and gate.work == REVIEW:
-        yield from approve_review(caller, gate)
-        return (yield from current_revision(head))
-    if gate is None or gate.amendment is None:  # One that is only answered can still be approved.
-        gate = yield from open_gate_named(caller, name)
-    if (amendment := gate.amendment) is None:
-        raise _nothing_to_approve(caller, gate)
-    revision = yield from current_revision(head)
-    exam = yield from read_exam(revision)
-    if exam.checkpoint == amendment["after"]:
-        return revision
-    if exam.checkpoint != amendment["before"]:
-        raise _changed_since(caller, gate, "The approved exam")
-    seals = yield from _seal_amended(caller, gate, amendment, revision, exam)
-    exam = evolve(exam, seal=seals[1], checkpoint=amendment["after"], unapproved={})
-    if caller.machine:
-        exam = yield from _with_packs(exam)
-
-    def record(txn: Transaction) -> Steps[Revision]:
-        if txn.head.revision != revision.number:
-            raise _changed_since(caller, gate, "The goal")
-        files = excerpt(", ".join(amendment["paths"]), 500)
-        said, latest = f"Your change to {files} is approved.", (yield from require(Gate, gate.id))
-        if latest.closed_at is None:
-            yield from close_gate(txn, latest, said)
-        else:
-            yield from reset_effort(txn, gate.work, evolve(gate, answer=said))
-        weakened = [f"an agent's change to {files} was approved at gate {gate.id}"]
-        amended = evolve(
-            revision,
-            number=txn.count("revision"),
-            at=txn.now,
-            seal=seals[0],
-            exam_seal=seals[1],
-            weakened=weakened,
-        )
-        yield from Write(put=[amended, exam])
-        txn.update(verification=None)
-        txn.log("revision", f"Revision {amended.number} is approved, with the change to {files}.")
-        return amended
-
-    return (yield from transact(record))
-
-
-def _nothing_to_approve(caller: Caller, gate: Gate) -> BadInput:
-    if gate.question == PLAN_IS_READY:
-        fix = phrase("See it, and approve it, with: {}", caller.command("run"))
-        return BadInput("nothing_to_approve", f"Gate {gate.id} holds a whole plan.", fix)
-    return BadInput(
-        "nothing_to_approve",
-        f"Gate {gate.id} carries no change to the exam or to a protected file.",
-        phrase("Answer it with: {}", caller.command("answer", gate.id, "YOUR ANSWER")),
-    )
-
-
-def _seal_amended(
-    caller: Caller, gate: Gate, amendment: Amendment, revision: Revision, exam: Exam
-) -> Steps[tuple[str | None, str | None]]:
-    """The seals of the protected files and of the exam, with the change made and no other."""
-    head, root = (yield from read_head()), caller.root
-    differing = tuple(
-        sorted({*amendment["paths"], *(yield from unapproved_paths(root, revision, exam, head))})
-    )
-    before = yield from fetched(exam, amendment["before"])
-    if (yield from KeepFiles(root, differing, EXAM_OWNER, before)) == amendment["after"]:
-        return (yield from _seal_both(root, revision, exam))
-    # A worker's change is not in the person's tree.
-    checkpoint = head.branch and (yield from TakeCheckpoint(root, EXAM_OWNER))
-    if not checkpoint or not (yield from HasCheckpoint(amendment["after"])):
-        raise _changed_since(caller, gate, "The exam or a protected file")
-    copy = yield from MakeCopy(root, checkpoint, f"{gate.id}-{checkpoint}", linked=False)
-    try:
-        yield from LayOver(copy.root, amendment["after"], differing)
-        seals = yield from _seal_both(copy.root, revision, exam)
-    except Problem:
-        yield from RemoveCopy(copy.root)
-        raise
-    yield from RemoveCopy(copy.root)
-    return seals
-
-
-def _seal_both(root: str, revision: Revision, exam: Exam) -> Steps[tuple[str | None, str | None]]:
-    """Under the ignore rules that were approved, since the gate shows no change to those."""
-    protected, earlier = None, (yield from _last_seal(revision))
-    if protect := revision.terms.protect:
-        seal = yield from MakeSeal(root, protect, earlier)
-        yield from KeepOriginals(root, seal.content)
-        protected = yield from keep_seal(seal.content)
-    if not exam.globs:
-        return protected, None
-    seal = yield from MakeSeal(root, exam.globs, earlier)
-    return protected, (yield from keep_seal(seal.content))
-
-
-def _changed_since(caller: Caller, gate: Gate, what: str) -> Refused:
-    return Refused(
-        "changed_since_gate",
-        f"{what} has changed since gate {gate.id} was opened, so nothing was approved.",
-        phrase(
-            "Look the files over, approve them as they are with `{}`, and answer the gate.",
-            caller.command("apply", approve_exam=True),
-        ),
-    )
 
 
 def _infer(root: str, proposal: Proposal) -> Steps[Inferred]:
@@ -290,7 +169,7 @@ def _by_agents(root: str, differences: Mapping[str, str], old: Exam | None) -> S
 
 def _can_fetch(exam: Exam) -> Steps[bool]:
     try:
-        return bool((yield from fetched(exam, exam.checkpoint)))
+        return bool((yield from fetch_checkpoint(exam, exam.checkpoint)))
     except Damaged:
         return False
 
@@ -317,7 +196,8 @@ def _keep_held_out(root: str, terms: Terms) -> Steps[dict[str, str]]:
     return kept
 
 
-def _with_packs(exam: Exam) -> Steps[Exam]:
+def with_packs(exam: Exam) -> Steps[Exam]:
+    """With its checkpoints in the archive, where other machines find them."""
     packs = {}
     for checkpoint in filter(None, (exam.checkpoint, *exam.held_out.values())):
         if (yield from HasCheckpoint(checkpoint)):  # A dry run has kept none.
@@ -351,7 +231,7 @@ def _warnings(caller: Caller, terms: Terms, exam: Exam) -> list[Text]:
             phrase(
                 "Changes that an agent may have made to the exam are not approved: {}. "
                 "To approve them: {}",
-                excerpt(", ".join(exam.unapproved), 500),
+                listed(exam.unapproved, 500),
                 caller.command("apply", approve_exam=True),
             )
         )

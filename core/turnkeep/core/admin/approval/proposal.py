@@ -16,7 +16,7 @@ from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.authority import require_person
 from turnkeep.core.ledger.exam import read_exam
-from turnkeep.core.ledger.lookups import current_revision, read_head
+from turnkeep.core.ledger.lookups import read_revision
 from turnkeep.core.ledger.planned_todos import approved_todos
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.changes import ONLY, Pair
@@ -90,7 +90,7 @@ def _exam_change(caller: Caller, previous: Revision, exam: Exam) -> Steps[list[P
 
 def _goal_file(caller: Caller) -> Steps[GoalFile]:
     yield from require_person(caller, "approve a goal")
-    path = (yield from current_revision((yield from read_head()))).file_in(caller.root)
+    path = (yield from read_revision()).file_in(caller.root)
     content = yield from ReadFile(path, MAX_GOAL_FILE_BYTES)
     if content is None or (proposal := parse_goal(content)).id != caller.goal:
         fix = phrase("Put its file back, or run: {}", caller.command("apply"))

@@ -24,9 +24,9 @@ from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.documents import digest
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps, program, unwrapped
-from turnkeep.core.base.text import excerpt, require_text
+from turnkeep.core.base.text import listed, require_text
 from turnkeep.core.ledger.authority import require_person
-from turnkeep.core.ledger.lookups import current_revision, read_head, require
+from turnkeep.core.ledger.lookups import current_revision, read_head, read_revision, require
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.blockers import Blocker
 from turnkeep.core.model.caller import Caller
@@ -65,7 +65,7 @@ _PATCH_BYTES = 256 * 1024
 _POLL = 0.1
 
 
-class Wish(NamedTuple):
+class PlanOptions(NamedTuple):
     """What the person has said of the goal, beside its objective."""
 
     limits: Mapping[str, float] = {}
@@ -100,37 +100,39 @@ class Offer(NamedTuple):
 
 
 @program
-def open_goal(caller: Caller, path: str, objective: str, wish: Wish, *, to_run: bool) -> Steps[str]:
+def open_goal(
+    caller: Caller, path: str, objective: str, plan_options: PlanOptions, *, to_run: bool
+) -> Steps[str]:
     """The goal that this objective has here already, or else a new one with no outcome yet."""
     yield from require_person(caller, "plan a goal")
     objective = require_text("objective", objective).strip()
     # Otherwise the same command, twice at once, would open two goals and pay for two plans.
     while not (yield from ForGoal("", iter(TakeRunLock(path)))):
         yield from Sleep(_POLL)
-    goal = yield from _find_or_open(caller, path, objective, wish, to_run)
+    goal = yield from _find_or_open(caller, path, objective, plan_options, to_run)
     yield from ReleaseRunLocks()
     return goal
 
 
 def _find_or_open(
-    caller: Caller, path: str, objective: str, wish: Wish, to_run: bool
+    caller: Caller, path: str, objective: str, plan_options: PlanOptions, to_run: bool
 ) -> Steps[str]:
-    budget = Budget(**possible_limits(wish.limits))
+    budget = Budget(**possible_limits(plan_options.limits))
     file = path.removeprefix(f"{caller.root}/")
-    is_same = partial(_is_same, file, objective, wish.imported, to_run)
-    if goal := (yield from _goal_meant(caller, path, is_same, replace=wish.replace)):
+    is_same = partial(_is_same, file, objective, plan_options.imported, to_run)
+    if goal := (yield from _goal_meant(caller, path, is_same, replace=plan_options.replace)):
         return goal
-    yield from require_room(caller, path, replace=wish.replace)
-    if wish.commit:
+    yield from require_room(caller, path, replace=plan_options.replace)
+    if plan_options.commit:
         yield from Uncommitted(caller.root)  # Refuses a project in which no commit can be made.
     terms = Terms(objective, (), budget=budget, proof=ProofRules("fixed"), review=ReviewRules())
     terms = yield from with_persons_settings(terms, caller.root, path)
 
     def record(txn: Transaction) -> Steps[None]:
         revision = Revision(
-            txn.count("revision"), txn.now, _as_wished(terms, wish), file, "", "", None, None
+            txn.count("revision"), txn.now, _as_asked(terms, plan_options), file, "", "", None, None
         )
-        yield from Write(put=[revision, Draft(wish.imported, dict(wish.limits))])
+        yield from Write(put=[revision, Draft(plan_options.imported, dict(plan_options.limits))])
         txn.log("revision", "The goal is opened, to be planned.")
 
     goal = yield from new_goal_id(objective)
@@ -176,33 +178,37 @@ def _essence(objective: str, imported: Proposal | None) -> object:
     return re.sub(r"\[[xX]\]", "[ ]", objective).split(), titles
 
 
-def _as_wished(terms: Terms, wish: Wish) -> Terms:
-    if wish.hosts != AskedHosts():
-        fallbacks = tuple(map(Fallback, wish.hosts.fallbacks))
-        terms = evolve(terms, host=wish.hosts.first, fallbacks=fallbacks)
-    return evolve(terms, turn=TurnRules(commit=True)) if wish.commit else terms
+def _as_asked(terms: Terms, plan_options: PlanOptions) -> Terms:
+    if plan_options.hosts != AskedHosts():
+        fallbacks = tuple(map(Fallback, plan_options.hosts.fallbacks))
+        terms = evolve(terms, host=plan_options.hosts.first, fallbacks=fallbacks)
+    return evolve(terms, turn=TurnRules(commit=True)) if plan_options.commit else terms
 
 
 @program
-def follow_wish(caller: Caller, wish: Wish) -> Steps[None]:
+def follow_options(caller: Caller, plan_options: PlanOptions) -> Steps[None]:
     """A command that resumes a goal may have other options than the last."""
     draft = yield from Read(Draft, ONLY)
     asked = draft.limits if draft else {}
-    if changed := {name: limit for name, limit in wish.limits.items() if asked.get(name) != limit}:
+    if changed := {
+        name: limit for name, limit in plan_options.limits.items() if asked.get(name) != limit
+    }:
         yield from unwrapped(change_limits(caller, changed))
     if draft is not None:
-        path = (yield from current_revision((yield from read_head()))).file_in(caller.root)
-        doomed = (yield from ReadFile(path, MAX_GOAL_FILE_BYTES)) if wish.replace else None
+        path = (yield from read_revision()).file_in(caller.root)
+        doomed = (yield from ReadFile(path, MAX_GOAL_FILE_BYTES)) if plan_options.replace else None
         replaces = draft.replaces if doomed is None else digest(doomed)
-        yield from transact(partial(_record_wish, wish, replaces))
+        yield from transact(partial(_record_options, plan_options, replaces))
 
 
-def _record_wish(wish: Wish, replaces: str | None, txn: Transaction) -> Steps[None]:
+def _record_options(
+    plan_options: PlanOptions, replaces: str | None, txn: Transaction
+) -> Steps[None]:
     """Only before the first turn does a limit go because it is left out."""
     draft, revision = (yield from require(Draft, ONLY)), (yield from current_revision(txn.head))
-    terms, limits = _as_wished(revision.terms, wish), {**draft.limits, **wish.limits}
-    if not txn.head.turns and limits != wish.limits:
-        limits = dict(wish.limits)
+    terms, limits = _as_asked(revision.terms, plan_options), {**draft.limits, **plan_options.limits}
+    if not txn.head.turns and limits != plan_options.limits:
+        limits = dict(plan_options.limits)
         terms = evolve(terms, budget=Budget(**possible_limits(limits)))
     yield from Write(put=[evolve(draft, limits=limits, replaces=replaces)])
     if not terms.outcomes and terms != revision.terms:
@@ -212,7 +218,7 @@ def _record_wish(wish: Wish, replaces: str | None, txn: Transaction) -> Steps[No
 
 @program
 def needs_plan() -> Steps[bool]:
-    return not (yield from current_revision((yield from read_head()))).terms.outcomes
+    return not (yield from read_revision()).terms.outcomes
 
 
 @program
@@ -220,7 +226,7 @@ def advance(
     caller: Caller, options: RunOptions, *, yes: bool
 ) -> Steps[Questions | Offer | RunEnd | None]:
     """Plan until a person is needed, or no turn can run. None once a plan is approved."""
-    while not (revision := (yield from current_revision((yield from read_head())))).terms.outcomes:
+    while not (revision := (yield from read_revision())).terms.outcomes:
         yield from require_person(caller, "plan a goal")
         for lease in (yield from Scan(Lease)):  # A crash may have come before the debit.
             if lease.written_back:
@@ -291,7 +297,7 @@ def write_plan(caller: Caller, offer: Offer) -> Steps[None]:
     if not (is_ours and draft.written) and (taken := (yield from lay)):
         raise BadInput(
             "file_exists",
-            f"The plan's tests would overwrite {excerpt(', '.join(taken), 500)}.",
+            f"The plan's tests would overwrite {listed(taken, 500)}.",
             phrase(
                 "Move that away and run the same command again, or have the plan changed: {}",
                 caller.command("answer", offer.gate, "Give the tests other names."),

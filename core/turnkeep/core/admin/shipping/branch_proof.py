@@ -8,12 +8,17 @@ from returns.result import Failure
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.lookups import current_revision, read_head
 from turnkeep.core.model.outcomes import Finding
-from turnkeep.core.ports.copies import KeepFiles, LayOver
 from turnkeep.core.ports.shipping import IN_SUBMODULE, ReadCommitted, WriteCommitted
 from turnkeep.core.rules.commits.ownership import is_outside
 from turnkeep.core.rules.proof.exam import is_new_test
 from turnkeep.core.turn.proof.checks import Check, CheckRound, Site
-from turnkeep.core.turn.proof.copies import first_failure, groups_of, in_copy, lay_approved_exam
+from turnkeep.core.turn.proof.copies import (
+    first_failure,
+    groups_of,
+    in_copy,
+    lay_approved_exam,
+    remove_from_copy,
+)
 
 _SUBMODULE_MODE = "160000"
 
@@ -29,8 +34,7 @@ def why_unproved(root: str, commit: str, differing: Sequence[str]) -> Steps[str 
     yield from checks.begin()
 
     def on_branch(group: list[Check], site: Site) -> Steps[Finding | None]:
-        nothing = yield from KeepFiles(site.root, (), checks.owner)
-        yield from LayOver(site.root, nothing or "", tuple(entries))
+        yield from remove_from_copy(site.root, entries, checks.owner)
         yield from WriteCommitted(root, commit, [it for it in entries if entries[it]], site.root)
         if revision.terms.exam_is_fixed:
             changed = (it for it, how in checks.differences.items() if not is_new_test(it, how))

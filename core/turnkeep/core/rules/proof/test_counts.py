@@ -42,7 +42,9 @@ def under_exam(history: CheckHistory, exam: str | None) -> CheckHistory:
     return history if history.exam == exam else evolve(history, exam=exam, tests={})
 
 
-def learn(history: CheckHistory, report: TestReport | None, *, approved: bool) -> CheckHistory:
+def with_report(
+    history: CheckHistory, report: TestReport | None, *, approved: bool
+) -> CheckHistory:
     """`approved` says that the run was of the approved exam, and of nothing more."""
     if report is None or not (ran := [*report.passed, *(name for name, _ in report.failed)]):
         return history

@@ -7,7 +7,7 @@ from turnkeep.core.base.commands import Text, phrase
 from turnkeep.core.base.documents import encode
 from turnkeep.core.base.problem import Problem
 from turnkeep.core.base.program import Steps
-from turnkeep.core.ledger.lookups import current_revision, read_head
+from turnkeep.core.ledger.lookups import current_revision, read_head, read_revision
 from turnkeep.core.ledger.summary import read_summary, read_summary_and_tree
 from turnkeep.core.ledger.transaction import Transaction, amend, transact
 from turnkeep.core.model.caller import Caller
@@ -78,7 +78,7 @@ def deliver(caller: Caller, route: str, event: LogEntry) -> Steps[str | None]:
         then = yield from _what_to_type(caller, summary, event)
         body = phrase("{}\nSpent: {}\nNext: {}", inert(event["text"], 400), _cost(summary), then)
         return (yield from SendAlert(route, title, body))
-    if (command := (yield from current_revision((yield from read_head()))).terms.notify) is None:
+    if (command := (yield from read_revision()).terms.notify) is None:
         return None
     line = encode({**event, "goal": caller.goal})
     if (status := (yield from Notify(command, caller.root, _TIMEOUT, line)).status) == 0:

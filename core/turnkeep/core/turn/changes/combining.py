@@ -99,6 +99,22 @@ def brought_up_to_date(total: TotalChange) -> Steps[TotalChange]:
     return TotalChange(pair, counts, (), total.whole and len(here) == len(pairs))
 
 
+def changed_by_agents() -> Steps[dict[str, str] | None]:
+    """How each file was changed, over all turns. None where some of that is not known here."""
+    changed, whole = yield from known_changes()
+    return changed if whole else None
+
+
+def known_changes() -> Steps[tuple[dict[str, str], bool]]:
+    """How each file was changed, as far as is known here, and whether that is all."""
+    total = yield from read_total()
+    changed: dict[str, str] = {}
+    for file in (yield from files_of(total.pair)):
+        changed[file["path"]] = "added" if "old_path" in file else file["change"]
+        changed |= {file["old_path"]: "deleted"} if "old_path" in file else {}
+    return changed, total.whole
+
+
 def stretches_of(turn: str) -> Steps[list[TreeChange]]:
     return (yield from Scan(TreeChange, Span(f"{turn_key(turn)}.")))
 

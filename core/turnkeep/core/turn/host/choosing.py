@@ -8,7 +8,7 @@ from attrs import evolve
 from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import BadInput, HostUnavailable
 from turnkeep.core.base.program import Steps
-from turnkeep.core.ledger.lookups import current_revision, read_head
+from turnkeep.core.ledger.lookups import read_revision
 from turnkeep.core.model.goal import HostChoice, ReviewRules, Terms
 from turnkeep.core.ports.host import FindHost
 from turnkeep.core.ports.host_setup import ListHosts
@@ -62,7 +62,7 @@ def _require_known(key: str, host: HostChoice) -> Steps[None]:
 
 def with_host_found(asked: AskedHosts) -> Steps[AskedHosts]:
     """Pick the installed host if none is named: once, for all workers and revisions."""
-    terms = (yield from current_revision((yield from read_head()))).terms
+    terms = (yield from read_revision()).terms
     if asked.found or asked.first.names_program or terms.host.names_program:
         return asked
     named = (each.name for each in terms.fallbacks if each.name and not each.model)

@@ -12,7 +12,7 @@ from turnkeep.core.ledger.authority import require_outsider
 from turnkeep.core.ledger.blockers import open_gate
 from turnkeep.core.ledger.captures import OpenTurn, load_capture
 from turnkeep.core.ledger.leases import open_lease
-from turnkeep.core.ledger.lookups import current_revision, read_head
+from turnkeep.core.ledger.lookups import current_revision, read_head, read_revision
 from turnkeep.core.ledger.todos import add_within
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.blockers import WHOLE_GOAL
@@ -92,7 +92,7 @@ class Driver:
                 return (yield from reported_claim(lease, lease.report))
             # A person may have added a fallback during a wait.
             if lease.retry_at is not None or role_of(turn.todo) != self._role:
-                revision = yield from current_revision((yield from read_head()))
+                revision = yield from read_revision()
                 yield from self.inspect_hosts(revision, turn.todo)
             host = yield from next_host(lease, self._hosts, self._called)
             if not isinstance(host, AllOut):
@@ -241,7 +241,7 @@ def _end_early(
 ) -> Steps[bool]:
     """Close a turn unchecked. It is free if the agent never worked in it."""
     root = yield from root_of(caller, turn)
-    rules = (yield from current_revision((yield from read_head()))).terms.turn
+    rules = (yield from read_revision()).terms.turn
     works = role_of(turn.todo) == "work"
     if not works and (left := (yield from open_lease(turn.turn))):
         from turnkeep.core.turn.roles.base import role_turn

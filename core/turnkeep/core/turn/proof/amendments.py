@@ -15,7 +15,7 @@ from turnkeep.core.ports.ledger import Scan
 from turnkeep.core.rules.proof.checks import NEEDS_EXAM_CHANGES
 from turnkeep.core.rules.proof.exam import is_new_test
 from turnkeep.core.rules.secrets import masked
-from turnkeep.core.turn.proof.copies import fetched
+from turnkeep.core.turn.proof.copies import fetch_checkpoint
 
 _DIFF_BYTES = 16 * 1024
 DIFF_IS_CUT = "\n[The rest of the diff is cut.]"
@@ -39,7 +39,7 @@ def amendment_in(
         if not (needed or (yield from breaches_of(revision.seal, root))):
             return None
     try:
-        before = yield from fetched(exam, exam.checkpoint)
+        before = yield from fetch_checkpoint(exam, exam.checkpoint)
         after = yield from KeepFiles(root, paths, EXAM_OWNER, before)
         if after is None or after == before:
             return None

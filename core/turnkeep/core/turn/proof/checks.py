@@ -22,7 +22,7 @@ from turnkeep.core.ports.shell import RunCheck
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.proof.checks import HELD_OUT, PROTECT, fault, judge_run, passed
 from turnkeep.core.rules.proof.exam import is_exam_code, is_new_test
-from turnkeep.core.rules.proof.test_counts import judge_tests, learn, under_exam
+from turnkeep.core.rules.proof.test_counts import judge_tests, under_exam, with_report
 from turnkeep.core.turn.proof.check_runner import CheckRunner
 
 _FAILURES_REMEMBERED = 32
@@ -138,7 +138,7 @@ class CheckRound:
             binding = check.held_out or (terms.exam_is_fixed and check.approved)
             all_seen = binding and site.holds_approved_tests
             finding = judge_tests(finding, run.tests, history, all_seen=all_seen)
-        history = learn(history, run.tests, approved=site.holds_only_those)
+        history = with_report(history, run.tests, approved=site.holds_only_those)
         self._histories[check.command] = evolve(
             history, has_failed=history.has_failed or not passed(finding)
         )
@@ -175,7 +175,7 @@ class CheckRound:
         """A job's name. Every command that checks this tree gets the same, and so can join it."""
         return _hash(self.root, self._first_tree, str(self.revision.number), *purpose)
 
-    def look_at_outputs(self) -> Steps[None]:
+    def account_for_outputs(self) -> Steps[None]:
         """Checks can write files, protected ones included."""
         if self._runs:
             self.tree = yield from Fingerprint(self.root)

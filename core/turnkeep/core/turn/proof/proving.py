@@ -1,6 +1,6 @@
 """What a check must stand before it counts: the approved exam, a second run, and a clean copy.
 
-Most turns need no copy of the tree, so `copies` is imported on use.
+Most turns need no copy of the tree, so `reruns` is imported on use.
 """
 
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from turnkeep.core.turn.proof.checks import Check, CheckRound, Site
 def run_check(checks: CheckRound, check: Check) -> Steps[None]:
     checks.checks[check.of] = check
     if check.held_out:
-        from turnkeep.core.turn.proof.copies import check_held_out
+        from turnkeep.core.turn.proof.reruns import check_held_out
 
         checks.note((yield from check_held_out(checks, check)))
     else:
@@ -31,11 +31,11 @@ def run_checks(checks: CheckRound, due: Sequence[Check]) -> Steps[None]:
         yield from run_check(checks, check)
 
 
-def conclude(checks: CheckRound, *, final: bool) -> Steps[None]:
+def confirm_passes(checks: CheckRound, *, final: bool) -> Steps[None]:
     """`final` says that the checks so far would prove the goal."""
     terms = checks.revision.terms
     if checks.differences and checks.exam.globs and (final or terms.exam_is_fixed):
-        from turnkeep.core.turn.proof.copies import check_approved_exam
+        from turnkeep.core.turn.proof.reruns import check_approved_exam
 
         yield from check_approved_exam(checks, final=final)
     if final and all(map(passed, checks.findings)):
@@ -43,10 +43,10 @@ def conclude(checks: CheckRound, *, final: bool) -> Steps[None]:
             if outcome_of(check.of):
                 yield from _rule_out_luck(checks, check)
     if final and terms.proof.setup and all(map(passed, checks.findings)):
-        from turnkeep.core.turn.proof.copies import check_clean_copy
+        from turnkeep.core.turn.proof.reruns import check_clean_copy
 
         yield from check_clean_copy(checks, terms.proof.setup)
-    yield from checks.look_at_outputs()
+    yield from checks.account_for_outputs()
 
 
 def exam_changes(checks: CheckRound) -> list[str]:
@@ -59,7 +59,7 @@ def _rule_out_luck(checks: CheckRound, check: Check) -> Steps[None]:
     if (passes := passes_needed(checks.revision.terms.proof, history, first)) == 1:
         return
     if check.held_out:
-        from turnkeep.core.turn.proof.copies import check_held_out
+        from turnkeep.core.turn.proof.reruns import check_held_out
 
         checks.note((yield from check_held_out(checks, check, passes)))
     else:

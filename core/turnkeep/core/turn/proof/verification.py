@@ -19,7 +19,7 @@ from turnkeep.core.rules.next_step import PASSED_BEFORE_WORK
 from turnkeep.core.rules.proof.checks import PROTECT, passed, proves_all
 from turnkeep.core.turn.proof.check_runner import CheckRunner
 from turnkeep.core.turn.proof.checks import Check, CheckRound
-from turnkeep.core.turn.proof.proving import conclude, exam_changes, run_check, run_checks
+from turnkeep.core.turn.proof.proving import confirm_passes, exam_changes, run_check, run_checks
 
 
 def verify(summary: Summary, root: str, runner: CheckRunner) -> Steps[str]:
@@ -36,7 +36,7 @@ def verify(summary: Summary, root: str, runner: CheckRunner) -> Steps[str]:
             if all(map(passed, checks.findings)):
                 due = (each for each in summary.terms.outcomes if each.final == final)
                 yield from run_checks(checks, list(map(Check.of_outcome, due)))
-        yield from conclude(checks, final=proves_all(summary.terms, checks.findings))
+        yield from confirm_passes(checks, final=proves_all(summary.terms, checks.findings))
     if before is not None:
         yield from committed_proof.require_committed(summary, checks, before)
         yield from committed_proof.note_outputs(summary, root, before)
@@ -63,7 +63,7 @@ def count_tests(summary: Summary, root: str) -> Steps[None]:
             due = outcome.check in checks.exam.running_tests and not outcome.final
             if due and not (yield from checks.has_run(check)):
                 yield from run_check(checks, check)
-        yield from checks.look_at_outputs()
+        yield from checks.account_for_outputs()
     if before is not None:
         yield from committed_proof.note_outputs(summary, root, before)
 

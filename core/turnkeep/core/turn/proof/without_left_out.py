@@ -11,14 +11,20 @@ from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.repository import States
 from turnkeep.core.model.turns import Turn
-from turnkeep.core.ports.copies import HasCheckpoint, KeepFiles, LayOver
+from turnkeep.core.ports.copies import HasCheckpoint, LayOver
 from turnkeep.core.rules.commits.ownership import SortedChanges
 from turnkeep.core.rules.commits.repository_faults import needs_left_out
 from turnkeep.core.rules.proof.checks import passed
 from turnkeep.core.turn.changes.combining import standing_stretches
 from turnkeep.core.turn.changes.leftovers import start_of
 from turnkeep.core.turn.proof.checks import Check, CheckRound, Site
-from turnkeep.core.turn.proof.copies import first_failure, groups_of, in_copy, not_judged
+from turnkeep.core.turn.proof.copies import (
+    first_failure,
+    groups_of,
+    in_copy,
+    not_judged,
+    remove_from_copy,
+)
 
 
 def check_without(checks: CheckRound, found: SortedChanges) -> Steps[Finding | None]:
@@ -57,8 +63,10 @@ def _failure_without(
     for path, checkpoint in sources.items():
         layers[checkpoint].append(path)
     for checkpoint, paths in layers.items():
-        source = checkpoint or (yield from KeepFiles(site.root, (), checks.owner))
-        yield from LayOver(site.root, source or "", tuple(paths))
+        if checkpoint:
+            yield from LayOver(site.root, checkpoint, tuple(paths))
+        else:
+            yield from remove_from_copy(site.root, paths, checks.owner)
     return (yield from first_failure(checks, group, site))
 
 

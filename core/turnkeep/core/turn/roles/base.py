@@ -57,11 +57,15 @@ class RoleTurn(ABC):
     def copy(self, lease: Lease) -> Steps[Copy]:
         """Where the host works: the tree as the turn found it. Every call gets the same one."""
         assert lease.checkpoint is not None
-        return (
-            yield from MakeCopy(
-                self.root, lease.checkpoint, lease.turn, True, self.sees_history, for_host=True
-            )
+        make = MakeCopy(
+            self.root,
+            lease.checkpoint,
+            lease.turn,
+            linked=True,
+            history=self.sees_history,
+            for_host=True,
         )
+        return (yield from make)
 
     def remove_copy(self, lease: Lease) -> Steps[None]:
         if lease.calls:

@@ -1,5 +1,6 @@
 """Running a plan's checks on the project as it is, before anyone is asked to approve them."""
 
+from functools import partial
 from hashlib import sha256
 
 from turnkeep.core.base.program import Steps
@@ -7,11 +8,12 @@ from turnkeep.core.model.drafts import Tests
 from turnkeep.core.model.goal import Proposal
 from turnkeep.core.model.runs import Finished
 from turnkeep.core.model.todos import outcome_of, outcome_work
-from turnkeep.core.ports.copies import Copy, LayOver, MakeCopy, RemoveCopy
+from turnkeep.core.ports.copies import Copy, LayOver, MakeCopy
 from turnkeep.core.ports.shell import RunCheck
 from turnkeep.core.rules.drafts import checks_of, why_broken
 from turnkeep.core.rules.proof.checks import failure_output, judge_run, passed
 from turnkeep.core.turn.attempts import Submission
+from turnkeep.core.turn.proof.copies import with_copy
 
 _PASSES = (
     "already passes, so it does not test the objective. Make it fail until the work is done, or "
@@ -37,18 +39,16 @@ class _Trial:
 
     def in_copy(self, setup: str | None) -> Steps[list[str]]:
         root, start = self._submission.root, self._submission.lease.checkpoint or ""
-        copy = yield from MakeCopy(
-            root, start, self._name(setup or ""), linked=setup is None, for_host=True
-        )
+        make = MakeCopy(root, start, self._name(setup or ""), linked=setup is None, for_host=True)
+        return with_copy(make, partial(self._set_up_and_check, setup))
+
+    def _set_up_and_check(self, setup: str | None, copy: Copy) -> Steps[list[str]]:
         if setup is None:
-            faults = yield from self._check_all(copy, "")
-        elif (run := (yield from self._run(setup, copy, "setup"))).status == 0:
-            faults = yield from self._check_all(copy, "In a fresh clone after `setup`: ")
-        else:
-            what = "The `setup` command fails in a fresh clone. Correct it, or leave it out."
-            faults = [_with_output(what, setup, run)]
-        yield from RemoveCopy(copy.root)
-        return faults
+            return (yield from self._check_all(copy, ""))
+        if (run := (yield from self._run(setup, copy, "setup"))).status == 0:
+            return (yield from self._check_all(copy, "In a fresh clone after `setup`: "))
+        what = "The `setup` command fails in a fresh clone. Correct it, or leave it out."
+        return [_with_output(what, setup, run)]
 
     def _check_all(self, copy: Copy, where: str) -> Steps[list[str]]:
         """A `keep` check goes first, since it may be a suite that would collect the new tests."""

@@ -13,7 +13,7 @@ from attrs import evolve
 from turnkeep.core.base.commands import command, phrase
 from turnkeep.core.base.problem import Damaged, Refused
 from turnkeep.core.base.program import Steps
-from turnkeep.core.base.text import counted, excerpt, one_line
+from turnkeep.core.base.text import counted, excerpt, listed, one_line
 from turnkeep.core.ledger.blockers import reset_effort
 from turnkeep.core.ledger.lookups import require
 from turnkeep.core.ledger.todos import change_todo
@@ -33,8 +33,8 @@ from turnkeep.core.ports.tree import Fingerprint, Uncommitted
 from turnkeep.core.rules.commits.commit_message import title_of
 from turnkeep.core.rules.commits.ownership import DISCARDED
 from turnkeep.core.turn.changes import combining as changes
-from turnkeep.core.turn.commits.merging import project_of
 from turnkeep.core.turn.commits.own_tree import root_of
+from turnkeep.core.turn.commits.tip import project_of
 from turnkeep.core.turn.undo.best_results import withdraw_best
 
 UNDOER = "turnkeep-undo"
@@ -83,7 +83,7 @@ def overlap(turn: str, paths: list[str]) -> Refused:
     return Refused(
         "undo_overlaps",
         f"Later changes overlap those of turn {turn}, in {counted(len(paths), 'file')}: "
-        f"{excerpt(', '.join(paths), 2000)}. Nothing was touched.",
+        f"{listed(paths, 2000)}. Nothing was touched.",
         phrase(
             "Undo the later turns first, and commit or set aside your own edits there. "
             "Or take it back by hand, from: {}",

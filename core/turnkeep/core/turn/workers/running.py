@@ -10,7 +10,7 @@ from attrs import evolve
 from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import BadInput, Exit
 from turnkeep.core.base.program import Steps, program, unwrapped
-from turnkeep.core.base.text import counted, ending, excerpt
+from turnkeep.core.base.text import counted, ending, listed
 from turnkeep.core.base.times import show_duration
 from turnkeep.core.ledger.lookups import current_revision, read_head
 from turnkeep.core.ledger.summary import clone_of, read_summary
@@ -34,7 +34,7 @@ from turnkeep.core.ports.listener import Announce
 from turnkeep.core.ports.shell import RunCheck
 from turnkeep.core.ports.tree import Uncommitted
 from turnkeep.core.ports.worktrees import FillWorktree, MarkPrepared, Prepared
-from turnkeep.core.turn.commits.merging import start_afresh
+from turnkeep.core.turn.commits.tip import start_afresh
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.progress import Announcer
 from turnkeep.core.turn.run import RunEnd, become_only_run, run_goal
@@ -78,7 +78,7 @@ def assign_workers(
     if unseen := sorted((yield from Uncommitted(caller.root))):
         yield from Announcer(caller.agent, head.events).say_warning(
             f"Workers see only what is committed, so not {counted(len(unseen), 'changed file')}: "
-            f"{excerpt(', '.join(unseen), 300)}",
+            f"{listed(unseen, 300)}",
         )
     tip = yield from _start_branch(caller, head.branch, project)
     yield from amend(partial(_record_branch, caller, tip, project.remote, asked))

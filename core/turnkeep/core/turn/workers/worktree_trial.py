@@ -17,7 +17,7 @@ from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.todos import Todo
 from turnkeep.core.ports.branches import CompareHead, Worktree
 from turnkeep.core.ports.commits import BY_CHECKS, SetAside, SurveyRepository
-from turnkeep.core.ports.copies import MakeCopy, RemoveCopy
+from turnkeep.core.ports.copies import Copy, MakeCopy
 from turnkeep.core.ports.ledger import Read
 from turnkeep.core.ports.listener import Announce
 from turnkeep.core.ports.readiness import FindMissingPrograms, InspectGit
@@ -31,8 +31,9 @@ from turnkeep.core.rules.guard import Verdict, decide
 from turnkeep.core.rules.proof.programs import programs_of
 from turnkeep.core.turn.alerts.notifying import send_notices
 from turnkeep.core.turn.changes.checkpoints import take_checkpoint
-from turnkeep.core.turn.commits.merging import start_afresh
+from turnkeep.core.turn.commits.tip import start_afresh
 from turnkeep.core.turn.progress import Announcer, sleep_until_news
+from turnkeep.core.turn.proof.copies import with_copy
 from turnkeep.core.turn.run import RunEnd
 from turnkeep.core.turn.workers.running import Assignment, prepare_worktree
 
@@ -172,14 +173,17 @@ class _Trial:
             return None
         heads = [(yield from self._head(self._root)), (yield from self._head(self._source))]
         same_code = heads[0] == heads[1] and not (yield from Uncommitted(self._source))
-        copy, fault = (yield from MakeCopy(self._source, checkpoint, checkpoint, True)), None
-        for check, there in failures.items():
-            if fault is None:
+
+        def compare(copy: Copy) -> Steps[Fault | None]:
+            lacking = self._comparison.lacking
+            for check, there in failures.items():
                 here = yield from self._try(check, copy.root, copy.environment)
-                lacking = self._comparison.lacking
-                fault = faults.compare_runs(check, there, here, lacking, same_code=same_code)
-        yield from RemoveCopy(copy.root)
-        return fault
+                if fault := faults.compare_runs(check, there, here, lacking, same_code=same_code):
+                    return fault
+            return None
+
+        make = MakeCopy(self._source, checkpoint, checkpoint, linked=True)
+        return (yield from with_copy(make, compare))
 
     def _try_hooks(self) -> Steps[Fault | None]:
         for name, file in (yield from self._hooks(self._root)).items():
