@@ -135,6 +135,14 @@ class Auditor:
     def was_settled(self, turn):
         return self._keys.get(turn) in self.rows["spend_receipts"]
 
+    def _only_sends_notices(self, changes):
+        """Any command, even a replay, may deliver what a crash left unsent."""
+        if [table for table in changes if changes[table]] != ["goals"] or not self._head:
+            return False
+        head = changes["goals"]["head"]
+        changed = {name for name in head if head[name] != self._head[name]} - {"clock", "wall"}
+        return bool(changed) and changed <= {"outbox", "notices"}
+
     def unsettled(self):
         return self._reserved - self._open.keys()
 
@@ -143,7 +151,7 @@ class Auditor:
     def committed(self, changes):
         """`changes` holds the new rows by table and key, with None for one that is deleted."""
         changes = defaultdict(dict, changes)
-        self.acting.commits += any(changes.values())
+        self.acting.commits += any(changes.values()) and not self._only_sends_notices(changes)
         before = defaultdict(dict)
         for table, rows in changes.items():
             for key, row in rows.items():
