@@ -8,7 +8,7 @@ import pytest
 from support.command import BIN, Project
 from support.github import ADDRESS, serving
 from turnkeep.cli.wiring import Wiring
-from turnkeep.core.admin.shipping.pull_request import Asked, ship
+from turnkeep.core.admin.shipping.pull_request import ShipOptions, ship
 from turnkeep.core.model.caller import Caller
 from turnkeep.interpreter.live import Interpreter
 from turnkeep.interpreter.recording import Crash
@@ -304,7 +304,7 @@ def test_a_death_after_each_real_effect_in_turn_leaves_one_commit_and_one_pull_r
     for _ in range(5):
         caller = Caller("g", "agent", str(project.root))
         with closing(Wiring(project.env)) as wiring, pytest.raises(Crash):
-            Dying(wiring, "g").run(ship(caller, Asked(), lambda *_: "Body"))
+            Dying(wiring, "g").run(ship(caller, ShipOptions(), lambda *_: "Body"))
     assert died == ["MakeBranchCommit", "MoveBranch", "PushBranch", "OpenPullRequest", "Write"]
     assert [project.json("pr")["url"]] == [each["url"] for each in github.pulls]
     assert pushed(project, "rev-list", "--count", f"main..{BRANCH}") == "1\n"

@@ -8,6 +8,7 @@ from turnkeep.adapters.tree.git import Git, records, terminated
 from turnkeep.adapters.tree.locks import writing
 from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.places import find_top, git_dir, prefix_of
+from turnkeep.adapters.tree.refs import RECENT
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.ids import branch_name
 from turnkeep.core.ports.tree import TURN_TRAILER
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
     from turnkeep.core.ports.restoring import Reverted
 
 _UNDO_TRAILER = "Turnkeep-Undo"
-_RECENT = "--max-count=2000"
-"""So that the cost does not grow with history."""
 
 
 def commit_undo(git: Git, turn: str, message: str, paths: Sequence[str]) -> str | None:
@@ -94,7 +93,7 @@ def _with_trailer(git: Git, trailer: str, turn: str) -> list[str]:
 
 
 def _log(git: Git, layout: str, *revisions: str) -> list[str]:
-    options = ("-z", "--no-show-signature", "--ignore-missing", _RECENT, f"--format={layout}")
+    options = ("-z", "--no-show-signature", "--ignore-missing", RECENT, f"--format={layout}")
     return records(git.run("log", *options, *revisions, "--"))
 
 

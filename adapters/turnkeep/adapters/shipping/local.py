@@ -12,7 +12,7 @@ from turnkeep.adapters.shipping.versions import Repository, Versions
 from turnkeep.adapters.tree.git import Answer, Git, records, terminated
 from turnkeep.adapters.tree.locks import writing
 from turnkeep.adapters.tree.places import common_dir, is_top
-from turnkeep.adapters.tree.refs import descends, set_ref
+from turnkeep.adapters.tree.refs import RECENT, descends, set_ref
 from turnkeep.adapters.tree.scope import TOOL_CACHES, outsiders
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import GOAL_FILE
@@ -26,8 +26,6 @@ from turnkeep.core.rules.secrets import masked
 _GOAL_TRAILER = "Turnkeep-Goal"
 _MERGE_TRAILER = "Turnkeep-Merge"
 _TRAILERS = (TURN_TRAILER, "Turnkeep-Undo", _GOAL_TRAILER, _MERGE_TRAILER)
-_RECENT = "--max-count=2000"
-"""So that the cost does not grow with history."""
 _HEADS = "refs/heads/"
 _OWN_INDEX = ("-c", "core.splitIndex=false", "-c", "core.fsmonitor=false")
 
@@ -77,7 +75,7 @@ class GitShipping:
         known = [f"^{commit}" for commit in map(git.commit_at, effect.without) if commit]
         options = ("-z", "--first-parent", "-m", "--root", "--raw", "--no-abbrev", "--no-renames")
         plain = ("--no-show-signature", "--no-color", "--no-relative", "--ignore-submodules=none")
-        log = git.run("log", *options, *plain, _RECENT, layout, effect.commit, *known, "--")
+        log = git.run("log", *options, *plain, RECENT, layout, effect.commit, *known, "--")
         commits: list[shipping.PastCommit] = []
         fields = iter(records(log))
         for field in fields:

@@ -1,6 +1,5 @@
 """A file's versions on their way from the checkpoints, which hold raw bytes, into a repository."""
 
-import os
 import posixpath
 import shutil
 import tempfile
@@ -51,10 +50,8 @@ class Versions:
 
     def __init__(self, checkpoints: Path, environment: Mapping[str, str]) -> None:
         self._store = ObjectStore(Path(tempfile.mkdtemp(prefix="turnkeep-")), environment)
-        weakref.finalize(self, shutil.rmtree, self._store.folder, True)
-        with self._store.writing():
-            borrowed = os.fsencode(checkpoints / "objects")
-            (self._store.folder / "objects" / "info" / "alternates").write_bytes(borrowed)
+        weakref.finalize(self, shutil.rmtree, self._store.folder, ignore_errors=True)
+        self._store.borrow_from(ObjectStore(checkpoints, environment))
 
     def clean(
         self, repository: Repository, commit: str, versions: Sequence[Version], *, write: bool

@@ -7,6 +7,8 @@ from turnkeep.adapters.tree.git import Git
 from turnkeep.adapters.tree.places import common_dir
 
 STALE_SECONDS = 5
+RECENT = "--max-count=2000"
+"""For a log, so that its cost does not grow with history."""
 
 
 def descends(git: Git, commit: str, ancestor: str) -> bool:

@@ -20,13 +20,13 @@ def pr(session: Session, remote: str | None, base: str | None, no_push: bool) ->
 
 
 def before_run(session: Session, remote: str | None) -> None:
-    from turnkeep.core.admin.shipping.pull_request import Asked, require_shippable
+    from turnkeep.core.admin.shipping.pull_request import ShipOptions, require_shippable
 
-    if to_do := session.perform(require_shippable(session.caller, Asked(remote))):
+    if to_do := session.perform(require_shippable(session.caller, ShipOptions(remote))):
         session.warn(f"warning: The run will end at a pushed branch. {session.wording(to_do)}")
 
 
-def after_run(session: Session, exit: int, remote: str | None, branch: str | None) -> int:
+def after_run(session: Session, exit: int, remote: str | None) -> int:
     """The run's own exit, unless that is success and the pull request failed."""
     try:
         _ship(session, remote, None, push=True, event="pull_request")
@@ -46,7 +46,7 @@ def _ship(
     session: Session, remote: str | None, base: str | None, *, push: bool, event: str | None = None
 ) -> None:
     from turnkeep.cli.text.pull_request import body, summary
-    from turnkeep.core.admin.shipping.pull_request import Asked, ship
+    from turnkeep.core.admin.shipping.pull_request import ShipOptions, ship
 
     folders = {
         session.wiring.environment.get("HOME", "").rstrip("/"): "~",
@@ -57,7 +57,7 @@ def _ship(
     shipped = session.perform(
         ship(
             session.caller,
-            Asked(remote, base, push),
+            ShipOptions(remote, base, push),
             lambda report, shipped: body(report, shipped, session.show_time, places),
         )
     )

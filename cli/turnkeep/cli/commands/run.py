@@ -142,7 +142,7 @@ def run(
         return background.detach(session, params)
     with enrolled(session):
         code = _drive(session, options, side_by_side)
-        return pull_request.after_run(session, code, remote, branch) if pr and code < 128 else code
+        return pull_request.after_run(session, code, remote) if pr and code < 128 else code
 
 
 def _open_goal(

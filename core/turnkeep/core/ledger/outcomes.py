@@ -85,7 +85,12 @@ def record_measurements(
 
 
 def record_verification(
-    txn: Transaction, tree: str, proved: bool, exam_changes: list[str], amended: Sequence[str] = ()
+    txn: Transaction,
+    tree: str,
+    exam_changes: list[str],
+    amended: Sequence[str] = (),
+    *,
+    proved: bool,
 ) -> Steps[None]:
     verification = Verification(tree=tree, passed=proved, at=txn.now, exam_changes=exam_changes)
     txn.update(

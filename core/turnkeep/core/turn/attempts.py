@@ -122,11 +122,11 @@ def _judge_work(submission: Submission, claim: Claim, checks: CheckRound) -> Ste
     end = TurnEnd(cast(TurnResult, claim.result), claim, checks.tree, checks.findings)
     if broken or (own and not split):
         first = min(own + broken, key=lambda finding: finding["of"] != PROTECT)
-        return Assessment(end._replace(result="failed", failure=first), checks, not broken)
+        return Assessment(end._replace(result="failed", failure=first), checks, sound=not broken)
     if own:
         return Assessment(end._replace(result="progress"), checks)
     if final and proves_all(terms, checks.findings):
-        return Assessment(end, checks, True, exam_changes(checks))
+        return Assessment(end, checks, exam_changes=exam_changes(checks))
     return Assessment(end, checks)
 
 
@@ -197,10 +197,10 @@ def _record_proof(txn: Transaction, terms: Terms, assessment: Assessment) -> Ste
         return
     if assessment.exam_changes is not None and not txn.head.todos.get("open"):
         yield from record_verification(
-            txn, checks.tree, True, assessment.exam_changes, checks.amended
+            txn, checks.tree, assessment.exam_changes, checks.amended, proved=True
         )
     elif disproves(terms, assessment.end.findings):
-        yield from record_verification(txn, checks.tree, False, [])
+        yield from record_verification(txn, checks.tree, [], proved=False)
 
 
 def _note_merge(txn: Transaction, merge: Merging, tree: str) -> None:

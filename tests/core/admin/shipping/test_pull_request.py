@@ -7,7 +7,7 @@ from support.goals import goal, honest, outcome, refused, rig_of, take_turn
 from turnkeep.adapters.shipping.gh import repository_at
 from turnkeep.cli.text.pull_request import MAX_BODY_BYTES, body
 from turnkeep.core.admin.report import goal_report
-from turnkeep.core.admin.shipping.pull_request import Asked, ship
+from turnkeep.core.admin.shipping.pull_request import ShipOptions, ship
 from turnkeep.core.admin.storage.collecting import collect
 from turnkeep.core.admin.undo import reported, undo
 from turnkeep.core.ports.shipping import PastCommit
@@ -18,7 +18,7 @@ def render(report, shipped):
 
 
 def pr(rig, **asked):
-    return rig.perform(ship(rig.caller, Asked(**asked), render))
+    return rig.perform(ship(rig.caller, ShipOptions(**asked), render))
 
 
 def pull(rig):

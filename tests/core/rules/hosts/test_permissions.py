@@ -2,7 +2,7 @@
 
 import pytest
 
-from turnkeep.core.rules.hosts.permissions import Asked, Policy, refusal
+from turnkeep.core.rules.hosts.permissions import Policy, ToolRequest, refusal
 
 POLICY = Policy(
     "/p",
@@ -28,7 +28,7 @@ POLICY = Policy(
     ],
 )
 def test_checks_and_allowed_commands_run(command):
-    assert refusal(POLICY, Asked("execute", command=command, paths=("/p/src",))) is None
+    assert refusal(POLICY, ToolRequest("execute", command=command, paths=("/p/src",))) is None
 
 
 @pytest.mark.parametrize(
@@ -52,25 +52,25 @@ def test_checks_and_allowed_commands_run(command):
     ],
 )
 def test_nothing_rides_on_an_allowed_command(command):
-    assert refusal(POLICY, Asked("execute", command=command)) == command
+    assert refusal(POLICY, ToolRequest("execute", command=command)) == command
 
 
 @pytest.mark.parametrize(
     ("asked", "denied"),
     [
-        (Asked("edit", paths=("/p/a", "/p/.github/b", "/notes/c")), None),
-        (Asked("read", paths=("/p/.git/HEAD", POLICY.capture)), None),
-        (Asked("read", paths=(POLICY.capture, "/state")), None),
-        (Asked("search", paths=("/state",)), "search: /state"),
-        (Asked("fetch", "docs of a library"), None),
-        (Asked("move", paths=("/p/a", "/p2/a")), "move: /p2/a"),
-        (Asked("edit", paths=("/p/.Git/hooks/a",)), "edit: /p/.Git/hooks/a"),
-        (Asked("edit", paths=("/p/.agent/rules",)), "edit: /p/.agent/rules"),
-        (Asked("edit", paths=(POLICY.capture,)), f"edit: {POLICY.capture}"),
-        (Asked("edit", "Something"), "edit: Something"),
-        (Asked("read", paths=("/notes/c",)), "read: /notes/c"),
-        (Asked("execute", command="pytest -q", paths=("/",)), "execute: /"),
-        (Asked("other", "pytest -q", "pytest -q"), "other: pytest -q"),
+        (ToolRequest("edit", paths=("/p/a", "/p/.github/b", "/notes/c")), None),
+        (ToolRequest("read", paths=("/p/.git/HEAD", POLICY.capture)), None),
+        (ToolRequest("read", paths=(POLICY.capture, "/state")), None),
+        (ToolRequest("search", paths=("/state",)), "search: /state"),
+        (ToolRequest("fetch", "docs of a library"), None),
+        (ToolRequest("move", paths=("/p/a", "/p2/a")), "move: /p2/a"),
+        (ToolRequest("edit", paths=("/p/.Git/hooks/a",)), "edit: /p/.Git/hooks/a"),
+        (ToolRequest("edit", paths=("/p/.agent/rules",)), "edit: /p/.agent/rules"),
+        (ToolRequest("edit", paths=(POLICY.capture,)), f"edit: {POLICY.capture}"),
+        (ToolRequest("edit", "Something"), "edit: Something"),
+        (ToolRequest("read", paths=("/notes/c",)), "read: /notes/c"),
+        (ToolRequest("execute", command="pytest -q", paths=("/",)), "execute: /"),
+        (ToolRequest("other", "pytest -q", "pytest -q"), "other: pytest -q"),
     ],
 )
 def test_other_calls_stay_in_the_project_and_a_denial_is_its_own_entry(asked, denied):
@@ -81,5 +81,5 @@ def test_other_calls_stay_in_the_project_and_a_denial_is_its_own_entry(asked, de
 
 def test_a_lone_star_allows_every_command_and_no_edit():
     policy = Policy("/p", allow=("*",))
-    assert refusal(policy, Asked("execute", command="a $(b) > c")) is None
-    assert refusal(policy, Asked("edit", paths=("/etc/a",))) == "edit: /etc/a"
+    assert refusal(policy, ToolRequest("execute", command="a $(b) > c")) is None
+    assert refusal(policy, ToolRequest("edit", paths=("/etc/a",))) == "edit: /etc/a"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from turnkeep.adapters.hosts.acp.report import TOOL_NAME
-from turnkeep.core.rules.hosts.permissions import Asked
+from turnkeep.core.rules.hosts.permissions import ToolRequest
 
 _PATH_KEYS = (
     *("path", "file_path", "filePath", "filepath", "movePath", "notebook_path"),
@@ -40,11 +40,11 @@ class ToolCall:
         named = any(TOOL_NAME.match(name) for name in names if isinstance(name, str))
         self.is_report = self.kind == "other" and (self.is_report or named)
 
-    def asked(self, root: str, *, title_is_command: bool) -> Asked:
+    def asked(self, root: str, *, title_is_command: bool) -> ToolRequest:
         """A title may be the model's own words, so it is a command only where that is known."""
         command = self.title if self._command is None and title_is_command else self._command
         paths = tuple(resolved(root, path) for path in self._paths)
-        return Asked(self.kind, self.title, command, paths)
+        return ToolRequest(self.kind, self.title, command, paths)
 
 
 def resolved(root: str, path: str) -> str:

@@ -30,7 +30,7 @@ from turnkeep.core.rules.commits.ownership import BY_CHECK
 DEFAULT_REMOTE = "origin"
 
 
-class Asked(NamedTuple):
+class ShipOptions(NamedTuple):
     remote: str | None = None
     base: str | None = None
     push: bool = True
@@ -90,14 +90,14 @@ class BranchState(NamedTuple):
 
 
 @program
-def require_shippable(caller: Caller, asked: Asked) -> Steps[Text | None]:
+def require_shippable(caller: Caller, asked: ShipOptions) -> Steps[Text | None]:
     """Refuse now what could not work after a run. The answer is what would be left to do."""
     _, target = yield from _prepare(caller, asked)
     return _left_to_do(caller, target)
 
 
 @program
-def ship(caller: Caller, asked: Asked, render: Render) -> Steps[Shipped]:
+def ship(caller: Caller, asked: ShipOptions, render: Render) -> Steps[Shipped]:
     checkout, target = yield from _prepare(caller, asked)
     yield from require_no_open_turn(caller, caller.root, None)
     head, turns = (yield from read_head()), (yield from Scan(Turn))
@@ -145,7 +145,7 @@ def ship(caller: Caller, asked: Asked, render: Render) -> Steps[Shipped]:
     return (yield from _publish(caller, target, push, shipped, title, body, made))
 
 
-def _prepare(caller: Caller, asked: Asked) -> Steps[tuple[shipping.Checkout, Target]]:
+def _prepare(caller: Caller, asked: ShipOptions) -> Steps[tuple[shipping.Checkout, Target]]:
     yield from require_person(caller, "open a pull request")
     head = yield from read_head()
     checkout = yield from shipping.ReadCheckout(caller.root)

@@ -16,7 +16,7 @@ _TOKEN = re.compile(
 )
 
 
-class Asked(NamedTuple):
+class ToolRequest(NamedTuple):
     """One tool call."""
 
     kind: str
@@ -37,7 +37,7 @@ class Policy(NamedTuple):
     """The names of files and folders through which an agent could widen its own permissions."""
 
 
-def refusal(policy: Policy, asked: Asked) -> str | None:
+def refusal(policy: Policy, asked: ToolRequest) -> str | None:
     """What is denied, in words that would allow it as an entry of `allow`. None if nothing is."""
     if asked.kind == "execute" and asked.command is not None:
         if not _may_run(policy, asked.command.strip()):

@@ -106,7 +106,7 @@ def _record(
     for finding in findings:
         if not passed(finding):
             txn.log("verified", finding["summary"], todo=finding["of"])
-    yield from record_verification(txn, checks.tree, proved, changes, checks.amended)
+    yield from record_verification(txn, checks.tree, changes, checks.amended, proved=proved)
 
 
 def _warn_if_before_work(txn: Transaction, terms: Terms) -> Steps[None]:
