@@ -111,7 +111,7 @@ def test_a_host_that_is_signed_out_costs_nothing_and_names_the_fix(name, start):
 @both
 def test_after_sigkill_the_same_command_ends_the_host_and_recovers_its_usage(name, start):
     work = "[ -f started ] || { exec 3> $TMPDIR/held; touch started; sleep 600; }; touch made"
-    project = start(WORK, WORK, DONE, work=work)
+    project = start(WORK, WORK, WORK, DONE, work=work)  # The first host may take one as it ends.
     # The pipe reads as ended only once nothing that the first host started is alive.
     os.mkfifo(pipe := f"{project.env['TMPDIR']}/held")
     held = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)

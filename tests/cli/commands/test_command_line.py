@@ -51,5 +51,6 @@ def test_the_core_spells_no_flag_of_turnkeeps():
         for flag in re.findall(r"(?<![\w-])--[a-z][\w-]*", str(node.value))
     }
     assert {each for each in spelt if each[1] in ours} == {("repository_faults.py", "--detach")}
-    # These name Node's test runner, and the git commands that repair a repository.
-    assert {name for name, _ in spelt} == {"exam.py", "readiness.py", "repository_faults.py"}
+    # These name other programs' flags: git's, Node's and the package managers'.
+    others = {"exam", "readiness", "repository_faults", "worktree_faults", "worktree_trial"}
+    assert {name.removesuffix(".py") for name, _ in spelt} == others

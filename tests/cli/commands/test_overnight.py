@@ -158,8 +158,9 @@ def test_the_morning_after_is_one_screen_and_a_report_in_which_text_stays_text(p
     for fact in ("proved    api", "1 only claimed", "2 of 25 turns", "g1 on app asks: <script>"):
         assert fact in screen
     page = MarkdownIt().render(project.run("report").stdout)
-    for evidence in ("<li>It pages.</li>", "12 passed\n</code></pre>", "<li>docs: Make docs</li>"):
+    for evidence in ("<li>It pages. ", "12 passed\n</code></pre>", "<li>docs: Make docs</li>"):
         assert evidence in page
+    assert "not examined" in page.lower()
     assert "<script>" not in page
     assert "<a " not in page
 

@@ -62,7 +62,8 @@ def end_family(mark: str, leader: int | None, pause: Callable[[float], None] = t
     sessions = set() if leader is None else {leader}
     groups = _groups(mark, sessions)
     try:
-        _signal(groups, signal.SIGTERM)
+        # The leader first, or a host may see its tool die and pay for another model call.
+        _signal(sorted(groups, key=lambda group: group != leader), signal.SIGTERM)
         _signal(groups, signal.SIGCONT)
         for delay in _delays():
             if not groups:
@@ -139,10 +140,7 @@ def _groups(mark: str, sessions: set[int]) -> set[int]:
 def _other_processes(variable: str) -> Iterator[Process]:
     import psutil
 
-    spared = (
-        0,
-        os.getsid(0),
-    )  # The first has the kernel's own threads, which are most of the list.
+    spared = (0, os.getsid(0))  # Session 0 has the kernel's threads, which are most of the list.
     for pid in filter(None, psutil.pids()):
         with suppress(psutil.Error, OSError):
             if (session := os.getsid(pid)) in spared:
