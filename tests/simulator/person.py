@@ -36,6 +36,9 @@ def look_after(world):
     while True:
         yield world.random.uniform(2, 40)
         for gate in [hold["gate"] for hold in rows["holds"].values() if hold["gate"]]:
+            if not (world.storm or world.plan.workers):
+                # No turn can commit a file that holds the person's changes, as its failure says.
+                world.tree.committed.update(world.files)
             yield from _type(world, steering.answer_gate(PERSON, gate, "Go on."), "gate_closed")
         if rows["goals"]["head"]["paused"]:
             yield from _type(world, steering.set_paused(PERSON, False))
