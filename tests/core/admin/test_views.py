@@ -17,7 +17,7 @@ from turnkeep.core.admin.views.todos import AT_HAND, find_todos
 from turnkeep.core.base.program import expect
 from turnkeep.core.model.head import HEAD, Head
 from turnkeep.core.model.record import table_of
-from turnkeep.core.model.todos import SetAside
+from turnkeep.core.model.todos import SetAsideTodo
 from turnkeep.core.ports.store import Span
 from turnkeep.interpreter.live import Interpreter
 
@@ -107,7 +107,7 @@ def test_what_comes_after_a_todo_is_in_the_plans_order():
 def test_a_persons_todo_is_found_in_a_ledger_that_has_no_index_of_them():
     rig = planned(50, more=PERSONS)
     with rig.world.store.writing(rig.caller.goal) as rows:
-        rows.delete(table := table_of(SetAside), [key for key, _ in rows.scan(table, Span())])
+        rows.delete(table := table_of(SetAsideTodo), [key for key, _ in rows.scan(table, Span())])
     assert rig.perform(activity()).todos.rows[0].todo["id"] == "own"
     assert rig.perform(doctor(rig.caller)).damage == []
 

@@ -17,7 +17,7 @@ from turnkeep.core.model.head import Event, Head, Note, Revision
 from turnkeep.core.model.outcomes import Measurement
 from turnkeep.core.model.record import Record
 from turnkeep.core.model.tables import KINDS
-from turnkeep.core.model.todos import Dependency, Ready, SetAside, Todo
+from turnkeep.core.model.todos import Dependency, Ready, SetAsideTodo, Todo
 from turnkeep.core.model.turns import Lease, Turn, TurnDebit, Writeback
 from turnkeep.core.model.usage import Charge, TurnUsage
 from turnkeep.core.ports.ledger import Consistently, InspectStore, Read, Scan
@@ -120,7 +120,7 @@ def _audit_todos(head: Head, found: Diagnosis) -> Steps[None]:
     elif (
         index.with_waiting_counts(todos) != list(todos.values())
         or index.ready(todos.values()) != set((yield from Scan(Ready)))
-        or not index.set_aside(todos.values()).issuperset((yield from Scan(SetAside)))
+        or not index.set_aside(todos.values()).issuperset((yield from Scan(SetAsideTodo)))
         or index.dependencies(todos.values()) != set((yield from Scan(Dependency)))
     ):
         found.damage.append("The indexes of ready todos do not follow from the todos.")

@@ -10,7 +10,7 @@ from turnkeep.core.model.head import Event, Head, Note, Revision
 from turnkeep.core.model.outcomes import Measurement, OutcomeState
 from turnkeep.core.model.record import Record, Table, table_of
 from turnkeep.core.model.reviews import Review
-from turnkeep.core.model.todos import Dependency, Ready, SetAside, Todo
+from turnkeep.core.model.todos import Dependency, Ready, SetAsideTodo, Todo
 from turnkeep.core.model.turns import (
     Attempt,
     Lease,
@@ -38,7 +38,7 @@ KINDS: tuple[type[Record], ...] = (
     Todo,
     Dependency,
     Ready,
-    SetAside,
+    SetAsideTodo,
     Blocker,
     Gate,
     Effort,

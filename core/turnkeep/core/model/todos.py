@@ -67,7 +67,7 @@ class Ready(Record):
 
 
 @frozen
-class SetAside(Record):
+class SetAsideTodo(Record):
     """An open todo that no agent gets. Those that a person can do now sort first.
 
     A ledger of the first format lacks the rows of todos that have not changed since.

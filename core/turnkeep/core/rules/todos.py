@@ -7,7 +7,7 @@ from attrs import evolve
 
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import MAX_TODOS, PlannedTodo, Terms
-from turnkeep.core.model.todos import Dependency, Ready, SetAside, Todo
+from turnkeep.core.model.todos import Dependency, Ready, SetAsideTodo, Todo
 
 
 def tally(todos: Iterable[Todo]) -> Counter[str]:
@@ -53,9 +53,9 @@ def is_for_person(todo: Todo) -> bool:
     return todo.state == "open" and todo.set_aside == "person" and not todo.waiting_on
 
 
-def set_aside(todos: Iterable[Todo]) -> set[SetAside]:
+def set_aside(todos: Iterable[Todo]) -> set[SetAsideTodo]:
     return {
-        SetAside(f"{not is_for_person(todo):d}.{todo.position:09d}.{todo.id}", todo.id)
+        SetAsideTodo(f"{not is_for_person(todo):d}.{todo.position:09d}.{todo.id}", todo.id)
         for todo in todos
         if todo.state == "open" and todo.set_aside
     }

@@ -12,7 +12,7 @@ from turnkeep.core.model.head import Head
 from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.status import TodoEntry
-from turnkeep.core.model.todos import Dependency, Ready, SetAside, Todo
+from turnkeep.core.model.todos import Dependency, Ready, SetAsideTodo, Todo
 from turnkeep.core.model.turns import Attempt, Lease
 from turnkeep.core.ports.ledger import Consistently, Read, Scan
 from turnkeep.core.ports.store import Span
@@ -128,7 +128,7 @@ def _at_hand(head: Head, work: _Work) -> Steps[list[Todo]]:
 
 
 def _for_person(head: Head) -> Steps[list[str]]:
-    indexed = [each.todo for each in (yield from Scan(SetAside, Span(limit=AT_HAND)))]
+    indexed = [each.todo for each in (yield from Scan(SetAsideTodo, Span(limit=AT_HAND)))]
     is_whole = len(indexed) >= min(AT_HAND, head.todos.get("set_aside", 0))
     todos = yield from (_known(indexed) if is_whole else Scan(Todo))
     return [todo.id for todo in _in_plan_order(filter(index.is_for_person, todos))]
