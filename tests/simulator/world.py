@@ -112,10 +112,11 @@ class _Shell(FakeShell):
 
     def check(self, goal, check):
         world = self._world
-        status = 0 if passes(check.command, world.roots[check.root]) else 1
+        files = world.roots.get(check.root, {})  # A twin command may have removed the copy.
+        status = 0 if passes(check.command, files) else 1
         if world.strikes("flaky check", 0.02):
             status = world.random.choice((1, 127, None))
-        world.auditor.checked(check.command, world.roots[check.root], status == 0)
+        world.auditor.checked(check.command, files, status == 0)
         world.clock.sleep(world.random.random())
         world.on_check(check.command.split()[1])
         return Finished(status, "")

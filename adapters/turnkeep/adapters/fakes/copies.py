@@ -6,6 +6,7 @@ import orjson
 
 from turnkeep.adapters.fakes.checkpoints import FakeCheckpoints
 from turnkeep.adapters.fakes.tree import FakeTree, Files
+from turnkeep.core.base.problem import Damaged
 from turnkeep.core.ports.copies import Copy, KeepFiles, LayOver, MakeCopy, UnpackCheckpoint
 
 
@@ -30,7 +31,7 @@ class FakeCopies:
         return Copy(root)
 
     def lay_over(self, goal: str, layer: LayOver) -> None:
-        _lay_over(self._roots[layer.copy], self._kept[layer.checkpoint], layer.paths)
+        _lay_over(self._folder(layer.copy), self._kept[layer.checkpoint], layer.paths)
 
     def remove(self, copy: str) -> None:
         self._roots.pop(copy, None)
@@ -44,9 +45,14 @@ class FakeCopies:
     def unpack(self, goal: str, packed: UnpackCheckpoint) -> None:
         self._kept[packed.checkpoint] = orjson.loads(packed.pack)
 
+    def _folder(self, root: str) -> Files:
+        if root not in self._roots:  # The same command, typed twice, may have removed its copy.
+            raise Damaged("copy_unwritable", f"{root} is gone.", "Run the same command again.")
+        return self._roots[root]
+
     def _chosen(self, files: KeepFiles) -> tuple[str, Files]:
         kept = dict(self._kept[files.base]) if files.base else {}
-        _lay_over(kept, self._roots[files.folder], files.paths)
+        _lay_over(kept, self._folder(files.folder), files.paths)
         return sha256(orjson.dumps(sorted(kept.items()))).hexdigest()[:16], kept
 
 
