@@ -146,7 +146,7 @@ def _other_processes(variable: str) -> Iterator[Process]:
             if (session := os.getsid(pid)) in spared:
                 continue
             process, marked = psutil.Process(pid), False
-            with suppress(psutil.AccessDenied):
+            with suppress(psutil.Error, OSError):  # It is another user's, or half way to its end.
                 marked = variable in process.environ()
             if process.status() not in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD):
                 yield Process(pid, process.ppid(), os.getpgid(pid), session, marked)

@@ -32,6 +32,16 @@ def test_a_pass_is_not_taken_for_a_tree_that_the_checks_have_changed():
     assert rig.next()["decision"] != "proved"
 
 
+def test_nor_for_a_tree_that_has_changed_since_the_pass():
+    def meanwhile(files):
+        files.pop("app", None)
+        return True
+
+    rig = ending_in_a_verification({"true": meanwhile})
+    assert rig.run(honest) != Exit.OK
+    assert rig.events("proved") == []
+
+
 def test_nor_once_an_agent_may_have_changed_an_ignored_file():
     ignored = {"ready"}
     text = goal(todo("app", outcome="app"), todo("more", check="true"), outcomes=["app", LAST])

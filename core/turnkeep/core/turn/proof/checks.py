@@ -86,6 +86,7 @@ class CheckRound:
         self.shortcuts: set[str] = set()
         """The work whose check passes only with changes to a fixed exam."""
         self.held_out_runs: dict[str, HeldOutRun] = {}
+        self.reused_a_pass = False
         self._findings: dict[str, Finding] = {}
         self._first_tree = tree
         self._runs: dict[str, Finished] = {}
@@ -215,6 +216,7 @@ class CheckRound:
         due = {}
         for check in checks:
             if (job := self._job(check.command, site, number)) in known:
+                self.reused_a_pass |= job not in self._runs
                 self._runs[job] = known[job]
             elif job not in self._runs:
                 due[job] = self._asked(check, site, job)

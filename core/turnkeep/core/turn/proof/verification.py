@@ -42,6 +42,8 @@ def verify(summary: Summary, root: str, runner: CheckRunner) -> Steps[str]:
         yield from committed_proof.note_outputs(summary, root, before)
     if summary.worker is not None:  # What the checks wrote is no part of the branch.
         checks.tree = tree
+    if checks.reused_a_pass and checks.tree != tree:  # That pass is of a tree that is gone.
+        return (yield from verify(summary._replace(tree=checks.tree), root, runner))
     proved = proves_all(summary.terms, checks.findings)
     changes = exam_changes(checks) if proved else []
     yield from transact(partial(_record, checks, tree, proved, changes))
