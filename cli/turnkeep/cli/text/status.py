@@ -142,7 +142,11 @@ def left_out_lines(status: Status) -> list[str]:
 
 
 def limits_line(limits: Mapping[str, float | None]) -> str:
-    return ", ".join(f"{limit:,.15g} {name}" for name, limit in limits.items() if limit is not None)
+    return ", ".join(
+        f"{limit:,.15g} {name.removesuffix('s') if limit == 1 else name}"
+        for name, limit in limits.items()
+        if limit is not None
+    )
 
 
 def budget_line(budget: Mapping[str, MeterStatement]) -> str:
