@@ -25,7 +25,8 @@ def run(*argv, **options):
 
 def install(source, tool, folder):
     if source == "git":
-        requirement = f"git+{CHECKOUT.as_uri()}"
+        # An older pip refuses a named requirement whose git URL has no host.
+        requirement = f"git+{CHECKOUT.as_uri().replace('://', '://localhost', 1)}"
     else:
         run(sys.executable, "-m", "build", f"--{source}", "--outdir", folder / "dist", CHECKOUT)
         (requirement,) = (folder / "dist").iterdir()
