@@ -475,10 +475,11 @@ _OF_LIMITS = {
 
 MUTATIONS_BY_TESTS = {
     (
-        "tests/core/turn/proof/test_check_runner.py",
-        "tests/core/turn/commits/test_merge_queue.py",
+        # The simulator goes first: it counts its steps, where a test may count on the budget.
         "tests/simulator/test_simulator.py",
         "tests/simulator/test_races.py",
+        "tests/core/turn/proof/test_check_runner.py",
+        "tests/core/turn/commits/test_merge_queue.py",
     ): _OF_THE_TURN,
     (
         "tests/core/turn/proof/test_approved_exam.py",
