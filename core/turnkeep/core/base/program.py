@@ -20,8 +20,6 @@ P = ParamSpec("P")
 class Effect(Generic[T]):
     """A request whose answer is a `T`. Every effect is either a `Query` or an `Action`."""
 
-    __slots__ = ()
-
     changes: ClassVar[bool]
     quick: ClassVar[bool] = False
     """Whether it may be performed under the write lock, which on SQLite holds up every goal."""
@@ -39,14 +37,12 @@ class Effect(Generic[T]):
 class Query(Effect[T]):
     """It changes nothing itself, so a dry run performs it."""
 
-    __slots__ = ()
     changes = False
 
 
 class Action(Effect[T]):
     """It can change something, so a dry run lists it and does not perform it."""
 
-    __slots__ = ()
     changes = True
 
 

@@ -1,35 +1,52 @@
-"""`attrs.frozen`, at under half the cost of defining a class.
+"""`attrs.frozen`, paid for only by the classes that a command uses.
 
-attrs compiles equality, hashing and `repr` for each class. A command defines some seventy classes
-as it starts and compares very few values, so here those three are closures instead.
-Slots double that cost again, and save no memory on effects, of which few are alive at once.
+A command imports some ninety values and effects as it starts, and makes about a third of them. So
+attrs is given a class when its constructor or its fields are first wanted. It compiles only the
+constructor: equality, hashing and `repr` are shared, and slots would double the cost.
 """
 
-from operator import attrgetter
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from turnkeep.core.base.program import Effect
-
 __all__ = ["frozen"]
 
+_completing = RLock()
 
-def _frozen(plain: type) -> type:
-    made: Any = attrs.frozen(plain, eq=False, repr=False, slots=not issubclass(plain, Effect))
-    names = [field.name for field in attrs.fields(made)]
-    contents = attrgetter("__class__", *names)
 
-    def equal(one: object, other: object) -> Any:
-        return contents(one) == contents(other) if type(one) is type(other) else NotImplemented
+class _Deferred:
+    """Stands for an attribute that attrs adds, until it is first looked up."""
 
-    def show(value: object) -> str:
-        fields = ", ".join(f"{name}={getattr(value, name)!r}" for name in names)
-        return f"{type(value).__name__}({fields})"
+    def __init__(self, kind: type, name: str) -> None:
+        self._kind, self._name = kind, name
 
-    made.__eq__, made.__repr__ = equal, show
-    made.__hash__ = lambda value: hash(contents(value))
-    return made  # type: ignore[no-any-return]
+    def __get__(self, value: object, owner: type) -> Any:
+        with _completing:
+            if vars(self._kind)[self._name] is self:
+                attrs.frozen(self._kind, init=True, eq=False, repr=False, slots=False)
+        added = vars(self._kind)[self._name]
+        return added.__get__(value, owner) if callable(added) else added
+
+
+def _equal(one: object, other: object) -> Any:
+    return vars(one) == vars(other) if type(one) is type(other) else NotImplemented
+
+
+def _hash(value: object) -> int:
+    return hash((type(value), *vars(value).values()))
+
+
+def _show(value: object) -> str:
+    fields = ", ".join(f"{name}={content!r}" for name, content in vars(value).items())
+    return f"{type(value).__name__}({fields})"
+
+
+def _frozen(kind: Any) -> Any:
+    kind.__eq__, kind.__hash__, kind.__repr__ = _equal, _hash, _show
+    for name in ("__init__", "__attrs_attrs__"):
+        setattr(kind, name, _Deferred(kind, name))
+    return kind
 
 
 if TYPE_CHECKING:

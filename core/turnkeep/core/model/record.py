@@ -63,8 +63,6 @@ def _converter() -> BaseConverter:
 
 
 class Record:
-    __slots__ = ()
-
     table: ClassVar[str]
     append_only: ClassVar[bool] = False
 

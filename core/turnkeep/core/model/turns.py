@@ -27,8 +27,6 @@ TurnResult: TypeAlias = Literal[
 
 
 class OfTurn(Record):
-    __slots__ = ()
-
     turn: str
 
     @property
