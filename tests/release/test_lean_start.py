@@ -25,7 +25,7 @@ HEAVY = {
 
 def imported(project, *arguments, **options):
     report = project.run(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}, **options).stderr
-    return {line.rpartition("|")[2].strip().partition(".")[0] for line in report.splitlines()}
+    return {line.rpartition("|")[2].strip() for line in report.splitlines()}
 
 
 @pytest.fixture
@@ -41,6 +41,15 @@ def test_a_turn_imports_nothing_heavy(project):
         modules = imported(project, command)
         assert "attrs" in modules
         assert not modules & HEAVY
+
+
+def test_neither_half_of_a_turn_imports_the_steps_of_the_other(project):
+    opening = {f"turnkeep.core.turn.{step}" for step in ("deciding", "admission")}
+    closing = {f"turnkeep.core.turn.{step}" for step in ("judging", "writeback", "settlement")}
+    project.run("next")  # The first also counts the tests.
+    assert imported(project, "done") & (opening | closing) == closing
+    project.run("todo", "add", "Another", "--check", "true")
+    assert imported(project, "next") & (opening | closing) == opening
 
 
 def test_the_hook_imports_nothing_heavy_and_for_anothers_payload_no_library(project):

@@ -37,6 +37,9 @@ class Blocker(Record):
             None if self.until is None or self.deadline is None else min(self.until, self.deadline)
         )
 
+    def is_due(self, now: float) -> bool:
+        return self.wakes_at is not None and self.wakes_at <= now
+
     def is_over(self, now: float) -> bool:
         return self.probe is None and self.until is not None and self.until <= now
 

@@ -30,8 +30,6 @@ from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.guard import Verdict, decide, next_work, without_host
 from turnkeep.core.rules.leases import merging_holder
 from turnkeep.core.turn.changes.checkpoints import take_checkpoint
-from turnkeep.core.turn.settlement import finish_settling
-from turnkeep.core.turn.writeback import TurnEnd, close
 
 Deliver: TypeAlias = Callable[[Summary, Verdict, OpenTurn], Steps[bytes]]
 """Runs before a capture is published, so that a turn which cannot be delivered leaves nothing."""
@@ -213,10 +211,15 @@ def _follow_move(caller: Caller, txn: Transaction) -> Steps[None]:
 def _take_over(txn: Transaction, summary: Summary, verdict: Verdict) -> Steps[bool]:
     """Fence the expired holder of this work, and settle all that is written back."""
     in_the_way = [each for each in summary.leases if each.written_back or each.todo == verdict.work]
+    if not in_the_way:
+        return False
+    from turnkeep.core.turn.settlement import finish_settling
+    from turnkeep.core.turn.writeback import TurnEnd, close
+
     for lease in in_the_way:
         if not lease.written_back:
             turn = yield from require(Turn, lease.key)
             claim = Claim("taken_over", f"Its lease expired, and {summary.agent} took the work.")
             yield from close(txn, summary.terms, turn, lease, TurnEnd("taken_over", claim))
         yield from finish_settling(lease.turn, txn)
-    return bool(in_the_way)
+    return True

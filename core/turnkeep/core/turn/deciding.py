@@ -18,11 +18,9 @@ from turnkeep.core.ports.shell import SandboxFault
 from turnkeep.core.rules import guard
 from turnkeep.core.rules.guard import Verdict
 from turnkeep.core.rules.leases import merging_holder
-from turnkeep.core.turn import waits
 from turnkeep.core.turn.admission import Admission
 from turnkeep.core.turn.alerts.notifying import send_notices
 from turnkeep.core.turn.proof.check_runner import CheckRunner
-from turnkeep.core.turn.settlement import finish_settling
 
 
 def decide(caller: Caller, runner: CheckRunner | None = None) -> Steps[Admission]:
@@ -111,10 +109,15 @@ def _catch_up(caller: Caller, summary: Summary) -> Steps[bool]:
     set_back = yield from record_clock_change(summary.head, (yield from Now()).wall)
     unsettled = [lease for lease in summary.leases if lease.written_back]
     for lease in unsettled:
+        from turnkeep.core.turn.settlement import finish_settling
+
         yield from transact(partial(finish_settling, lease.turn))
-    due = [] if summary.head.paused else waits.due_waits(summary.blockers.values(), summary.now)
+    waits = () if summary.head.paused else summary.blockers.values()
+    due = [wait for wait in waits if wait.is_due(summary.now)]
     for wait in due:
-        yield from waits.check_wait(wait, summary.terms, caller.root)
+        from turnkeep.core.turn.waits import check_wait
+
+        yield from check_wait(wait, summary.terms, caller.root)
     committed = False
     if summary.terms.turn.commit and not summary.unmerged:
         from turnkeep.core.turn.proof.committed_proof import catch_up_on_commits

@@ -23,12 +23,12 @@ from turnkeep.core.model.turns import Claim
 from turnkeep.core.rules.budget import NO_USAGE
 from turnkeep.core.rules.guard import Verdict
 from turnkeep.core.turn.proof.check_runner import CheckRunner
-from turnkeep.core.turn.settlement import Settlement, debit, issue_receipt, precheck, settlement_of
 
 if TYPE_CHECKING:
     from turnkeep.core.turn.admission import Admission, Deliver, Start
     from turnkeep.core.turn.attempts import Judged, Submission
     from turnkeep.core.turn.host.work import Driver
+    from turnkeep.core.turn.settlement import Settlement
 
 
 def run_turn(caller: Caller, driver: Driver) -> Steps[Result[Settlement, Admission]]:
@@ -95,6 +95,8 @@ def judge_claim(
 
 
 def settle(turn: str, usage: Mapping[str, int] = NO_USAGE) -> Steps[Settlement]:
+    from turnkeep.core.turn.settlement import debit, issue_receipt, precheck, settlement_of
+
     def at_once(txn: Transaction) -> Steps[Settlement]:
         records = yield from precheck(turn)
         debited = yield from debit(txn, records, usage)

@@ -1,6 +1,5 @@
 """Ending waits. They cost nothing: turnkeep watches the clock or runs the probe, with no host."""
 
-from collections.abc import Iterable
 from functools import partial
 
 from attrs import evolve
@@ -16,10 +15,6 @@ from turnkeep.core.ports.shell import RunProbe
 from turnkeep.core.rules.stalls import backoff
 
 _PROBE_TIMEOUT = 30.0
-
-
-def due_waits(blockers: Iterable[Blocker], now: float) -> list[Blocker]:
-    return [each for each in blockers if each.wakes_at is not None and each.wakes_at <= now]
 
 
 def check_wait(wait: Blocker, terms: Terms, root: str) -> Steps[None]:
