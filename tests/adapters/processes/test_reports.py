@@ -66,7 +66,8 @@ def test_both_runners_report_behind_make_with_no_trace_in_the_tree(bench):
 @pytest.mark.parametrize(
     "command",
     [
-        "pytest -n 2",
+        # By default it would end by deleting all that earlier runs of this suite left behind.
+        "pytest -n 2 --basetemp=../workers",
         "pytest -p no:junitxml",
         "PYTHONPATH=. pytest",
         "pytest -k good; pytest -k 'not good'",
