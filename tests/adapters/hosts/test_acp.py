@@ -245,6 +245,12 @@ def test_requests_are_answered_once_each_and_links_are_resolved(agent, tmp_path)
     assert news.denied[:2] == (f"edit: {tmp_path.resolve()}/x", "execute: make test")
 
 
+def test_a_request_whose_title_is_cut_within_an_emoji_is_answered(agent):
+    rig = agent(asks(kind="edit", title="a: \ud83d...", locations=[{"path": "a"}]), END)
+    assert rig.run().ending.kind == "finished"
+    assert answers(rig) == ["allow_once"]
+
+
 def test_the_agent_may_read_its_context_and_not_change_the_goal(agent):
     program = shlex.join([sys.executable, "-m", "turnkeep.cli"])
     commands = ("turnkeep context read", f"{program} context read --agent=a", "turnkeep apply")

@@ -1,5 +1,6 @@
 """Lines that arrive in pieces, from a pipe or from a file that is still being written."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -48,7 +49,15 @@ class GrowingFile:
 def parsed(line: bytes) -> dict[str, Any] | None:
     """None for a line that is not a JSON object, or is nested too deeply to be used."""
     with suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
-        if isinstance(value := orjson.loads(line), dict):
+        if isinstance(value := orjson.loads(_without_half_characters(line)), dict):
             orjson.dumps(value)  # It reads four times as deep as it writes.
             return value
     return None
+
+
+def _without_half_characters(line: bytes) -> bytes:
+    """JavaScript escapes half an emoji where it cuts a text short, and orjson refuses that."""
+    if b"\\ud" not in line:
+        return line
+    escape = rb"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w"
+    return re.sub(escape, lambda found: found[1] or rb"\ufffd", line, flags=re.IGNORECASE)
