@@ -230,7 +230,7 @@ def acp_messages(folder):
         cut = random.randint(0, len(stream))
         with TemporaryDirectory(dir=folder) as scratch:
             record, dialect = CallRecord("", "", scratch, memo), random.choice(dialects)(memo)
-            client = Client(record, Output(), dialect, {}, run, None, Patience())
+            client = Client(record, Output(), dialect, run, None, Patience())
             with closing(client.pipe):
                 for chunk in (stream[:cut], stream[cut:]):
                     client.hear(chunk)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from turnkeep.adapters.state_directory import state_directory
+from turnkeep.core.base.problem import Damaged
 
 
 class Home(NamedTuple):
@@ -57,3 +58,8 @@ def make_private_folder(folder: Path) -> None:
     if not folder.is_dir():
         make_private_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def state_unwritable(message: str) -> Damaged:
+    fix = "Free some space or fix the permissions, then run the same command again."
+    return Damaged("state_unwritable", message, fix)

@@ -7,10 +7,10 @@ import stat
 from pathlib import Path
 
 from turnkeep.adapters.durable import make_lasting_folder, publish
-from turnkeep.adapters.home import Home, make_private_folder
+from turnkeep.adapters.home import Home, make_private_folder, state_unwritable
 from turnkeep.adapters.spelling import real_path
 from turnkeep.adapters.tree.places import main_root
-from turnkeep.core.base.problem import BadInput, Damaged
+from turnkeep.core.base.problem import BadInput
 from turnkeep.core.ports.machine import PathFacts
 
 
@@ -87,11 +87,7 @@ class LocalMachine:
         except BlockingIOError:
             return False
         except OSError as error:
-            raise Damaged(
-                "state_unwritable",
-                f"The lock {path} cannot be taken: {error.strerror}.",
-                "Free some space or fix the permissions, then run the same command again.",
-            ) from error
+            raise state_unwritable(f"The lock {path} cannot be taken: {error.strerror}.") from error
         return True
 
     def enrol_conversation(self, conversation: str) -> None:

@@ -11,8 +11,8 @@ from support.provider import Provider, error, forever, shell, structured, tool, 
 from support.real_hosts import RealHost
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts import host_named
-from turnkeep.adapters.hosts.agent_host import Grace
 from turnkeep.adapters.hosts.detection import installed_hosts
+from turnkeep.adapters.hosts.event_observer import Grace
 from turnkeep.core.base.problem import HostUnavailable
 from turnkeep.core.ports.host import CallId, RunHost
 

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts import NAMES, host_named
 from turnkeep.adapters.hosts.local import LocalHosts
+from turnkeep.core.model.goal import HostChoice
 
 ROOT = Path(__file__).parents[3]
 HOSTS = ROOT / "adapters/turnkeep/adapters/hosts"
@@ -44,3 +46,11 @@ def test_another_agent_on_the_path_leaves_plain_run_its_host(tmp_path, installed
     for name in installed:
         (tmp_path / name).touch(0o755)
     assert LocalHosts(None, {"PATH": str(tmp_path)}, list).find(besides) == offered
+
+
+def test_a_host_is_started_from_its_own_folder_when_the_path_lacks_it(tmp_path):
+    (program := tmp_path / ".local/bin/claude").parent.mkdir(parents=True)
+    program.write_text("#!/bin/sh\necho 99.1.0")
+    program.chmod(0o700)
+    hosts = LocalHosts(Home(tmp_path), {"HOME": str(tmp_path), "PATH": str(tmp_path)}, list)
+    assert "99.1.0" in hosts.inspect(HostChoice("claude"), sign_in=False).warnings[0]

@@ -15,9 +15,11 @@ from turnkeep.adapters.hosts.lines import MAX_LINE_BYTES, Lines
 from turnkeep.adapters.hosts.report_schema import report_schema
 from turnkeep.core.base.problem import HostUnavailable
 from turnkeep.core.ports.host import CallId, RunHost
+from turnkeep.core.rules.hosts.reports import MAX_REPORT_BYTES, read_report
 
 CALL = CallId("t1", 1)
 THREAD = "01a2afff-08ea-73d2-ab79-cde48ca6368c"  # Made on 26 December 2026.
+SECRET = "made-up-value-1234"
 DRIVERS = {"codex": CodexHost, "claude": ClaudeHost}
 BEGUN = {
     "codex": {"type": "thread.started", "thread_id": THREAD},
@@ -40,7 +42,7 @@ def write(path, *records):
 
 def stand_in(folder, name, script):
     write(folder / "bin" / name, f"#!/bin/sh\n{script}\n".encode()).chmod(0o700)
-    environment = {"HOME": str(folder), "PATH": f"{folder}/bin:{os.defpath}"}
+    environment = {"HOME": str(folder), "PATH": f"{folder}/bin:{os.defpath}", "API_KEY": SECRET}
     return DRIVERS[name](Home(folder / "state"), environment)
 
 
@@ -109,6 +111,40 @@ def test_a_crash_in_mid_conversation_is_a_failure(tmp_path, name):
     ending = play(tmp_path, name, status=3, before="echo Out of memory >&2").ending
     assert ending.kind == "failed"
     assert "Out of memory" in ending.detail
+
+
+@both
+@pytest.mark.parametrize("room", [2000, 2100])
+def test_no_cut_leaves_half_a_secret(tmp_path, name, room):
+    command, error = (f"{'x' * (length - 10)} {SECRET}" for length in (300, room))
+    declined = {"type": "command_execution", "status": "declined", "command": command}
+    denial = {"tool_name": "Bash", "tool_input": {"command": command}}
+    events = {
+        "codex": [
+            {"type": "item.completed", "item": declined},
+            {"type": "turn.failed", "error": {"message": error}},
+        ],
+        "claude": [
+            {"type": "result", "is_error": True, "result": error, "permission_denials": [denial]}
+        ],
+    }
+    news = play(tmp_path, name, *events[name], status=1)
+    assert news.denied[0].endswith("[masked]")
+    assert news.ending.detail.endswith("[masked]")
+    assert not any(SECRET[:9] in it.read_text() for it in tmp_path.glob("state/logs/*/*/*"))
+
+
+def test_a_report_that_is_too_large_is_refused_and_not_kept(tmp_path):
+    report = {"result": "done", "note": f"{SECRET} {'x' * MAX_REPORT_BYTES}"}
+    news = play(tmp_path, "claude", SUCCEEDED["claude"] | {"structured_output": report})
+    assert "larger than the limit" in read_report(news.ending.report).failure().message
+    assert not any(SECRET in it.read_text() for it in tmp_path.glob("state/logs/*/*/*"))
+
+
+def test_half_an_emoji_costs_no_report(tmp_path):
+    report = {"result": "blocked", "question": "\U0001f600 \\ud83d \ud83d"}
+    news = play(tmp_path, "claude", SUCCEEDED["claude"] | {"structured_output": report})
+    assert json.loads(news.ending.report)["question"] == "\U0001f600 \\ud83d \ufffd"
 
 
 def test_an_endless_line_is_cut_and_costs_no_other():

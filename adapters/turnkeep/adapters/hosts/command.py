@@ -1,16 +1,13 @@
 """Any program as the host: the brief on standard input, and its report in a file."""
 
-import os
 import re
-import stat
 from collections.abc import Mapping, Sequence
 
 from turnkeep.adapters.home import Home
-from turnkeep.adapters.hosts.process_host import INTERRUPTED, RESULT_FILE, ProcessHost, exit_detail
+from turnkeep.adapters.hosts.process_host import INTERRUPTED, ProcessHost, exit_detail, read_result
 from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.processes.output import Output
 from turnkeep.core.ports.host import Ending, HostNews, HostTraits, RunHost
-from turnkeep.core.rules.hosts.reports import MAX_REPORT_BYTES
 
 
 class CommandHost(ProcessHost):
@@ -33,13 +30,13 @@ class CommandHost(ProcessHost):
         return ["/bin/sh", "-c", self._command]
 
     def _observer(self, record: CallRecord, output: Output) -> "_CommandObserver":
-        return _CommandObserver(os.path.join(record.scratch, RESULT_FILE), output, self._busy)
+        return _CommandObserver(record.scratch, output, self._busy)
 
 
 class _CommandObserver:
-    def __init__(self, result_path: str, output: Output, busy: str | None) -> None:
+    def __init__(self, scratch: str, output: Output, busy: str | None) -> None:
         self._busy = busy
-        self._result_path = result_path
+        self._scratch = scratch
         self._output = output
 
     def hear(self, chunk: bytes) -> None:
@@ -53,7 +50,7 @@ class _CommandObserver:
     def conclude(self, status: int | None) -> HostNews:
         ending = self._ending(status)
         try:
-            ending = ending._replace(report=_read_report(self._result_path))
+            ending = ending._replace(report=read_result(self._scratch))
         except FileNotFoundError:
             pass
         except OSError as error:
@@ -76,10 +73,3 @@ class _CommandObserver:
                 return Ending("no_capacity", exit_detail(status, self._output))
             case _:
                 return Ending("failed", exit_detail(status, self._output))
-
-
-def _read_report(path: str) -> bytes:
-    if not stat.S_ISREG(os.stat(path).st_mode):  # To open a pipe could take for ever.
-        raise OSError(0, "it is not a regular file")
-    with open(path, "rb") as file:
-        return file.read(MAX_REPORT_BYTES + 1)

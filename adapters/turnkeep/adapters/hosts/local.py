@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 
 from turnkeep.adapters.home import Home
-from turnkeep.adapters.hosts import NAMES, host_named
-from turnkeep.adapters.hosts.acp.driver import AcpHost
+from turnkeep.adapters.hosts import NAMES, acp, host_named
 from turnkeep.adapters.hosts.command import CommandHost
-from turnkeep.adapters.hosts.detection import installed_hosts
+from turnkeep.adapters.hosts.detection import installed_hosts, search_path
 from turnkeep.adapters.hosts.process_host import call_file
 from turnkeep.adapters.hosts.record import recall
 from turnkeep.core.base.problem import HostUnavailable
@@ -60,7 +59,7 @@ class LocalHosts:
         record = recall(call_file(self._home, goal, call, "record"))
         if record and record.host in NAMES:
             return self._driver(HostChoice(record.host))
-        if record and record.host == AcpHost.name:
+        if record and record.host == acp.NAME:
             return self._driver(HostChoice(acp=""))
         return self._driver(HostChoice(command=""))
 
@@ -74,8 +73,12 @@ class LocalHosts:
         if host.command is not None:
             return CommandHost(host.command, self._home, self._environment, host.busy)
         if host.acp is not None:
+            from turnkeep.adapters.hosts.acp.driver import AcpHost
+
             return AcpHost(host.acp, self._home, self._environment, host.model, host.args)
         if host.name not in NAMES:
             fix = f"Use {' or '.join(NAMES)}."
             raise HostUnavailable("unknown_host", f"There is no host {host.name!r}.", fix)
-        return host_named(host.name).driver()(self._home, self._environment, host.model, host.args)
+        facts = host_named(host.name)
+        environment = {**self._environment, "PATH": search_path(facts, self._environment)}
+        return facts.driver()(self._home, environment, host.model, host.args)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import tempfile
 import time
 from abc import ABC, abstractmethod
@@ -10,14 +11,15 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
 
-from turnkeep.adapters.home import Home
+from turnkeep.adapters.home import Home, state_unwritable
 from turnkeep.adapters.hosts.masking import masked_news
 from turnkeep.adapters.hosts.record import CallRecord, note, recall
 from turnkeep.adapters.processes.child import CANNOT_START, Child
 from turnkeep.adapters.processes.family import birth_of, end_family, new_mark
 from turnkeep.adapters.processes.output import Output
-from turnkeep.core.base.problem import Damaged, HostUnavailable
+from turnkeep.core.base.problem import HostUnavailable
 from turnkeep.core.ports.host import CallId, Ending, HostNews, RunHost
+from turnkeep.core.rules.hosts.reports import MAX_REPORT_BYTES
 
 RESULT_FILE = "result.json"
 DETAIL_BYTES = 2000
@@ -71,6 +73,16 @@ class ProcessHost(ABC):
         """What the observer must know of the time before the call, as JSON values."""
         return {}
 
+    def _first_observer(
+        self, goal: str, run: RunHost, record: CallRecord, output: Output
+    ) -> Observer:
+        """In the process that starts the call, where it may also speak to the host."""
+        return self._observer(record, output)
+
+    def _own_variables(self, root: str) -> Mapping[str, str]:
+        """What the host's environment gains."""
+        return {}
+
     def require_sign_in(self) -> None:  # noqa: B027
         """For a host that has a command to say so."""
 
@@ -81,34 +93,25 @@ class ProcessHost(ABC):
         try:
             note(path, **record._asdict())  # First, so that no host ever runs unrecorded.
         except OSError as error:
-            raise Damaged(
-                "state_unwritable",
-                f"The host was not started, since {path} cannot be written: {error.strerror}.",
-                "Free some space or fix the permissions, then run the same command again.",
-            ) from error
+            cause = f"The host was not started, since {path} cannot be written: {error.strerror}."
+            raise state_unwritable(cause) from error
         output = Output(self._path(goal, run.call, "log"), self._environment)
         try:
             os.mkdir(scratch, 0o700)
-            observer = self._observer(record, output)
+            observer = self._first_observer(goal, run, record, output)
+            environment = {**self._environment, **dict(run.environment)}
             child = Child(
                 self._argv(run, record),
                 run.root,
-                {**self._environment, **dict(run.environment), **_variables(goal, run, scratch)},
+                {**environment, **self._own_variables(run.root), **_variables(goal, run, scratch)},
                 mark,
                 run.prompt.encode(errors="replace"),
                 observer.hear,
                 observer.hear_errors if self.prints_events else None,
             )
-        except HostUnavailable as problem:
+        except (HostUnavailable, *CANNOT_START) as error:
             output.close()
-            ending = Ending("unavailable", problem.message, fix=problem.fix)
-            self._file_away(path, record, HostNews(ending=ending))
-            return
-        except CANNOT_START as error:
-            output.close()
-            detail = f"The host could not be started: {error}".encode(errors="replace").decode()
-            fix = "Check that the host is installed and that the project's folder exists."
-            self._file_away(path, record, HostNews(ending=Ending("unavailable", detail, fix=fix)))
+            self._file_away(path, record, HostNews(ending=_not_started(error)))
             return
         self._running[goal, run.call] = _Call(child, observer, output, record)
         self._told[goal, run.call] = HostNews()
@@ -183,6 +186,22 @@ class ProcessHost(ABC):
 
 def call_file(home: Home, goal: str, call: CallId, suffix: str) -> Path:
     return home.logs(goal, call.turn) / f"host-{call.number}.{suffix}"
+
+
+def read_result(scratch: str) -> bytes:
+    """Up to a byte past the limit, or raise `OSError`."""
+    path = os.path.join(scratch, RESULT_FILE)
+    if not stat.S_ISREG(os.stat(path).st_mode):  # To open a pipe could take for ever.
+        raise OSError(0, "it is not a regular file")
+    with open(path, "rb") as file:
+        return file.read(MAX_REPORT_BYTES + 1)
+
+
+def _not_started(error: Exception) -> Ending:
+    if isinstance(error, HostUnavailable):
+        return Ending("unavailable", error.message, fix=error.fix)
+    fix = "Check that the host is installed and that the project's folder exists."
+    return Ending("unavailable", f"The host could not be started: {error}", fix=fix)
 
 
 def _variables(goal: str, run: RunHost, scratch: str) -> dict[str, str]:

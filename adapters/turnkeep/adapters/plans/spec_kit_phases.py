@@ -74,10 +74,7 @@ def _phase_heading(box: Box) -> str:
 
 
 def _names(text: str) -> Iterator[str]:
-    for (
-        phase,
-        number,
-    ) in _NAME.findall(text):
+    for phase, number in _NAME.findall(text):
         yield f"{'phase' if phase else 'story'} {number}" if number else _ALL_STORIES
 
 

@@ -20,6 +20,11 @@ def text_of_tail(tail: bytes | bytearray) -> str:
     return tail.lstrip(_CONTINUATION_BYTES).decode(errors="replace")
 
 
+def masker_for(environment: Mapping[str, str]) -> Masker:
+    """With this process's secrets too: a program can come by what it was not given."""
+    return Masker(secret_values(os.environ) | secret_values(environment))
+
+
 class Output:
     """Keeps the tail, and writes an unbuffered log that loses its middle when it grows too long.
 
@@ -29,9 +34,8 @@ class Output:
     def __init__(
         self, log: Path | None = None, environment: Mapping[str, str] | None = None
     ) -> None:
-        """The secrets are those of this process's environment, and of the program's if given."""
         self.log: str | None = None
-        self._masker = Masker(secret_values(os.environ) | secret_values(environment or {}))
+        self._masker = masker_for(environment or {})
         self._tail = bytearray()
         self._file: int | None = None
         self._size = 0
@@ -44,6 +48,9 @@ class Output:
 
     def write(self, chunk: bytes) -> None:
         self._keep(self._masker.feed(chunk))
+
+    def masked(self, text: str) -> str:
+        return self._masker.whole(text)
 
     def tail(self, max_bytes: int = TAIL_BYTES) -> str:
         return text_of_tail((self._tail + self._masker.rest())[-max_bytes:])

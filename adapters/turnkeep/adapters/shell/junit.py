@@ -8,9 +8,9 @@ from hashlib import sha256
 from typing import Literal, NamedTuple, TypeAlias
 from xml.parsers import expat
 
+from turnkeep.adapters.processes.output import masker_for
 from turnkeep.core.base.text import excerpt
 from turnkeep.core.model.runs import WHOLE_FILE, TestReport
-from turnkeep.core.rules.secrets import Masker, secret_values
 
 MAX_TESTS = 200_000
 MAX_ID_CHARACTERS = 300
@@ -47,7 +47,7 @@ class Tally:
     def __init__(self, root: str, environment: Mapping[str, str], max_bytes: int) -> None:
         roots = {os.path.abspath(root), os.path.realpath(root)} - {"/"}
         self._roots = sorted(roots, key=len, reverse=True)
-        self._masker = Masker(secret_values(os.environ) | secret_values(environment))
+        self._masker = masker_for(environment)
         self._max_bytes = max_bytes
         self._bytes = 0
         self._ours: list[_Case] = []

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from threading import Event, Lock, Thread
 
-from turnkeep.adapters.home import Home
+from turnkeep.adapters.home import Home, state_unwritable
 from turnkeep.adapters.tree import locks
-from turnkeep.core.base.problem import Damaged
 from turnkeep.core.model.runs import Finished
 from turnkeep.core.ports.shell import RunCheck, RunChecks
 
@@ -35,11 +34,7 @@ class SideBySide:
         try:
             return [future.result() for future in self._futures]
         except OSError as error:
-            raise Damaged(
-                "state_unwritable",
-                f"A check could not be given a slot: {error}.",
-                "Free some space or fix the permissions, then run the same command again.",
-            ) from error
+            raise state_unwritable(f"A check could not be given a slot: {error}.") from error
 
     def end(self) -> None:
         self._stop.set()

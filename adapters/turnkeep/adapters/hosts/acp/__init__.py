@@ -1,1 +1,3 @@
 """Any agent that speaks the Agent Client Protocol (ACP) on its standard streams."""
+
+NAME = "acp"

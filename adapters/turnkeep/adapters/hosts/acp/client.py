@@ -14,13 +14,12 @@ from turnkeep.adapters.hosts.acp.failures import SIGN_IN_REQUIRED, Fault, ending
 from turnkeep.adapters.hosts.acp.observer import AcpObserver
 from turnkeep.adapters.hosts.acp.pipe import Pipe
 from turnkeep.adapters.hosts.acp.tool_calls import resolved
-from turnkeep.adapters.hosts.agent_host import failure, finished
-from turnkeep.adapters.hosts.process_host import INTERRUPTED
+from turnkeep.adapters.hosts.endings import CHECK_MODEL
+from turnkeep.adapters.hosts.process_host import INTERRUPTED, RESULT_FILE
 from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.processes.output import Output
 from turnkeep.core.ports.host import Ending, HostNews, RunHost
 from turnkeep.core.rules.hosts.permissions import Policy, refusal
-from turnkeep.core.rules.secrets import masked
 
 PROTOCOL = 1
 INPUT_FILE = "input"
@@ -52,13 +51,11 @@ class Client(AcpObserver):
         record: CallRecord,
         output: Output,
         dialect: Dialect,
-        environment: Mapping[str, str],
         run: RunHost,
         model: str | None,
         patience: Patience,
     ) -> None:
         super().__init__(record, output, dialect)
-        self._environment = environment
         self._run, self._model, self._patience = run, model, patience
         root = os.path.realpath(run.root)
         capture = run.capture and resolved(root, run.capture)
@@ -91,9 +88,9 @@ class Client(AcpObserver):
         elif not self._began and silent > self._patience.to_open:
             detail = f"The agent opened no session in {self._patience.to_open:g} seconds."
             fix = "Check that the command starts an ACP agent, which needs no terminal."
-            self._end(failure("unavailable", f"{detail}\n{self._output.tail(500)}".strip(), fix))
+            self._end(Ending("unavailable", f"{detail}\n{self._output.tail(500)}".strip(), fix=fix))
         elif silent > self._patience.after_report and (given := self._submitted()):
-            self._end(finished(given))
+            self._end(Ending("finished", report=given))
         return self._news
 
     def _converse(self) -> _Exchange:
@@ -103,12 +100,12 @@ class Client(AcpObserver):
             return self._refused(answer)
         if (theirs := _at(answer, "result", "protocolVersion")) != PROTOCOL:
             detail = f"The agent speaks version {theirs!s:.20} of ACP, and turnkeep {PROTOCOL}."
-            return failure("unavailable", detail, "Use a release of the agent that speaks ours.")
+            return Ending("unavailable", detail, fix="Use a release of the agent that speaks ours.")
         ending = yield from self._open(_at(answer, "result", "agentCapabilities"))
         return ending or (yield from self._prompt())
 
     def _open(self, abilities: object) -> _Exchange:
-        server = report.server(self._report_path, self._run.role)
+        server = report.server(os.path.join(self._scratch, RESULT_FILE), self._run.role)
         place = {"cwd": self._policy.root, "mcpServers": [server]}
         if not self._resumed:
             answer = yield "session/new", place
@@ -117,14 +114,14 @@ class Client(AcpObserver):
         elif _at(abilities, "loadSession"):
             answer = yield "session/load", {**place, "sessionId": self._resumed}
         else:
-            return failure("conversation_lost", "The agent cannot continue a conversation.")
+            return Ending("conversation_lost", "The agent cannot continue a conversation.")
         if "error" in answer:
             if self._resumed and _at(answer, "error", "code") != SIGN_IN_REQUIRED:
-                return failure("conversation_lost", self._fault(answer).message)
+                return Ending("conversation_lost", fault_of(answer["error"]).message)
             return self._refused(answer)
         session = self._resumed or _at(answer, "result", "sessionId")
         if not (session and isinstance(session, str)):
-            return failure("unavailable", "The agent named no session.", "Update the agent.")
+            return Ending("unavailable", "The agent named no session.", fix="Update the agent.")
         self._session = session
         return (yield from self._configure(answer.get("result")))
 
@@ -142,8 +139,9 @@ class Client(AcpObserver):
         else:
             answer = yield "session/set_model", {**session, "modelId": self._model}
         if "error" in answer:
-            detail = f"The agent refused the model {self._model}: {self._fault(answer).message}"
-            return failure("unavailable", detail, "Check the model's name, or choose another.")
+            cause = fault_of(answer["error"]).message
+            detail = f"The agent refused the model {self._model}: {cause}"
+            return Ending("unavailable", detail, fix=CHECK_MODEL)
         return None
 
     def _prompt(self) -> _Exchange:
@@ -161,7 +159,7 @@ class Client(AcpObserver):
             if ending := self._ending(answer):
                 return ending
             text = _NUDGE
-        return failure("failed", f"The agent stopped after a denial {_MAX_NUDGES + 1} times.")
+        return Ending("failed", f"The agent stopped after a denial {_MAX_NUDGES + 1} times.")
 
     def _ending(self, answer: _Json) -> Ending | None:
         reason = _at(answer, "result", "stopReason")
@@ -169,40 +167,31 @@ class Client(AcpObserver):
             return INTERRUPTED
         if "error" in answer:
             self._read_transcript()
-            return self._failure(self._dialect.explain(self._fault(answer)))
+            return self._failure(self._dialect.explain(fault_of(answer["error"])))
         if given := self._submitted():
-            return finished(given)
+            return Ending("finished", report=given)
         if self._cancelled:  # Some agents call that the end of a turn.
             return INTERRUPTED
         if self._just_denied and not self._message.strip():
             return None
         if reason == "end_turn":
-            return finished(report.in_message(self._message))
+            return Ending("finished", report=report.in_message(self._message))
         if reason == "max_tokens":
-            return failure("context_overflow", "The agent reached its model's limit of tokens.")
-        return failure("failed", f"The agent stopped early: {reason!s:.40}.")
+            return Ending("context_overflow", "The agent reached its model's limit of tokens.")
+        return Ending("failed", f"The agent stopped early: {reason!s:.40}.")
 
     def _failure(self, fault: Fault) -> Ending:
         """A report stands, even if the model could not be reached for its last words."""
         if given := self._submitted():
-            return finished(given)
-        message = masked(fault.message, self._environment)  # Before it is cut short.
-        return ending_of(fault._replace(message=message), self._dialect.sign_in)
+            return Ending("finished", report=given)
+        return ending_of(fault, self._dialect.sign_in)
 
     def _refused(self, answer: _Json) -> Ending:
         """No work was done, so it is never the work that failed."""
-        ending = self._failure(self._fault(answer))
+        ending = self._failure(fault_of(answer["error"]))
         if ending.kind == "failed":
-            return failure("unavailable", ending.detail, "Check the agent's own configuration.")
+            return Ending("unavailable", ending.detail, fix="Check the agent's own configuration.")
         return ending
-
-    def _fault(self, answer: _Json) -> Fault:
-        error = answer["error"]
-        fault = fault_of(error if isinstance(error, dict) else {"message": error})
-        return fault._replace(message=masked(fault.message, self._environment))
-
-    def _submitted(self) -> bytes | None:
-        return report.submitted(self._report_path)
 
     def _ask(self, method: str, params: _Json) -> None:
         self._asked += 1
@@ -210,6 +199,7 @@ class Client(AcpObserver):
 
     def _take(self, event: Mapping[str, object]) -> None:
         self._heard_at = time.monotonic()
+        is_response = "result" in event or "error" in event
         match event:
             case {"method": "session/request_permission", "id": key, "params": dict(params)}:
                 self.pipe.send(id=key, result={"outcome": self._permission(params)})
@@ -217,10 +207,7 @@ class Client(AcpObserver):
                 self.pipe.send(id=key, error=_NO_SUCH_METHOD)
             case {"method": _} if self._began:  # Before that, a loaded session is being replayed.
                 super()._take(event)
-            case {"id": self._asked} if not self._news.ending and event.keys() & {
-                "result",
-                "error",
-            }:
+            case {"id": self._asked} if is_response and not self._news.ending:
                 try:
                     self._ask(*self._exchange.send({k: v for k, v in event.items() if v}))
                 except StopIteration as over:
@@ -238,7 +225,7 @@ class Client(AcpObserver):
             self._announce(call, asked.command or asked.title)
         else:
             self._message, self._just_denied, call.shown = "", True, True
-            self._deny(masked(denied, self._environment))
+            self._deny(denied)
         kind = "allow_once" if denied is None else "reject_once"
         if option := _first(params.get("options"), "kind", kind):
             return {"outcome": "selected", "optionId": option.get("optionId")}

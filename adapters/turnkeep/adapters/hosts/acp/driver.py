@@ -10,6 +10,7 @@ from shutil import which
 from typing import Any, ClassVar
 
 from turnkeep.adapters.home import Home
+from turnkeep.adapters.hosts.acp import NAME
 from turnkeep.adapters.hosts.acp.client import INPUT_FILE, Client, Patience
 from turnkeep.adapters.hosts.acp.dialect import Dialect
 from turnkeep.adapters.hosts.acp.observer import AcpObserver
@@ -41,15 +42,7 @@ class AcpDriver(AgentHost):
     ) -> None:
         super().__init__(home, environment, model if self.has_model_option else None, args)
         self._model_to_ask = None if self.has_model_option else model
-        self._starting: tuple[str, RunHost] | None = None
         self._clients: dict[tuple[str, CallId], Client] = {}
-
-    def start(self, goal: str, run: RunHost) -> None:
-        self._starting = goal, run
-        try:
-            super().start(goal, run)
-        finally:
-            self._starting = None
 
     def end(self, goal: str, call: CallId) -> HostNews:
         """First ask the agent to stop, so that it leaves a conversation that can go on."""
@@ -62,25 +55,22 @@ class AcpDriver(AgentHost):
                     return news
             return super().end(goal, call)
 
-    def _own_variables(self, root: str) -> Mapping[str, str]:
-        """What the agent's environment gains."""
-        return {}
-
     def _memo(self, run: RunHost) -> Mapping[str, Any]:
         return {"resume": run.resume, "began": time.time()}
 
     def _argv(self, run: RunHost, record: CallRecord) -> Sequence[str]:
-        variables = (f"{name}={value}" for name, value in self._own_variables(run.root).items())
         pipe = shlex.quote(os.path.join(record.scratch, INPUT_FILE))
         script = f"exec <{pipe}; {self.command.rstrip()} {shlex.join(self._args)}"
-        return ["/usr/bin/env", *variables, "/bin/sh", "-c", script]
+        return ["/bin/sh", "-c", script]
 
     def _observer(self, record: CallRecord, output: Output) -> AcpObserver:
-        known = record, output, self.dialect(record.memo)
-        if self._starting is None:
-            return AcpObserver(*known)
-        goal, run = self._starting
-        client = Client(*known, self._environment, run, self._model_to_ask, self.patience)
+        return AcpObserver(record, output, self.dialect(record.memo))
+
+    def _first_observer(
+        self, goal: str, run: RunHost, record: CallRecord, output: Output
+    ) -> Client:
+        dialect = self.dialect(record.memo)
+        client = Client(record, output, dialect, run, self._model_to_ask, self.patience)
         self._clients[goal, run.call] = client
         return client
 
@@ -88,7 +78,7 @@ class AcpDriver(AgentHost):
 class AcpHost(AcpDriver):
     """An agent that we know nothing of. What usage it states is charged, and shown as partial."""
 
-    name = "acp"
+    name = NAME
 
     def __init__(
         self,

@@ -1,10 +1,9 @@
 """What an agent's error means. These are its own errors, never what a model or a tool wrote."""
 
 import re
-from collections.abc import Mapping
 from typing import NamedTuple
 
-from turnkeep.adapters.hosts.agent_host import api_failure, failure, out_of_credit
+from turnkeep.adapters.hosts.endings import api_failure, out_of_credit
 from turnkeep.core.ports.host import Ending
 
 SIGN_IN_REQUIRED = -32000
@@ -31,8 +30,10 @@ class Fault(NamedTuple):
     """The provider's HTTP status."""
 
 
-def fault_of(error: Mapping[str, object]) -> Fault:
+def fault_of(error: object) -> Fault:
     """Of a JSON-RPC error, whose code some agents use for the provider's status."""
+    if not isinstance(error, dict):
+        error = {"message": error}
     message = str(error.get("message") or "The agent gave an error with no message.")
     match error.get("data"):
         case {"details": str(details)} | str(details) if details:
@@ -50,7 +51,7 @@ def ending_of(fault: Fault, sign_in: str) -> Ending:
     if _NO_CREDIT.search(message):
         return out_of_credit(message)
     if status in (None, 400, 413) and _OVERFLOW.search(message):
-        return failure("context_overflow", message)
+        return Ending("context_overflow", message)
     if status in (None, 500) and _UNREACHABLE.search(message):
-        return failure("down", message)
+        return Ending("down", message)
     return api_failure(401 if _BAD_KEY.search(message) else status, message, sign_in)

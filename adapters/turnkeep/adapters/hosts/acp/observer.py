@@ -1,15 +1,14 @@
 """What is known of a call from the agent's updates and records, whoever began the call."""
 
-import os
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from turnkeep.adapters.hosts.acp import report
 from turnkeep.adapters.hosts.acp.dialect import Dialect, stated_tokens
 from turnkeep.adapters.hosts.acp.tool_calls import ToolCall
-from turnkeep.adapters.hosts.agent_host import EventObserver, failure, finished
+from turnkeep.adapters.hosts.event_observer import EventObserver
 from turnkeep.adapters.hosts.lines import MAX_LINE_BYTES, Lines, parsed
-from turnkeep.adapters.hosts.process_host import RESULT_FILE, exit_detail
+from turnkeep.adapters.hosts.process_host import exit_detail, read_result
 from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.hosts.tokens import is_amount, total
 from turnkeep.adapters.processes.output import Output
@@ -27,7 +26,7 @@ class AcpObserver(EventObserver):
         super().__init__(record, output)
         self._dialect = dialect
         self._resumed: str | None = record.memo["resume"]
-        self._report_path = os.path.join(record.scratch, RESULT_FILE)
+        self._scratch = record.scratch
         self._error_lines = Lines()
         self._tool_calls: dict[str, ToolCall] = {}
         self._message = ""
@@ -64,7 +63,7 @@ class AcpObserver(EventObserver):
         text = f"The agent sent a line of more than {MAX_LINE_BYTES >> 20} MiB."
         self._say(text)
         if line.startswith(b"{") and b'"session/update"' not in line[:200]:
-            self._end(failure("failed", text))
+            self._end(Ending("failed", text))
 
     def _take_update(self, update: Mapping[str, Any]) -> None:
         match update:
@@ -137,8 +136,8 @@ class AcpObserver(EventObserver):
         """Even a clean exit is a failure, since the prompt has had no answer."""
         if status is None:
             return super()._exit(status)
-        if given := report.submitted(self._report_path):
-            return finished(given)
+        if given := self._submitted():
+            return Ending("finished", report=given)
         detail = exit_detail(status, self._output)
         if self._began:
             return Ending("failed", f"The agent did not answer the prompt. {detail}")
@@ -146,8 +145,10 @@ class AcpObserver(EventObserver):
             return Ending("unavailable", detail, fix="Check that the agent is installed.")
         return Ending("unavailable", detail, fix="Check that the command starts an ACP agent.")
 
-    def _end(self, ending: Ending) -> None:
-        self._news = self._news._replace(ending=self._news.ending or ending)
+    def _submitted(self) -> bytes | None:
+        with suppress(OSError):
+            return read_result(self._scratch)
+        return None
 
     def _show(self, piece: str) -> None:
         if piece:

@@ -3,10 +3,8 @@
 import os
 import re
 import sys
-from contextlib import suppress
 
 from turnkeep.core.model.roles import Role
-from turnkeep.core.rules.hosts.reports import MAX_REPORT_BYTES
 
 SERVER = "turnkeep-report"
 TOOL = "submit"
@@ -27,13 +25,6 @@ def server(path: str, role: Role) -> dict[str, object]:
         "args": ["-P", "-m", f"{__name__}_server", path, role],
         "env": [{"name": name, "value": os.environ[name]} for name in names],
     }
-
-
-def submitted(path: str) -> bytes | None:
-    if os.path.isfile(path):  # To open a pipe could take for ever.
-        with suppress(OSError), open(path, "rb") as file:
-            return file.read(MAX_REPORT_BYTES + 1)
-    return None
 
 
 def in_message(message: str) -> bytes | None:

@@ -14,26 +14,15 @@ from typing import Any
 import orjson
 from attrs import evolve
 
-from turnkeep.adapters.home import Home
-from turnkeep.adapters.hosts.agent_host import (
-    SIGNED_OUT_AFTER,
-    AgentHost,
-    EventObserver,
-    Grace,
-    api_failure,
-    at_usage_limit,
-    failure,
-    finished,
-    out_of_credit,
-)
-from turnkeep.adapters.hosts.claude import HOST
+from turnkeep.adapters.hosts.agent_host import AgentHost
 from turnkeep.adapters.hosts.claude.permissions import allowing, entry_for
 from turnkeep.adapters.hosts.claude.transcript import (
     ClaudeTranscript,
     message_tokens,
     model_totals,
 )
-from turnkeep.adapters.hosts.detection import search_path
+from turnkeep.adapters.hosts.endings import api_failure, at_usage_limit, out_of_credit
+from turnkeep.adapters.hosts.event_observer import SIGNED_OUT_AFTER, EventObserver, Grace
 from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.hosts.report_schema import report_schema
 from turnkeep.adapters.hosts.tokens import beyond, count, highest, is_amount, total
@@ -57,15 +46,6 @@ class ClaudeHost(AgentHost):
     package = "@anthropic-ai/claude-code"
     tested_version = "2.1.358"
     reports_usd = True
-
-    def __init__(
-        self,
-        home: Home,
-        environment: Mapping[str, str],
-        model: str | None = None,
-        args: Sequence[str] = (),
-    ) -> None:
-        super().__init__(home, {**environment, "PATH": search_path(HOST, environment)}, model, args)
 
     def require_sign_in(self) -> None:
         self._require_status("claude auth status", _SIGN_IN)
@@ -159,8 +139,7 @@ class _ClaudeObserver(EventObserver):
                 if error in ("unknown", "server_error"):
                     self._retrying(f"Claude Code gets no answer from its provider ({error}).")
                 if error == "authentication_failed" and attempt >= SIGNED_OUT_AFTER:
-                    ending = api_failure(401, "Claude Code's credentials were refused.", _SIGN_IN)
-                    self._news = self._news._replace(ending=ending)
+                    self._end(api_failure(401, "Claude Code's credentials were refused.", _SIGN_IN))
 
     def _take_result(self, result: Mapping[str, Any]) -> None:
         self._result, self._result_at = result, time.monotonic()
@@ -209,21 +188,21 @@ class _ClaudeObserver(EventObserver):
             return None
         # The subtype of a failure may still be `success`.
         if not result.get("is_error"):
-            return finished(self._report)
+            return Ending("finished", report=self._report)
         message = _cause(result)
         match result:
             case {"startup_failure_reason": "resume_target_not_found"}:
-                return failure("conversation_lost", message)
+                return Ending("conversation_lost", message)
             case {"subtype": "error_max_budget_usd"} if self._memo["capped"]:
-                return failure("over_budget", message)
+                return Ending("over_budget", message)
             case {"api_error": "usage_limit_reached"}:
                 return at_usage_limit(message, count(self._limit, "resetsAt") or None)
             case {"api_error": "connection_failed" | "unexpected_response"}:
-                return failure("down", message)
+                return Ending("down", message)
             case {"terminal_reason": "prompt_too_long" | "blocking_limit"}:
-                return failure("context_overflow", message)
+                return Ending("context_overflow", message)
             case {"startup_failure_reason": str()}:
-                return failure("unavailable", message, "Check Claude Code's own configuration.")
+                return Ending("unavailable", message, fix="Check Claude Code's own configuration.")
         if self._error == "billing_error":
             return out_of_credit(message)
         status = count(result, "api_error_status") or _STATUS_OF_ERROR.get(self._error)

@@ -7,19 +7,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from turnkeep.adapters.hosts.agent_host import (
-    SIGNED_OUT_AFTER,
-    AgentHost,
-    EventObserver,
-    Grace,
-    api_failure,
-    at_usage_limit,
-    failure,
-    finished,
-    out_of_credit,
-)
+from turnkeep.adapters.hosts.agent_host import AgentHost
 from turnkeep.adapters.hosts.codex.settings import setting
 from turnkeep.adapters.hosts.codex.transcript import CodexTranscript, codex_tokens
+from turnkeep.adapters.hosts.endings import api_failure, at_usage_limit, out_of_credit
+from turnkeep.adapters.hosts.event_observer import SIGNED_OUT_AFTER, EventObserver, Grace
 from turnkeep.adapters.hosts.lines import Lines
 from turnkeep.adapters.hosts.record import CallRecord
 from turnkeep.adapters.hosts.report_schema import report_schema
@@ -68,10 +60,9 @@ class CodexHost(AgentHost):
     def require_sign_in(self) -> None:
         """Its status command knows only of a login, and not of another provider or a key."""
         provider = self._setting("model_provider", None)
-        elsewhere = (provider and provider[1] != "openai") or self._chosen(
-            "model_provider", "--oss"
-        )
-        if not elsewhere and "CODEX_API_KEY" not in self._environment:
+        if (provider and provider[1] != "openai") or self._chosen("model_provider", "--oss"):
+            return
+        if "CODEX_API_KEY" not in self._environment:
             self._require_status("codex login status", _SIGN_IN)
 
     def _require_writing(self, root: str | None) -> None:
@@ -156,8 +147,7 @@ class _CodexObserver(EventObserver):
         if self._memo["resume"] in (None, thread):
             self._news = self._news._replace(conversation=thread)
         else:
-            lost = Ending("conversation_lost", "Codex began a new conversation instead.")
-            self._news = self._news._replace(ending=lost)
+            self._end(Ending("conversation_lost", "Codex began a new conversation instead."))
 
     def _take_item(self, item: Mapping[str, object]) -> None:
         match item:
@@ -178,7 +168,7 @@ class _CodexObserver(EventObserver):
             self._retrying(message)
         if (retry := _RETRY_AFTER_401.match(message)) and int(retry[1]) >= SIGNED_OUT_AFTER:
             cause = message.partition("(")[2].removesuffix(")")
-            self._news = self._news._replace(ending=api_failure(401, cause, _SIGN_IN))
+            self._end(api_failure(401, cause, _SIGN_IN))
 
     def _read_transcript(self) -> None:
         if self._transcript is None:
@@ -203,9 +193,9 @@ class _CodexObserver(EventObserver):
         if self._error is not None:
             return self._failure(self._error, None)
         if self._completed:
-            return finished(_report(self._last_message))
+            return Ending("finished", report=_report(self._last_message))
         if completion is not None:
-            return finished(_report(completion.get("last_agent_message")))
+            return Ending("finished", report=_report(completion.get("last_agent_message")))
         if not self._began and _NO_SUCH_THREAD in self._output.tail():
             return Ending("conversation_lost", "Codex no longer has the conversation.")
         return None
@@ -219,11 +209,11 @@ class _CodexObserver(EventObserver):
             resets_at = max((each.resets_at for each in full if each.resets_at), default=None)
             return at_usage_limit(message, resets_at)
         if kind == "context_window_exceeded" or message.startswith(_OVERFLOW):
-            return failure("context_overflow", message)
+            return Ending("context_overflow", message)
         if message.startswith("Missing environment variable"):
-            return failure("unavailable", message, _SIGN_IN)
+            return Ending("unavailable", message, fix=_SIGN_IN)
         if (status := _http_status(message, kind)) is None and _DOWN.match(message):
-            return failure("down", message)
+            return Ending("down", message)
         return api_failure(status, message, _SIGN_IN)
 
 
