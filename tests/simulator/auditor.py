@@ -150,6 +150,8 @@ class Auditor:
 
     def committed(self, changes):
         """`changes` holds the new rows by table and key, with None for one that is deleted."""
+        if not changes:
+            return
         changes = defaultdict(dict, changes)
         self.acting.commits += any(changes.values()) and not self._only_sends_notices(changes)
         before = defaultdict(dict)

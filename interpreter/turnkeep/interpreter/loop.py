@@ -40,4 +40,5 @@ class Loop:
                 return cast(T, end.value)
 
     def perform(self, effect: Effect[T]) -> T:
-        return cast(T, getattr(self, method_for(type(effect).__name__))(effect))
+        answer: T = getattr(self, method_for(type(effect).__name__))(effect)
+        return answer

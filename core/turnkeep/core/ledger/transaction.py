@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from attrs import evolve
-
 from turnkeep.core.base.problem import Damaged
 from turnkeep.core.base.program import Effect, Steps
 from turnkeep.core.ledger.lookups import unknown_goal
@@ -29,7 +27,7 @@ class Transaction:
         self.events: list[Event] = []
 
     def update(self, **changes: Any) -> None:
-        self.head = evolve(self.head, **changes)
+        self.head = Head(**vars(self.head) | changes)  # At half the cost of `evolve`.
 
     def tick(self) -> None:
         self.update(clock=self.now, wall=self.instant.wall)
