@@ -37,6 +37,10 @@ terms = st.builds(
     ),
     turn=st.builds(goal.TurnRules, timeout=amounts, commit=st.booleans()),
     host=st.builds(goal.HostChoice, args=lists, prices=st.builds(goal.Prices, amounts, amounts)),
+    proof=st.builds(goal.ProofRules, setup=st.none() | filled, exam_files=lists),
+    fallbacks=st.lists(st.builds(goal.Fallback, command=filled), max_size=2).map(tuple),
+    review=st.none() | st.builds(goal.ReviewRules),
+    workers=st.builds(goal.WorkerRules, setup=st.none() | filled, copy=st.just((".env",))),
 )
 todos = st.builds(PlannedTodo, id=st.just("t"), title=filled, description=texts, acceptance=lists)
 

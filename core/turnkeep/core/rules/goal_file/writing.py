@@ -38,8 +38,8 @@ def new_goal_file(proposal: Proposal) -> bytes:
         *_pairs(terms.budget, always="turns"),
         "",
     ]
-    for name, table in (("turn", terms.turn), ("proof", terms.proof), ("host", terms.host)):
-        if pairs := list(_pairs(table)):
+    for name in ("turn", "proof", "workers", "host"):
+        if pairs := list(_pairs(getattr(terms, name))):
             head += [f"[{name}]", *pairs, ""]
     for fallback in terms.fallbacks:
         head += ["[[fallback]]", *_pairs(fallback), ""]
