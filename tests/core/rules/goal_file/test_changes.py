@@ -40,6 +40,14 @@ def test_a_change_is_named_and_marked_when_it_weakens(edit, what, weakens):
     assert change.weakens is weakens
 
 
+def test_an_exemption_that_moves_weakens_though_a_glob_is_added_with_it():
+    old = evolve(TERMS, protect=("!tests/a", "tests/**"))
+    added = Change('protect: "ci" added', False)
+    assert compare(old, evolve(old, protect=("!tests/a", "ci", "tests/**"))) == [added]
+    moved = evolve(old, protect=("tests/**", "!tests/a", "ci"))
+    assert compare(old, moved) == [added, Change("protect reordered", True)]
+
+
 def test_todos_are_compared_by_id():
     a, b, c = PlannedTodo("a", "A", check="x"), PlannedTodo("b", "B"), PlannedTodo("c", "C")
     assert compare(TERMS, TERMS) == compare_todos([a, b], [a, b]) == []

@@ -43,17 +43,13 @@ def compare_todos(
     old: Sequence[PlannedTodo], new: Sequence[PlannedTodo], outcomes: Mapping[str, str] = {}
 ) -> list[Change]:
     """`outcomes` has the new id of each outcome that was renamed."""
-    old = (
-        [evolve(it, outcome=outcomes.get(it.outcome or "", it.outcome)) for it in old]
-        if outcomes
-        else old
-    )
+    if outcomes:
+        old = [evolve(it, outcome=outcomes.get(it.outcome or "", it.outcome)) for it in old]
     return list(_entries("todo", old, new))
 
 
 def renamed(old: Sequence[Entry], new: Sequence[Entry]) -> dict[str, str]:
     """The new id of each entry that has only changed its id, and perhaps those that it names."""
-
     old_ids, new_ids = {entry.id for entry in old}, {entry.id for entry in new}
     added = {_apart_from_ids(entry): entry.id for entry in new if entry.id not in old_ids}
     gone = ((entry.id, _apart_from_ids(entry)) for entry in old if entry.id not in new_ids)
@@ -133,8 +129,8 @@ def _review(old: ReviewRules | None, new: ReviewRules | None) -> Iterator[Change
             is_rounds = change.what.startswith("review.rounds")
             yield change._replace(weakens=new.rounds < old.rounds if is_rounds else not harmless)
     elif old != new:
-        how = f"added: {_in_full(new)}" if new else "removed"
-        yield Change(f"review {how}".removesuffix(": {  }"), weakens=new is None)
+        keys = "" if new in (None, ReviewRules()) else f": {_in_full(new)}"
+        yield Change(f"review {'added' if new else 'removed'}{keys}", weakens=new is None)
 
 
 def _keys(prefix: str, old: Any, new: Any) -> Iterator[Change]:
@@ -166,7 +162,7 @@ def _demands(prefix: str, key: str, old: Sequence[str], new: Sequence[str]) -> I
     for text in new:
         if text not in before:
             yield Change(f"{prefix}{key}: {_shown(text)} added", weakens=exempts(text))
-    if before == after:
+    if [text for text in old if text in after] != [text for text in new if text in before]:
         yield Change(f"{prefix}{key} reordered", weakens=any(map(exempts, new)))
 
 
