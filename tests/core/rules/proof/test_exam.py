@@ -17,6 +17,17 @@ from turnkeep.core.rules.proof.exam import infer_exam
         ("./hello.sh | grep -q hi", "hello.sh", ""),
         ('test "$(python app.py)" = 3', "app.py", ""),
         ("python app.py > out && diff out expected.txt", "app.py expected.txt", "expected.txt"),
+        (
+            "# Don't skip.\n./check.sh # ./app.sh\n./ci.sh",
+            "check.sh app.sh ci.sh",
+            "check.sh ci.sh",
+        ),
+        ("nix develop .#ci -c pytest", "app.py tests/test_a.py", "tests/**"),
+        ("grep -q ' #' app.py && ./check.sh", "app.py check.sh", "check.sh"),
+        ("sh \\\n  check.sh", "check.sh", "check.sh"),
+        ("(cd a && make) && (cd b && make)", "a/Makefile b/Makefile", "a/Makefile b/Makefile"),
+        ("make -C a && ./check.sh", "Makefile a/Makefile check.sh", "a/Makefile check.sh"),
+        ("cd a; (cd b; true); ./check.sh", "a/check.sh check.sh", "a/check.sh"),
         ("grep -q 'unclosed README.md", "README.md tests/test_a.py", ""),
     ],
 )

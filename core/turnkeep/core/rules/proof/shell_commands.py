@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _INTERPRETER = r"(?:ba|da|z)?sh|python[\d.]*|node|tsx|ruby|perl|php|run|source|-?include|\."
+_QUOTED_OR_COMMENT = r"""('[^']*+'|"(?:[^"\\]|\\.)*+"|\\.)|(?<![^\s;&|(])#[^\n]*+"""
 
 
 class SimpleCommand(NamedTuple):
@@ -17,15 +18,10 @@ class SimpleCommand(NamedTuple):
 
 
 def simple_commands(line: str, folder: str = ".") -> Iterator[SimpleCommand]:
-    lexer = shlex.shlex(line.replace("\n", " ; "), posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    try:
-        tokens = list(lexer)
-    except ValueError:
-        tokens = line.split()
     words: list[str] = []
     captured = False
-    for token in [*tokens, ";"]:
+    outer_folders: list[str] = []
+    for token in [*_tokens(line), ";"]:
         if token.strip(";&|()"):
             if words or not re.match(r"\w+=|(?:env|exec|time|if|then|else|do|!)$", token):
                 words.append(token)
@@ -36,8 +32,32 @@ def simple_commands(line: str, folder: str = ".") -> Iterator[SimpleCommand]:
             case ["sh" | "bash", "-c" | "-ec" | "-lc", inner, *_]:
                 yield from simple_commands(inner, folder)
             case [_, *_]:
-                yield SimpleCommand(folder, words, captured or token == "|" or ">" in words)
+                output_is_used = captured or token == "|" or ">" in words
+                yield SimpleCommand(_working_folder(words, folder), words, output_is_used)
         captured, words = token == "(" and words[-1:] == ["$"], []
+        for mark in token:  # A `cd` ends with its subshell.
+            if mark == "(":
+                outer_folders.append(folder)
+            elif mark == ")" and outer_folders:
+                folder = outer_folders.pop()
+
+
+def _tokens(line: str) -> list[str]:
+    # shlex would start a comment inside a word, and drop the line break that ends one.
+    line = re.sub(_QUOTED_OR_COMMENT, r"\1", line, flags=re.DOTALL)
+    line = line.replace("\\\n", " ").replace("\n", " ; ")
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        return list(lexer)
+    except ValueError:
+        return line.split()
+
+
+def _working_folder(words: list[str], folder: str) -> str:
+    if words[0] in ("make", "gmake") and "-C" in words[:-1]:
+        return posixpath.join(folder, words[words.index("-C") + 1])
+    return folder
 
 
 def script_places(words: Sequence[str]) -> Iterator[int]:
