@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, tzinfo
 
 from turnkeep.core.base.commands import Wording
-from turnkeep.core.base.text import counted, first_few, listed, one_line
+from turnkeep.core.base.text import counted, first_few, listed, one_line, show_number
 from turnkeep.core.base.times import show_time
 from turnkeep.core.model.decision import MeterStatement
 from turnkeep.core.model.head import LogEntry
@@ -208,8 +208,9 @@ def caution_lines(status: Status) -> Iterator[str]:
 def measure(outcome: OutcomeStatus) -> str:
     if not (metric := outcome["metric"]):
         return ""
-    best = "not measured" if outcome["best"] is None else f"best {outcome['best']:g}"
-    return f"{metric['name']}: {best}, target {metric['target']:g} or {metric['direction']}"
+    best = "not measured" if outcome["best"] is None else f"best {show_number(outcome['best'])}"
+    target = f"{show_number(metric['target'])} or {metric['direction']}"
+    return f"{metric['name']}: {best}, target {target}"
 
 
 def _probe(wait: OpenWait) -> str:

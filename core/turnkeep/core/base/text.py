@@ -55,6 +55,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def show_number(number: float) -> str:
+    """With enough digits that a near miss does not read as its target."""
+    return f"{number:.12g}"
+
+
 def first_few(entries: Sequence[str], most: int, hint: str = "") -> list[str]:
     """At most so many, and then one that counts the rest and ends with `hint`."""
     more = len(entries) - most

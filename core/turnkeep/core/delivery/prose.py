@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from turnkeep.core.base.text import show_number
 from turnkeep.core.model.decision import (
     Brief,
     FailedTurn,
@@ -97,9 +98,8 @@ def _requirements(brief: Brief) -> Iterator[str]:
             f"Its check: {outcome['check']}",
         ]
         if metric := outcome.get("metric"):
-            lines.append(
-                f"It must print {metric['name']} of {metric['target']:g} or {metric['direction']}."
-            )
+            target = f"{show_number(metric['target'])} or {metric['direction']}"
+            lines.append(f"It must print {metric['name']} of {target}.")
         yield "\n".join(filter(None, lines))
     if "outcomes" in brief:
         yield (
@@ -134,7 +134,7 @@ def _record(brief: Brief) -> Iterator[str]:
 
 def _value(measurement: Measured) -> str:
     source = measurement.get("commit") or measurement.get("turn") or "the tree as it was found"
-    return f"{measurement['value']:g} ({source}) {measurement.get('note', '')}".rstrip()
+    return f"{show_number(measurement['value'])} ({source}) {measurement.get('note', '')}".rstrip()
 
 
 def _turn(turn: PastTurn) -> str:

@@ -2,7 +2,7 @@ import pytest
 from attrs import evolve
 
 from turnkeep.core.model.goal import Metric
-from turnkeep.core.rules.proof.checks import is_better, meets, read_metric
+from turnkeep.core.rules.proof.checks import is_better, meets, metric_shortfall, read_metric
 
 P95 = Metric("p95", "lower", 200.0)
 
@@ -30,3 +30,8 @@ def test_the_direction_decides_what_is_better():
     assert [meets(P95, value) for value in (199, 200, 201)] == [True, True, False]
     assert [meets(higher, value) for value in (199, 200, 201)] == [False, True, True]
     assert [is_better(P95, 5, best) for best in (None, 6, 5)] == [True, True, False]
+
+
+def test_a_near_miss_is_not_rounded_to_its_target():
+    missed = metric_shortfall(Metric("bytes", "lower", 1048576.0), 1048579.0)
+    assert missed == "bytes is 1048579, and the target is 1048576 or lower"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from math import isfinite
 from textwrap import indent
 
-from turnkeep.core.base.text import counted, excerpt, last_lines
+from turnkeep.core.base.text import counted, excerpt, last_lines, show_number
 from turnkeep.core.base.times import show_duration
 from turnkeep.core.model.exam import CheckHistory
 from turnkeep.core.model.goal import Metric, Outcome, ProofRules, Terms
@@ -102,9 +102,8 @@ def metric_shortfall(metric: Metric, value: float | None) -> str | None:
     if value is None:
         return f"it printed no finite value such as `{metric.name}: 1.5`"
     if not meets(metric, value):
-        return (
-            f"{metric.name} is {value:g}, and the target is {metric.target:g} or {metric.direction}"
-        )
+        target = f"{show_number(metric.target)} or {metric.direction}"
+        return f"{metric.name} is {show_number(value)}, and the target is {target}"
     return None
 
 
