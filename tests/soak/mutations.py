@@ -422,7 +422,7 @@ _OF_PLANNING = {
     ),
     "the planner may write the solution": (
         "rules/drafts.py",
-        ' or not exam.may_be_planned_test(each["path"], checks)',
+        ' or not may_be_planned_test(each["path"], checks)',
         "",
     ),
     "the planner may change a test": ("rules/drafts.py", 'each["change"] != "added" or ', ""),

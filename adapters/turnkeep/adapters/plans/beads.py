@@ -13,7 +13,7 @@ from turnkeep.adapters.plans.record import Record, describe, read_status, set_as
 from turnkeep.core.base.documents import decode
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.plans import Item, Plan
-from turnkeep.core.rules.goal_file.reading import require_room_for
+from turnkeep.core.rules.todos import require_room
 
 EXPORT = "A current Beads keeps its issues in a database: run `bd export -o FILE` first."
 
@@ -74,7 +74,7 @@ def _read(entries: Iterable[tuple[str, Any]]) -> Plan:
         except BadInput as problem:
             cause = problem.message.replace("line 1 column", "column")
             raise BadInput(problem.code, f"{where}: {cause}", problem.fix) from None
-        require_room_for(len(issues))
+        require_room(len(issues))
     left_out = tuple(f"{count} {what}." for what, count in passed_over.items())
     items = tuple(_linked(issues, warnings))
     return Plan("beads", items, warnings=tuple(warnings), left_out=left_out)

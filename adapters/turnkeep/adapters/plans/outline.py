@@ -9,7 +9,7 @@ from markdown_it.token import Token
 from turnkeep.adapters.plans.record import describe, part_of
 from turnkeep.adapters.plans.tokens import block_tokens
 from turnkeep.core.model.plans import Item
-from turnkeep.core.rules.goal_file.reading import require_room_for
+from turnkeep.core.rules.todos import require_room
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:\n*+(?:[\w-]+:|[ \t]+\S).*\n)++)\n*---[ \t]*$", re.M)
 _BOX = re.compile(r"\[([ xX\-~/>!?])\](?:\s+|$|(?![(\[:]))(.*)", re.S)
@@ -61,7 +61,7 @@ class Outline:
 
 def read_outline(text: str) -> Outline:
     text = text.replace("\N{NO-BREAK SPACE}", " ")  # As pasted from a web page or a document.
-    require_room_for(sum(1 for _ in _LIKE_A_BOX.finditer(text)))
+    require_room(sum(1 for _ in _LIKE_A_BOX.finditer(text)))
     front = _FRONT_MATTER.match(text)
     pairs = re.findall(r"(?m)^([\w-]+):[ \t]*(.*)", front[1]) if front else []
     body = re.sub(r"\n(?:[ \t]*+\n){2,}+", "\n\n", text[front.end() if front else 0 :])

@@ -4,7 +4,7 @@ from typing import Any
 
 from turnkeep.adapters.plans.record import Record, describe
 from turnkeep.core.model.plans import Item, Plan
-from turnkeep.core.rules.goal_file.reading import require_room_for
+from turnkeep.core.rules.todos import require_room
 
 
 def recognises(value: dict[str, Any]) -> bool:
@@ -16,7 +16,7 @@ def read(value: Any) -> Plan:
     stories = []
     for story in prd.records("userStories", required=True):
         stories.append(story)
-        require_room_for(len(stories))
+        require_room(len(stories))
     ranks = [story.rank("priority") for story in stories]
     last = max((rank + 1 for rank in ranks if rank is not None), default=0)
     items = tuple(

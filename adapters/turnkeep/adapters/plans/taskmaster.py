@@ -5,7 +5,7 @@ from typing import Any
 from turnkeep.adapters.plans.record import Record, describe, part_of, read_status
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.plans import Item, Plan
-from turnkeep.core.rules.goal_file.reading import require_room_for
+from turnkeep.core.rules.todos import require_room
 
 # The flat layout is this tag's, so a plan keeps its ids when Task Master migrates it.
 _DEFAULT_TAG = "master"
@@ -77,7 +77,7 @@ def _add(
             parent=parent,
         )
     )
-    require_room_for(len(items))
+    require_room(len(items))
     place = len(items) - 1
     for subtask in task.records("subtasks"):
         _add(subtask, prefix, place, items, warnings)

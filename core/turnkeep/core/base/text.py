@@ -7,7 +7,7 @@ from turnkeep.core.base.problem import BadInput
 
 MAX_TEXT_BYTES = 64 * 1024
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 
 
 def require_text(what: str, text: str, *, may_be_empty: bool = False) -> str:
@@ -27,7 +27,7 @@ def require_text(what: str, text: str, *, may_be_empty: bool = False) -> str:
 
 def harmless(text: str) -> str:
     """Control characters are spelt out, so that no one's text can drive the terminal."""
-    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text.replace("\r\n", "\n"))
+    return re.sub(_CONTROL, lambda found: f"\\x{ord(found[0]):02x}", text.replace("\r\n", "\n"))
 
 
 def excerpt(text: str, characters: int) -> str:

@@ -62,10 +62,8 @@ def note_subagent(conversation: str, subagent: str, *, working: bool) -> Steps[N
 def brief_again(caller: Caller, reader: str, wording: Wording) -> Steps[str | None]:
     """The whole brief of the conversation's open turn, if it has one, in the mode it was sent."""
     for goal, agent in reversed((yield from _recipients(reader))):
-        holder = caller._replace(goal=goal, agent=agent)
-        if text := (
-            yield from ForGoal(goal, transact(partial(_brief_again, holder, reader, wording)))
-        ):
+        again = partial(_brief_again, caller._replace(goal=goal, agent=agent), reader, wording)
+        if text := (yield from ForGoal(goal, transact(again))):
             return text
     return None
 
@@ -78,11 +76,8 @@ def brief_for_subagent(
     for goal, agent in (yield from _recipients(conversation)):
         if (yield from ForGoal(goal, _was_shown_delta(agent, conversation, outputs))):
             holder = caller._replace(goal=goal, agent=agent)
-            return (
-                yield from ForGoal(
-                    goal, transact(partial(_brief_again, holder, conversation, wording))
-                )
-            )
+            again = partial(_brief_again, holder, conversation, wording)
+            return (yield from ForGoal(goal, transact(again)))
     return None
 
 
@@ -151,10 +146,8 @@ def _brief_again(
     baseline = baselines.baseline_of(recipient, reader)
     if baseline is None or (lease := (yield from open_lease(baseline["turn"]))) is None:
         return None
-    opened, options = (
-        (yield from reopen(caller, lease)),
-        ReplyOptions(max_bytes=_REMINDER_BYTES, wording=wording),
-    )
+    opened = yield from reopen(caller, lease)
+    options = ReplyOptions(max_bytes=_REMINDER_BYTES, wording=wording)
     report = how_to_report(structured=True) if baseline["form"] == "prompt" else None
     answer = Answer(caller, options, lease.turn, lease.todo, "", lease.failure, report)
     # With no reader it makes no baseline: no hook reports that a hook's own words arrived.

@@ -30,7 +30,7 @@ class Reading(NamedTuple):
 
 @program
 def read_context(caller: Caller, reading: Reading, options: ReplyOptions) -> Steps[bytes]:
-    """All that is to be printed, within the options's budget."""
+    """All that is to be printed, within the budget of `options`."""
     if reading.select is not None and reading.list is not None:
         raise BadInput(
             "bad_usage", phrase("{select} and {list} were both given."), "Give one of them."

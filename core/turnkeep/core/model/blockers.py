@@ -8,7 +8,7 @@ from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.record import Record
 
 WHOLE_GOAL = "goal:"
-"""The name of a hold on all work."""
+"""The `work` of a blocker that holds all work back."""
 
 
 @frozen

@@ -115,7 +115,7 @@ class Head(Record):
     unmetered: dict[str, int] = Factory(dict)
     """For each unit, the paid turns whose host did not report it."""
     todos: dict[str, int] = Factory(dict)
-    """Counts by the tallies of `todo.index`."""
+    """As `rules.todos.tally` counts them."""
 
     verification: Verification | None = None
     branch: Branch | None = None

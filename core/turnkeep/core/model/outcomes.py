@@ -24,7 +24,7 @@ class Finding(TypedDict):
 
 @frozen
 class OutcomeState(Record):
-    """An outcome's last check. One that has never been checked has no standing."""
+    """An outcome's last check. One that has never been checked has no record."""
 
     table = "outcomes"
 

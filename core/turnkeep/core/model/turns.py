@@ -77,7 +77,7 @@ class Merging(TypedDict):
 
 
 class Place(TypedDict):
-    """A finished turn's, in the merge queue."""
+    """A finished turn's place in the merge queue."""
 
     number: int
     machine: str

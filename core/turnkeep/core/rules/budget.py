@@ -104,6 +104,7 @@ def reopens_at(window: Window, charges: Sequence[Charge], reserved: int) -> floa
 
 
 def statement(budget: Budget, head: Head, reserved: int) -> dict[str, MeterStatement]:
+    partial = any(PARTIAL in share for share in (head.hosts or {}).values())
     meters = {}
     for meter in METERS:
         meters[meter.name] = stated = MeterStatement(
@@ -113,21 +114,21 @@ def statement(budget: Budget, head: Head, reserved: int) -> dict[str, MeterState
         )
         if meter.unit in head.unmetered:
             stated["unmetered"] = head.unmetered[meter.unit]
-        if meter in (TOKENS, USD) and any(PARTIAL in each for each in (head.hosts or {}).values()):
+        if partial and meter in (TOKENS, USD):
             stated["partial"] = True
     return meters
 
 
 def with_source_at(
-    tab: TurnUsage, source: str, total: Mapping[str, int]
+    usage: TurnUsage, source: str, total: Mapping[str, int]
 ) -> tuple[TurnUsage, Usage]:
-    """The tab with one source's usage at `total`, and by how much that grew. It never falls."""
-    before = tab.sources.get(source, {})
+    """A turn's usage with one source at `total`, and by how much that grew. It never falls."""
+    before = usage.sources.get(source, {})
     after = before | {unit: max(count, before.get(unit, 0)) for unit, count in total.items()}
     if after == before:
-        return tab, {}
+        return usage, {}
     growth = {unit: count - before.get(unit, 0) for unit, count in after.items()}
-    return evolve(tab, sources=tab.sources | {source: after}), growth
+    return evolve(usage, sources=usage.sources | {source: after}), growth
 
 
 def usage_words(used: Mapping[str, float], *, partial: bool = False) -> str:

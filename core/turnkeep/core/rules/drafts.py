@@ -23,6 +23,7 @@ from turnkeep.core.rules.goal_file.structuring import structure
 from turnkeep.core.rules.goal_file.writing import new_goal_file
 from turnkeep.core.rules.proof import exam
 from turnkeep.core.rules.proof.checks import missing_program
+from turnkeep.core.rules.proof.inference import escaped, may_be_planned_test
 from turnkeep.core.rules.proof.shell_commands import simple_commands
 
 MAX_QUESTIONS = 5
@@ -43,7 +44,7 @@ _PYTEST_RAN_NOTHING = (4, 5)
 
 
 def read_questions(report: JsonObject, *, may_ask: bool) -> tuple[Question, ...]:
-    """None if the report is a plan."""
+    """Empty if the report is a plan."""
     asked = _members(report, "the report").get("questions", [])
     if not asked:
         return ()
@@ -83,7 +84,7 @@ def read_plan(report: JsonObject, terms: Terms) -> Proposal:
 
 def whole_plan(own: Proposal, imported: Proposal | None, tests: Sequence[str]) -> Proposal:
     """As a goal file would state it. Raises `BadInput` if that would be no valid goal."""
-    proof = evolve(own.terms.proof, exam_files=tuple(f"/{exam.escaped(path)}" for path in tests))
+    proof = evolve(own.terms.proof, exam_files=tuple(f"/{escaped(path)}" for path in tests))
     plan = evolve(own, terms=evolve(own.terms, proof=proof))
     return parse_goal(new_goal_file(_with_imported(plan, imported) if imported else plan))
 
@@ -122,7 +123,7 @@ def stray_changes(changes: Sequence[FileChange], plan: Proposal) -> list[FileCha
     return [
         each
         for each in changes
-        if each["change"] != "added" or not exam.may_be_planned_test(each["path"], checks)
+        if each["change"] != "added" or not may_be_planned_test(each["path"], checks)
     ]
 
 
@@ -159,9 +160,8 @@ def why_broken(check: str, run: Finished, tests: Sequence[str]) -> str | None:
 def _may_be_the_solution(missing: str, check: str, output: str) -> bool:
     """A program or module of the project's own that a test calls, and not the check itself."""
     named = {posixpath.basename(word) for each in simple_commands(check) for word in each.words}
-    runners = {runner for each in exam.TOOLCHAINS for runner in each.runners.split()}
     is_local = missing.startswith("./") or missing.endswith(".py") or "No module named" in output
-    return is_local and posixpath.basename(missing) not in named | runners
+    return is_local and posixpath.basename(missing) not in named.union(exam.BY_RUNNER)
 
 
 def _members(value: Any, what: str) -> JsonObject:

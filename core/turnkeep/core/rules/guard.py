@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from turnkeep.core.base.problem import Exit
 from turnkeep.core.base.text import counted, excerpt
-from turnkeep.core.model.blockers import WHOLE_GOAL
+from turnkeep.core.model.blockers import WHOLE_GOAL, Blocker
 from turnkeep.core.model.roles import PLAN, REVIEW, role_of
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.todos import outcome_of
@@ -101,12 +101,14 @@ def _verification_due(summary: Summary) -> Verdict | None:
     return Verdict("ready", "The outcomes have not been checked on this tree.")
 
 
+def _awaiting_answer(blocker: Blocker) -> Verdict:
+    return Verdict("needs_person", f"{blocker.gate}: {excerpt(blocker.question or '', 500)}")
+
+
 def _all_work_held(summary: Summary) -> Verdict | None:
     holds = summary.active_blockers
     if everything := holds.get(WHOLE_GOAL):
-        return Verdict(
-            "needs_person", f"{everything.gate}: {excerpt(everything.question or '', 500)}"
-        )
+        return _awaiting_answer(everything)
     if next_work(summary) is not None:
         return None
     wakes = [hold.wakes_at for hold in holds.values() if hold.wakes_at is not None]
@@ -116,7 +118,7 @@ def _all_work_held(summary: Summary) -> Verdict | None:
     if wakes:
         return Verdict("waiting", "All the work that is ready is waiting.", until=min(wakes))
     if gate := next(iter(holds.values()), None):
-        return Verdict("needs_person", f"{gate.gate}: {excerpt(gate.question or '', 500)}")
+        return _awaiting_answer(gate)
     left = counted(summary.head.todos.get("set_aside", 0), "todo")
     return Verdict("needs_person", f"What is left is deferred or a person's own ({left}).")
 

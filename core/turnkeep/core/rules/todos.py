@@ -35,8 +35,8 @@ def require_room(todos: int) -> None:
     if todos > MAX_TODOS:
         raise BadInput(
             "too_many_todos",
-            f"The goal would have {todos:,} todos, and the limit is {MAX_TODOS:,}.",
-            "Split it into several goals.",
+            f"A goal may have at most {MAX_TODOS:,} todos, and this one would have more.",
+            "Split the work into several goals.",
         )
 
 

@@ -11,8 +11,9 @@ from turnkeep.adapters import hosts
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import MAX_GOAL_FILE_BYTES, MAX_TODOS, Budget, Metric, Window
 from turnkeep.core.rules.goal_file.header import stated_id
-from turnkeep.core.rules.goal_file.reading import parse_goal, require_room_for
+from turnkeep.core.rules.goal_file.reading import parse_goal
 from turnkeep.core.rules.goal_file.schema import goal_schema
+from turnkeep.core.rules.todos import require_room
 
 FULL = """\
 id = "csv-export"
@@ -144,9 +145,9 @@ def test_a_mistake_is_refused_by_name(content, named):
 
 def test_the_limits_are_named():
     assert "16 MiB" in refusal(goal() + b"#" * MAX_GOAL_FILE_BYTES)
-    require_room_for(MAX_TODOS)
+    require_room(MAX_TODOS)
     with pytest.raises(BadInput, match="100,000"):
-        require_room_for(MAX_TODOS + 1)
+        require_room(MAX_TODOS + 1)
 
 
 def test_the_schema_agrees_with_the_parser():

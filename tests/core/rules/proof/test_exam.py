@@ -1,6 +1,6 @@
 import pytest
 
-from turnkeep.core.rules.proof.exam import infer_exam
+from turnkeep.core.rules.proof.inference import infer_exam
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,8 @@ from turnkeep.core.ports.machine import InspectPath, ReadFile
 from turnkeep.core.ports.store import Span
 from turnkeep.core.ports.tree import ListFiles, MakeSeal
 from turnkeep.core.rules.goal_file.changes import Change
-from turnkeep.core.rules.proof.exam import Inferred, infer_exam, is_new_test
+from turnkeep.core.rules.proof.exam import is_new_test
+from turnkeep.core.rules.proof.inference import Inferred, infer_exam
 from turnkeep.core.turn.changes.combining import changed_by_agents
 from turnkeep.core.turn.proof.copies import fetch_checkpoint
 

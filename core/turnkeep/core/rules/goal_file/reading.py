@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import (
     MAX_GOAL_FILE_BYTES,
-    MAX_TODOS,
     Fallback,
     HostChoice,
     Outcome,
@@ -20,6 +19,7 @@ from turnkeep.core.rules.cycles import find_cycle, show_cycle
 from turnkeep.core.rules.goal_file.header import STRING_OR_COMMENT
 from turnkeep.core.rules.goal_file.keys import WINDOW_LIMITS
 from turnkeep.core.rules.goal_file.structuring import structure
+from turnkeep.core.rules.todos import require_room
 
 # tomllib's time and memory grow with the square of a key's parts. None of ours has over three.
 _LONG_KEY = re.compile(rb"(?:\.[ \t]*+[\w-]++[ \t]*+){16}")
@@ -49,15 +49,6 @@ def parse_goal(content: bytes) -> Proposal:
         _require_sound_host(key, host)
     _require_sound_todos(stated.todo, outcomes=_distinct_ids("outcomes", terms.outcomes))
     return Proposal(stated.id, terms, stated.todo)
-
-
-def require_room_for(todos: int) -> None:
-    if todos > MAX_TODOS:
-        raise BadInput(
-            "too_many_todos",
-            f"A goal may have at most {MAX_TODOS:,} todos, and this has more.",
-            "Split the work into several goals.",
-        )
 
 
 def _load(content: bytes) -> dict[str, object]:
@@ -120,7 +111,7 @@ def _require_sound_host(key: str, host: HostChoice) -> None:
 
 
 def _require_sound_todos(todos: Sequence[PlannedTodo], outcomes: set[str]) -> None:
-    require_room_for(len(todos))
+    require_room(len(todos))
     ids = _distinct_ids("todos", todos)
     for todo in todos:
         if todo.outcome is not None and todo.outcome not in outcomes:

@@ -11,10 +11,11 @@ from turnkeep.core.base.text import counted
 from turnkeep.core.model.goal import Outcome, PlannedTodo, Proposal, Terms
 from turnkeep.core.model.plans import Item, Plan
 from turnkeep.core.rules.cycles import find_cycle
-from turnkeep.core.rules.goal_file.reading import parse_goal, require_room_for
+from turnkeep.core.rules.goal_file.reading import parse_goal
 from turnkeep.core.rules.goal_file.writing import new_goal_file, with_additions, with_longer_lists
 from turnkeep.core.rules.plans.links import Links, link
 from turnkeep.core.rules.plans.matching import name, recognise
+from turnkeep.core.rules.todos import require_room
 
 MAX_WARNINGS = 100
 _CHECK_OUTCOME = "plan"
@@ -117,7 +118,7 @@ def _additions(
 ) -> tuple[tuple[Outcome, ...], tuple[PlannedTodo, ...], dict[int, PlannedTodo], Links]:
     known = recognise(plan.items, [*goal.todos, *removed])
     gone = {todo.id for todo in removed}.difference(todo.id for todo in goal.todos)
-    require_room_for(len(goal.todos) + len(plan.items) - len(known))
+    require_room(len(goal.todos) + len(plan.items) - len(known))
     ids = name(plan.items, known, {*taken, *(todo.id for todo in goal.todos)})
     links = link(plan, ids)
     outcomes = _new_outcomes(plan, checks, goal.terms.outcomes)

@@ -4,7 +4,6 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from math import isfinite
-from textwrap import indent
 
 from turnkeep.core.base.text import counted, excerpt, last_lines, show_number
 from turnkeep.core.base.times import show_duration
@@ -19,10 +18,10 @@ _NUMBER = r"[+-]?+(?:[0-9]++(?:\.[0-9]++)?+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?+(?![
 _COLOUR = r"\x1b\[[0-9;]*m"
 PROTECT = "protect:"
 HOST = "host:"
+MERGE = "merge:"
 HELD_OUT = "held-out"
 """The owner of held-out checks' logs, which are kept apart from any turn's."""
-MERGE = "merge:"
-
+NEEDS_EXAM_CHANGES = "passes only with changes to the exam"
 
 _FAILED_TAIL_BYTES = 4000
 _PASSED_TAIL_BYTES = 400
@@ -111,7 +110,7 @@ def missing_program(status: int | None, tail: str) -> str | None:
     """What a check's shell, interpreter or build tool could not find, if that is why it ended."""
     if not status:
         return None
-    for line in tail.rstrip().splitlines()[: -_LAST_LINES - 1 : -1]:
+    for line in reversed(tail.rstrip().splitlines()[-_LAST_LINES:]):
         if found := re.search(_NOT_STARTED, line, re.VERBOSE):
             return next(filter(None, found.groups()))
     if script := re.match(r'(?s)\s*npm (?:error|ERR!) Missing script: "(.*?)"', tail):
@@ -154,9 +153,6 @@ def judge_run(
     return finding
 
 
-NEEDS_EXAM_CHANGES = "passes only with changes to the exam"
-
-
 def overruled(finding: Finding, why: str, details: str = "") -> Finding:
     """A finding that passed by its exit, and is no pass after all."""
     tail = "\n".join(filter(None, (details, finding["tail"])))
@@ -173,6 +169,8 @@ def failure_output(run: Finished) -> str:
     if not (run.tests and run.tests.failed) or len(run.tail.encode()) <= _SHORT_OUTPUT_BYTES:
         end = last_lines(run.tail, _FAILED_TAIL_BYTES)
         return end if end == run.tail else f"[Earlier output is cut.{whole}]\n{end}"
+    from textwrap import indent
+
     failures, room = run.tests.failed, _FAILED_TAIL_BYTES
     lines: list[str] = []
     for name, error in failures:
