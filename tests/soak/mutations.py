@@ -73,8 +73,8 @@ _OF_THE_TURN = {
     ),
     "the host is started again after its result": (
         "turn/commits/own_tree.py",
-        "renew(txn, lease, rules.timeout + rules.check_timeout)",
-        "renew(txn, evolve(lease, report=None), rules.timeout + rules.check_timeout)",
+        "renew(txn, lease,",
+        'renew(txn, __import__("attrs").evolve(lease, report=None),',
     ),
     "no writeback has a receipt": (
         "turn/writeback.py",
@@ -116,8 +116,8 @@ _OF_THE_TURN = {
     "a check that times out passes": ("rules/proof/checks.py", '== "passed"', '!= "failed"'),
     "a proved outcome may be broken": (
         "turn/attempts.py",
-        " or outcome.id in submission.proved",
-        "",
+        "submission.proved | submission.foreseen",
+        "submission.foreseen",
     ),
     "protected files may be changed": (
         "turn/proof/checks.py",
