@@ -408,6 +408,13 @@ def test_undo_takes_back_the_last_work_and_not_its_review():
     assert (rig.status()["state"], standings(rig)) == ("ready", ["not_examined"] * 2)
 
 
+def test_after_an_undo_the_best_result_is_earlier_work_and_not_the_review():
+    rig = reviewed(PASS, "first", "app")
+    rig.run(honest)
+    rig.perform(undo(rig.caller))
+    assert rig.next()["history"]["best"]["turn"] == rig.calls[0].turn
+
+
 def test_review_runs_on_a_goal_that_asks_for_none():
     rig = rig_of(goal(outcomes=[APP]))
     assert (rig.run(honest), rig.status()["review"]) == (0, None)

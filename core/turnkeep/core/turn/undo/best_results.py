@@ -12,6 +12,7 @@ from turnkeep.core.model.head import Head, Revision
 from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.outcomes import Measurement, measurement_key
 from turnkeep.core.model.record import ordinal
+from turnkeep.core.model.roles import role_of
 from turnkeep.core.model.todos import outcome_work
 from turnkeep.core.model.turns import PASSING_RESULTS, Attempt, Turn, Writeback
 from turnkeep.core.ports.checkpoints import FindReverted
@@ -78,7 +79,7 @@ def withdraw_best(txn: Transaction, turn: Turn) -> Steps[None]:
 def _find_best_turn(txn: Transaction, undone: set[str]) -> Steps[None]:
     setbacks, after = 0, None
     while batch := (yield from Scan(Writeback, Span("", after, _BATCH, reverse=True))):
-        for written in batch:
+        for written in (each for each in batch if role_of(each.todo) == "work"):
             if written.result in PASSING_RESULTS and written.turn not in undone:
                 txn.update(best_turn=written.turn, setbacks=setbacks)
                 return
