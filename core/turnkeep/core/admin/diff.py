@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
 
 from turnkeep.core.base.commands import command, phrase
-from turnkeep.core.base.problem import BadInput, Refused
+from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps, program
+from turnkeep.core.ledger.leases import turn_is_open
 from turnkeep.core.ledger.lookups import visit
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.changes import FileChange, Pair, TreeChange, Undo
@@ -113,15 +114,7 @@ def require_no_open_turn(caller: Caller, root: str, about: Turn | None) -> Steps
     for lease in (yield from Scan(Lease)):
         turn = None if lease.written_back else (yield from Read(Turn, lease.key))
         if turn and (turn.root == root or turn == about):
-            holder = caller._replace(agent=turn.agent)
-            raise Refused(
-                "turn_open",
-                f"Turn {turn.turn} is open in {turn.root}, so its files may still change.",
-                phrase(
-                    "Wait for it to end, or close it with: {}",
-                    holder.agent_command("done", result="abandoned", turn=turn.turn),
-                ),
-            )
+            raise turn_is_open(caller, turn)
 
 
 def no_checkpoints(turn: str) -> BadInput:

@@ -5,9 +5,10 @@ from functools import partial
 from returns.result import Failure
 
 from turnkeep.core.base.commands import phrase
-from turnkeep.core.base.problem import BadInput, Exit, HostUnavailable, Problem, Refused
+from turnkeep.core.base.problem import BadInput, Exit, HostUnavailable, Problem
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.blockers import unblock
+from turnkeep.core.ledger.leases import turn_is_open
 from turnkeep.core.ledger.lookups import read_head, require
 from turnkeep.core.ledger.summary import read_summary_and_tree
 from turnkeep.core.ledger.transaction import Transaction, transact
@@ -43,14 +44,7 @@ def review_now(caller: Caller, options: RunOptions) -> Steps[RunEnd]:
             "no_plan", "The goal has no outcome yet, so there is nothing to review.", fix
         )
     if (lease := summary.own_turn) and lease.todo != REVIEW:
-        raise Refused(
-            "turn_open",
-            f"Turn {lease.turn} is open, so its files may still change.",
-            phrase(
-                "Finish it first, or close it with: {}",
-                caller.agent_command("done", result="abandoned", turn=lease.turn),
-            ),
-        )
+        raise turn_is_open(caller, (yield from require(Turn, lease.key)))
     key = review_key(summary.head.revision, summary.tree or (yield from Fingerprint(caller.root)))
     review = None if lease else (yield from Read(Review, key))
     if review and not (review.failure and not review.approved):

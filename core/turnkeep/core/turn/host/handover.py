@@ -15,17 +15,15 @@ from turnkeep.core.ledger.lookups import current_revision, read_head, require
 from turnkeep.core.ledger.transaction import Transaction
 from turnkeep.core.model.agents import AgentState, Outage
 from turnkeep.core.model.blockers import Effort
-from turnkeep.core.model.changes import Pair, TreeChange
 from turnkeep.core.model.turns import Lease
 from turnkeep.core.ports.clock import LocalZone, Now
 from turnkeep.core.ports.host import Ending
-from turnkeep.core.ports.ledger import Read, Scan, Write
-from turnkeep.core.ports.store import Span
+from turnkeep.core.ports.ledger import Read, Write
 from turnkeep.core.rules.hosts import fallback
 from turnkeep.core.rules.hosts.failures import TABLE, out_until
 from turnkeep.core.rules.hosts.fallback import AllOut
 from turnkeep.core.turn.changes.checkpoints import record_work
-from turnkeep.core.turn.changes.combining import files_of
+from turnkeep.core.turn.changes.combining import files_of, stretches_of
 from turnkeep.core.turn.host.inspecting import ReadyHost
 
 
@@ -115,9 +113,9 @@ def work_so_far(lease: Lease, root: str) -> Steps[list[str] | None]:
         return None
     yield from record_work(lease.turn, root)
     files: dict[str, None] = {}
-    for change in (yield from Scan(TreeChange, Span(f"{lease.key}."))):
+    for change in (yield from stretches_of(lease.turn)):
         with suppress(BadInput, Damaged):  # Its checkpoints may be on another machine.
-            changed = yield from files_of(Pair(before=change.before, after=change.after))
+            changed = yield from files_of(change.pair)
             files |= {f"{each['path']} ({each['change']})": None for each in changed}
     return list(files) if files or lease.worked else None
 

@@ -160,7 +160,7 @@ class CheckRound:
 
     def history(self, check: Check) -> Steps[CheckHistory]:
         if check.command not in self._histories:
-            stored = yield from Read(CheckHistory, key := command_hash(check.command))
+            stored = yield from Read(CheckHistory, key := _hash(check.command))
             self._stored_histories.append(stored := stored or CheckHistory(key))
             held_out = self.exam.held_out.get(outcome_of(check.of) or "") if check.held_out else ""
             exam = self.exam.checkpoint and f"{self.exam.checkpoint}{held_out}"
@@ -264,10 +264,6 @@ class CheckRound:
             breach = self._findings[PROTECT]
             summary = f"{breach['summary']}, by the checks themselves."
             self.note(breach | {"status": "could_not_run", "exit": 0, "summary": summary})
-
-
-def command_hash(command: str) -> str:
-    return _hash(command)
 
 
 def _mark(finding: Finding, tree: str) -> str:
