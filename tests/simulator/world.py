@@ -164,7 +164,8 @@ class _Branches(FakeBranches):
         return taken
 
     def release_lock(self):
-        self.let_go(self._auditor.acting)
+        held = [name for name, it in self._holders.items() if it is self._auditor.acting]
+        del self._holders[held[-1]]
 
     def let_go(self, witness):
         self._holders = {name: it for name, it in self._holders.items() if it is not witness}

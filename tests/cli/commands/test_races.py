@@ -2,9 +2,12 @@
 
 import json
 import time
+from contextlib import suppress
 from random import Random
+from subprocess import TimeoutExpired
 
-from support.goals import goal, spent
+from support.goals import goal, outcome, spent
+from support.processes import eventually
 
 
 def at_once(project, commands):
@@ -22,6 +25,27 @@ def test_eight_dones_at_once_debit_once(on_disk):
     status = on_disk.json("status")
     assert (spent(status), spent(status, "tokens")) == (1, 100)
     on_disk.run("doctor")
+
+
+def test_a_second_done_stays_out_of_the_copy_that_the_first_is_checking(project, tmp_path):
+    ran, go = tmp_path / "ran", tmp_path / "go"
+    waits = f"while test -d made && ! test -f {go}; do sleep 0.05; done"
+    app = outcome("app", check=f"test -f app && echo >> {ran} && {waits}")
+    project.apply(goal(outcomes=[app], proof={"setup": "mkdir made", "runs": 1}))
+    project.run("next")
+    project.write("app", "")
+    ran.touch()
+    with project.start("done") as first:
+        eventually(lambda: len(ran.read_text()) == 2)  # In the tree, and now in the copy.
+        with project.start("done") as second:
+            try:
+                eventually(lambda: len(ran.read_text()) == 3)
+                with suppress(TimeoutExpired):  # In a shared copy its set-up would fail.
+                    second.wait(1)
+            finally:
+                go.touch()
+            assert [each.communicate() and each.returncode for each in (first, second)] == [0, 0]
+    assert "attempt_failed" not in [each["event"] for each in project.lines("log", "--all")]
 
 
 def test_twelve_agents_on_a_budget_of_five_get_five_different_todos(on_disk):

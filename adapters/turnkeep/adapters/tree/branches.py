@@ -39,7 +39,7 @@ class GitBranches:
     def __init__(self, home: Home, environment: Mapping[str, str]) -> None:
         self._home = Home(home.path.resolve())
         self._environment = environment
-        self._lock: int | None = None
+        self._locks: list[int] = []
 
     def tip(self, goal: str, project: Project) -> str:
         with self._repository(project) as git:
@@ -125,17 +125,18 @@ class GitBranches:
 
     @_explained()
     def take_lock(self, goal: str, name: str, seconds: float) -> bool:
-        if self._lock is None:
-            self._lock = locks.take_named(self._home, (goal, name), seconds)
-        return self._lock is not None
+        with _explained():
+            lock = locks.take_named(self._home, (goal, name), seconds)
+        if lock is not None:
+            self._locks.append(lock)
+        return lock is not None
 
     def release_lock(self) -> None:
-        if self._lock is not None:
-            locks.release(self._lock)
-            self._lock = None
+        locks.release(self._locks.pop())
 
     def close(self) -> None:
-        self.release_lock()
+        while self._locks:
+            self.release_lock()
 
     def _git(self, folder: str) -> Git:
         return git_in(folder, self._environment)

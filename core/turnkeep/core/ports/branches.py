@@ -155,7 +155,7 @@ class TakeLock(Action[bool]):
 
 @frozen
 class ReleaseLock(Action[None]):
-    pass
+    """The one that was taken last."""
 
 
 class Branches(Worktrees, Protocol):

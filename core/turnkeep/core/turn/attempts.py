@@ -160,6 +160,13 @@ def write_back(submission: Submission, assessment: Assessment) -> Steps[Judged |
     return (yield from transact(partial(_record, submission, assessment)))
 
 
+def counted_since(submission: Submission, lease: Lease) -> FailedAttempt | None:
+    """The failure of another `done` at the same time. The two use one attempt between them."""
+    if lease.failure is None or lease.attempts == submission.lease.attempts:
+        return None
+    return FailedAttempt(lease.failure, submission.revision.terms.turn.attempts - lease.attempts)
+
+
 def _record(
     submission: Submission, assessment: Assessment, txn: Transaction
 ) -> Steps[Judged | None]:
@@ -168,9 +175,8 @@ def _record(
         return Success(None)
     if txn.head.revision != submission.revision.number:
         return None
-    if end.failure and lease.failure and lease.attempts != submission.lease.attempts:
-        # Another `done` ran the same checks at the same time, and has counted their failure.
-        return Failure(FailedAttempt(lease.failure, terms.turn.attempts - lease.attempts))
+    if end.failure and (counted := counted_since(submission, lease)):
+        return Failure(counted)
     if lease.merging and end.commit == lease.merging["commit"] and end.tree:
         _note_merge(txn, lease.merging, end.tree)
     lease = yield from _record_attempt(txn, submission, lease, assessment)

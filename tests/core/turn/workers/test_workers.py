@@ -116,6 +116,13 @@ def test_work_is_checked_again_when_the_branch_moves_during_its_check(team):
     assert team.tip == {"shared": "start", "a": "x", "b": "x"}
 
 
+def test_two_dones_at_once_that_fail_use_one_attempt(team):
+    team.during("take_lock", lambda: team.done(agent=ONE, tokens=40))
+    assert team.done(agent=ONE, tokens=40)["attempts_left"] == 2
+    assert team.status()["budget"]["tokens"]["spent"] == 40
+    assert team.done(agent=ONE)["attempts_left"] == 1
+
+
 def test_what_a_hook_rewrites_is_checked_before_it_joins(team):
     team.during("commit", lambda: team.tree(ONE).update(poison="x"))
     assert team.finish(ONE, a="x")["check"]["of"] == "a"

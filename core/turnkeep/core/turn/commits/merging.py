@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from attrs import evolve
-from returns.result import Success
+from returns.result import Failure, Success
 
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import counted, listed
@@ -38,12 +38,13 @@ from turnkeep.core.ports.listener import Announce
 from turnkeep.core.rules.commits.merge_queue import COMMIT_SECONDS, Queued, may_check
 from turnkeep.core.rules.commits.repository_faults import unfinished_fault
 from turnkeep.core.rules.proof.checks import MERGE, fault, of_outcomes, passed
-from turnkeep.core.turn.attempts import Assessment, Judged, Submission
+from turnkeep.core.turn.attempts import Assessment, Judged, Submission, counted_since
 from turnkeep.core.turn.branch_stall import after_turn
 from turnkeep.core.turn.changes.checkpoints import add_up_work, pass_over_changes, record_work
 from turnkeep.core.turn.commits.merge_queue import QueuedTurn
 from turnkeep.core.turn.commits.own_tree import Attempting, OwnTree
-from turnkeep.core.turn.commits.tip import is_new_file, project_of, under_lock
+from turnkeep.core.turn.commits.tip import is_new_file, project_of
+from turnkeep.core.turn.locks import under_lock
 from turnkeep.core.turn.proof.check_runner import CheckRunner
 from turnkeep.core.turn.writeback import TurnEnd
 
@@ -80,8 +81,11 @@ class MergedTree(OwnTree):
 
     def until_judged(self, attempt: Attempting) -> Steps[Judged]:
         # The lock keeps a second `done` out of the worktree. The lease is renewed meanwhile.
-        while (yield from transact(self.submit)):
-            if (judged := (yield from under_lock(self.root, self._in_queue(attempt)))) is not None:
+        first = None
+        while submission := (yield from transact(self.submit)):
+            first = first or submission
+            judged = yield from under_lock(self.root, self._in_queue(attempt, first))
+            if judged is not None:
                 return judged
         return Success(None)
 
@@ -105,7 +109,10 @@ class MergedTree(OwnTree):
             return None
         return committed._replace(end=end._replace(commit=commit or joined))
 
-    def _in_queue(self, attempt: Attempting) -> Steps[Judged]:
+    def _in_queue(self, attempt: Attempting, first: Submission) -> Steps[Judged]:
+        lease = yield from open_lease(self.turn.turn)
+        if counted := lease and counted_since(first, lease):
+            return Failure(counted)
         yield from PutBack(self.root)  # A crash may have come during a merge.
         yield from record_work(self.turn.turn, self.root, add_up=False)
         todo = yield from Read(Todo, self.turn.todo)

@@ -5,7 +5,6 @@ from typing import TypeVar
 
 from attrs import evolve
 
-from turnkeep.core.base.problem import Problem
 from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.leases import open_lease
 from turnkeep.core.ledger.lookups import require
@@ -17,27 +16,18 @@ from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.repository import Survey
 from turnkeep.core.model.summary import Summary
 from turnkeep.core.model.turns import Lease, Turn
-from turnkeep.core.ports.branches import (
-    FenceBranch,
-    Project,
-    ReadTip,
-    ReleaseLock,
-    Remote,
-    StartAfresh,
-    TakeLock,
-)
+from turnkeep.core.ports.branches import FenceBranch, Project, ReadTip, Remote, StartAfresh
 from turnkeep.core.ports.commits import BY_CHECKS, PutBack, SetAside, SurveyRepository
 from turnkeep.core.ports.ledger import Read, Write
 from turnkeep.core.ports.tree import Fingerprint
 from turnkeep.core.rules.commits.ownership import BY_CHECK, sort_changes
 from turnkeep.core.rules.guard import decide
 from turnkeep.core.turn.changes.leftovers import persons_files_of, start_of
+from turnkeep.core.turn.locks import under_lock
 from turnkeep.core.turn.proof.check_runner import CheckRunner
 from turnkeep.core.turn.proof.verification import verify
 
 T = TypeVar("T")
-
-_LOCK_SECONDS = 5.0
 
 
 def project_of(worker: Worker) -> Project:
@@ -47,19 +37,6 @@ def project_of(worker: Worker) -> Project:
 def alone_at_tip(steps: Steps[T]) -> Steps[T | None]:
     """For checks of the tip, which only one of a machine's workers need run."""
     return under_lock("tip", steps)
-
-
-def under_lock(name: str, steps: Steps[T]) -> Steps[T | None]:
-    """None if the lock is not free soon: the caller asks again."""
-    if not (yield from TakeLock(name, _LOCK_SECONDS)):
-        return None
-    try:
-        answer = yield from steps
-    except Problem:
-        yield from ReleaseLock()
-        raise
-    yield from ReleaseLock()
-    return answer
 
 
 def fence(caller: Caller, summary: Summary, lease: Lease) -> Steps[None]:

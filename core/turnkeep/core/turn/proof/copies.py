@@ -70,7 +70,16 @@ def first_failure(checks: CheckRound, group: list[Check], site: Site) -> Steps[F
 
 
 def with_copy(make: MakeCopy, steps: Callable[[Copy], Steps[T]]) -> Steps[T]:
-    """The copy is removed afterwards, also when the steps fail."""
+    """One command at a time, since the same command typed twice asks for the same copy.
+
+    It would set that copy up again, or remove it, under the other's check.
+    """
+    from turnkeep.core.turn.locks import once_lock_is_free
+
+    return once_lock_is_free(f"copy of {make.root}", _use_and_remove(make, steps))
+
+
+def _use_and_remove(make: MakeCopy, steps: Callable[[Copy], Steps[T]]) -> Steps[T]:
     copy = yield from make
     try:
         answer = yield from steps(copy)
