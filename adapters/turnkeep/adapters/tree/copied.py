@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from turnkeep.adapters.durable import publish
-from turnkeep.adapters.tree.commits import staged, status
 from turnkeep.adapters.tree.git import Git, records, terminated
+from turnkeep.adapters.tree.index import status, unstage
 from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.patterns import Glob, matching
 from turnkeep.adapters.tree.places import git_dir, prefix_of
@@ -130,8 +130,7 @@ def withdraw(git: Git, goal: str) -> set[str]:
     if not copied.isdisjoint(records(git.run("log", *options, "HEAD", f"^{branch}", "--"))):
         base = git.ask("merge-base", "HEAD", branch) or branch
         git.run("update-ref", "--no-deref", "-m", "turnkeep", "HEAD", base)
-    if before := [f"{old}\t{path}" for path, (old, _) in staged(git).items() if path in copied]:
-        git.run("update-index", "-z", "--index-info", stdin=terminated(before))
+    unstage(git, None, copied.__contains__)
     return copied
 
 

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from turnkeep.adapters.durable import publish
 from turnkeep.adapters.tree import copied, submodules
-from turnkeep.adapters.tree.commits import MERGE_JOURNAL, stage, status
+from turnkeep.adapters.tree.commits import MERGE_JOURNAL
 from turnkeep.adapters.tree.contents import EXECUTABLE, FILE, mode_of
 from turnkeep.adapters.tree.git import Git, records, terminated
+from turnkeep.adapters.tree.index import stage, status
 from turnkeep.adapters.tree.locks import writing
 from turnkeep.adapters.tree.places import git_dir
 from turnkeep.adapters.tree.refs import descends, set_ref

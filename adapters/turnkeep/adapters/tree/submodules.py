@@ -49,6 +49,13 @@ def with_own_work(git: Git) -> list[str]:
     ]
 
 
+def registered(git: Git) -> dict[str, str]:
+    """Each path in .gitmodules, with its name there."""
+    listed = git.attempt("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$").output
+    entries = (each.partition("\n") for each in records(listed))
+    return {path: key.removeprefix("submodule.").removesuffix(".path") for key, _, path in entries}
+
+
 def _recorded(git: Git) -> dict[str, str]:
     if not (git.folder / ".gitmodules").is_file():
         return {}
@@ -57,9 +64,5 @@ def _recorded(git: Git) -> dict[str, str]:
 
 
 def _named(git: Git) -> dict[str, str]:
-    if not (recorded := _recorded(git)):
-        return {}
-    listed = git.attempt("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$").output
-    entries = (each.partition("\n") for each in records(listed))
-    names = {path: key.removeprefix("submodule.").removesuffix(".path") for key, _, path in entries}
+    names = registered(git) if (recorded := _recorded(git)) else {}
     return {path: names[path] for path in recorded if path in names}

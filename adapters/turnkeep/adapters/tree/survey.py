@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from turnkeep.adapters.tree import contents, history
-from turnkeep.adapters.tree.commits import require_repository, staged, unfinished
+from turnkeep.adapters.tree import contents, history, submodules
+from turnkeep.adapters.tree.commits import require_repository, unfinished
 from turnkeep.adapters.tree.contents import SUBMODULE
 from turnkeep.adapters.tree.git import Git, records
+from turnkeep.adapters.tree.index import staged
 from turnkeep.adapters.tree.listing import outer_rules
 from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.patterns import read_rules
@@ -62,7 +63,7 @@ class _Surveyor:
                 self._mark_ignored(changes, status, json.loads(start["ignore_rules"]), rules)
         for path in [path for path in changes if not path.startswith(self._prefix)]:
             changes[path] = Change(changes[path].state, "outside")
-        in_index = staged(git) if any(each.staged for each in status.values()) else {}
+        in_index = staged(git, tree=head) if any(each.staged for each in status.values()) else {}
         found = Survey(
             self._named(changes),
             branch and shown(branch.removeprefix("refs/heads/")),
@@ -133,21 +134,17 @@ class _Surveyor:
         if not edits and head == recorded and recorded and not status.staged:
             return None
         state = _hash([head, *((each, contents.state(inner.folder / each)) for each in edits)])
-        if status.new and not self._is_registered(path):
+        if status.new and path not in submodules.registered(self._git):
             return Change(state, "repository", new=True)
         sound = not edits and head is not None and is_published(inner, head, "--tags")
         return Change(state, "file" if sound else "submodule")
-
-    def _is_registered(self, path: str) -> bool:
-        listed = self._git.attempt("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$")
-        return path in (each.partition("\n")[2] for each in records(listed.output))
 
     def _committed(self, commit: history.Made) -> Iterator[tuple[str, Change]]:
         for path, (letter, mode, blob) in commit.files.items():
             place = self._top / path
             if mode == SUBMODULE:
                 kind: ChangeKind = "file"
-                if letter == "A" and not self._is_registered(path):
+                if letter == "A" and path not in submodules.registered(self._git):
                     kind = "repository"
                 elif is_top(place) and not is_published(self._git.at(place), blob, "--tags"):
                     kind = "submodule"
