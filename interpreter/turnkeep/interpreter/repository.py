@@ -59,7 +59,7 @@ class RepositoryInterpreter(LedgerInterpreter):
         return self.ports.tree.set_aside(effect.root, effect.paths, effect.name)
 
     def put_back(self, effect: commits.PutBack) -> bool:
-        return self.ports.tree.put_back(effect.root, replace=False)
+        return self.ports.tree.put_back(effect.root)
 
     # Workers' worktrees
 

@@ -115,12 +115,21 @@ def test_files_that_are_set_aside_come_back_and_replace_nothing_of_a_persons(tre
     before = tree.fingerprint(repo.write({"a\nb/c": "1", "d": "2"}).root)
     tree.set_aside(repo.root, tuple(tree.uncommitted(repo.root)), "briefly")
     assert repo.sh("git status --porcelain") == ""
-    assert [tree.put_back(repo.root, False) for _ in range(2)] == [True, False]
+    assert [tree.put_back(repo.root) for _ in range(2)] == [True, False]
     assert tree.fingerprint(repo.root) == before
     assert not (repo.path / ".turnkeep-aside").exists()
     tree.set_aside(repo.root, ("d",), "briefly")
-    tree.put_back(repo.write({"d": "3"}).root, False)
+    tree.put_back(repo.write({"d": "3"}).root)
     assert repo.sh("cat d .turnkeep-aside/*/d") == "32"
+
+
+@pytest.mark.parametrize("earlier", ["touch out", "ln -s ../../src out", "mkdir -p out/app.py/a"])
+def test_what_was_set_aside_before_is_not_in_the_way_and_not_written_through(tree, repo, earlier):
+    repo.sh(earlier)
+    tree.set_aside(repo.root, ("out",), "checks")
+    tree.set_aside(repo.write({"out/app.py": "new"}).root, ("out/app.py",), "checks")
+    assert repo.read(".turnkeep-aside/checks/out/app.py") == "new"
+    assert repo.sh("git status --porcelain") == ""
 
 
 @pytest.mark.parametrize("hook", ["pre-commit", "post-commit"])

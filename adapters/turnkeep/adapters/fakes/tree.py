@@ -115,10 +115,10 @@ class FakeTree:
         self.aside.setdefault((root, name), {}).update(moved)
         return f"{root}/aside/{name}"
 
-    def put_back(self, root: str, replace: bool) -> bool:
+    def put_back(self, root: str) -> bool:
         if (moved := self.aside.pop((root, BRIEFLY), None)) is None:
             return False
-        self.roots[root].update(moved if replace else moved | self.roots[root])
+        self.roots[root].update(moved | self.roots[root])
         return True
 
     def inspect(self, root: str) -> GitFacts:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from turnkeep.adapters.tree.contents import is_folder, obstacle
 from turnkeep.adapters.tree.names import shown, unshown
 from turnkeep.adapters.tree.places import is_top
 from turnkeep.adapters.tree.scope import ASIDE
@@ -30,21 +31,29 @@ def set_aside(root: Path, paths: Iterable[str], name: str) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         (root / ASIDE / ".gitignore").write_text("*\n")
         for path in map(unshown, paths):
-            place = folder / path
             if os.path.lexists(root / path):
-                if place.is_dir() and not place.is_symlink():
-                    place = place.with_name(f"{place.name}.{os.urandom(4).hex()}")
-                place.parent.mkdir(parents=True, exist_ok=True)
-                os.replace(root / path, place)
+                _move_aside(root, path, folder)
     return folder
 
 
-def put_back(root: Path, *, replace: bool) -> bool:
+def _move_aside(root: Path, path: str, folder: Path) -> None:
+    """A file replaces an earlier one. Whatever else is in its way gets another name."""
+    source, place = root / path, folder / path
+    earlier = obstacle(folder, path)
+    if not earlier and os.path.lexists(place) and (is_folder(place) or is_folder(source)):
+        earlier = place
+    if earlier:
+        earlier.rename(f"{earlier}.{os.urandom(4).hex()}")
+    place.parent.mkdir(parents=True, exist_ok=True)
+    source.replace(place)
+
+
+def put_back(root: Path) -> bool:
     folder = root / ASIDE / BRIEFLY
     if not os.path.isdir(folder):
         return False
     with _explained(root):
-        _move_back(folder, root, replace)
+        _move_back(folder, root)
         if folder.exists():
             folder.rename(folder.with_name(f"displaced-{os.urandom(4).hex()}"))
         if set(os.listdir(root / ASIDE)) <= {".gitignore"}:
@@ -53,18 +62,12 @@ def put_back(root: Path, *, replace: bool) -> bool:
     return True
 
 
-def _move_back(source: Path, target: Path, replace: bool) -> None:
+def _move_back(source: Path, target: Path) -> None:
     for entry in list(source.iterdir()):
         place = target / entry.name
         if not os.path.lexists(place):
             entry.rename(place)
-        elif _is_folder(entry) and _is_folder(place) and not is_top(entry):
-            _move_back(entry, place, replace)
-        elif replace and not _is_folder(entry) and not _is_folder(place):
-            entry.replace(place)
+        elif is_folder(entry) and is_folder(place) and not is_top(entry):
+            _move_back(entry, place)
     with suppress(OSError):
         source.rmdir()
-
-
-def _is_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink()

@@ -31,6 +31,20 @@ def mode_of(path: str | Path) -> str | None:
     return SYMLINK if stat.S_ISLNK(mode) else None
 
 
+def is_folder(path: Path) -> bool:
+    """A link to one is not."""
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
+def obstacle(root: Path, path: str) -> Path | None:
+    """What stands where one of the path's folders should be, such as a file or a symlink."""
+    for folder in reversed(Path(path).parents[:-1]):
+        place = root / folder
+        if os.path.islink(place) or (os.path.exists(place) and not os.path.isdir(place)):
+            return place
+    return None
+
+
 def exact(path: Path) -> str | None:
     """The mode, and the SHA-256 of the very bytes on disk."""
     mode = mode_of(path)

@@ -135,10 +135,10 @@ class LocalTree:
 
         return shown(str(set_aside(Path(root), paths, name)))
 
-    def put_back(self, root: str, replace: bool) -> bool:
+    def put_back(self, root: str) -> bool:
         from turnkeep.adapters.tree.aside import put_back
 
-        return put_back(Path(root), replace=replace)
+        return put_back(Path(root))
 
     def inspect(self, root: str) -> "GitFacts":
         from turnkeep.adapters.tree.readiness import inspect

@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 from turnkeep.adapters.home import make_private_folder
-from turnkeep.adapters.tree.contents import EXECUTABLE, FILE, SYMLINK, UNREADABLE, exact
+from turnkeep.adapters.tree.contents import EXECUTABLE, FILE, SYMLINK, UNREADABLE, exact, obstacle
 from turnkeep.adapters.tree.names import shell_word, shown
-from turnkeep.adapters.tree.seals import Difference, Original, Sealed, obstacle
+from turnkeep.adapters.tree.seals import Difference, Original, Sealed
 from turnkeep.core.base.problem import Damaged
 
 

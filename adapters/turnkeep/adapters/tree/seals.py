@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from turnkeep.adapters.spelling import ignores_case, respelt
@@ -103,7 +102,9 @@ def differences(git: Git, sealed: Sealed, files: Listing) -> Iterator[Difference
 
 def _by_content(git: Git, sealed: Sealed, files: Listing) -> Iterator[Difference]:
     suspects = [path for path, entry in sealed.entries.items() if files.get(path) != entry]
-    obstacles = {path: obstacle(git.folder, path) for path in suspects if path not in files}
+    obstacles = {
+        path: contents.obstacle(git.folder, path) for path in suspects if path not in files
+    }
     displacing = set(obstacles.values())
     new = [path for path in files if path not in sealed.entries]
     added = reached(sealed.globs, sealed.links, new)
@@ -132,9 +133,3 @@ def _by_content(git: Git, sealed: Sealed, files: Listing) -> Iterator[Difference
         )
         if intact and has_changed_outside(git.folder / path, state):
             yield Difference(path, "changed", beyond_link=True)
-
-
-def obstacle(root: Path, path: str) -> Path | None:
-    """The file or symlink that stands where one of the path's folders should be."""
-    folders = (root / folder for folder in reversed(Path(path).parents[:-1]))
-    return next((folder for folder in folders if contents.mode_of(folder)), None)
