@@ -16,8 +16,10 @@ HEAVY = {
     "psycopg",
     "pydantic",
     "rich",
+    "shutil",
     "sqlite_utils",
     "starlette",
+    "tempfile",
     "tomlkit",
     "uvicorn",
 }

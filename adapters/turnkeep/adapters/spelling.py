@@ -1,7 +1,8 @@
 """Names on a file system that ignores their case and how their accents are encoded, as a Mac's."""
 
 import os
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -37,6 +38,13 @@ def respelt(root: Path, paths: Iterable[str]) -> dict[str, Path]:
                 renamed[path] = place
                 break
     return renamed
+
+
+def aliases(root: Path, paths: Collection[str]) -> set[str]:
+    """Of paths that open the same file, as the two sides of a rename can, the misspelt ones."""
+    spellings = Counter(map(_folded, paths))
+    shared = [path for path in paths if spellings[_folded(path)] > 1]
+    return set(respelt(root, shared)) if shared and ignores_case(root) else set()
 
 
 def _names(folder: Path) -> list[str]:

@@ -119,10 +119,11 @@ def test_without_git_nothing_is_kept(bench):
 
 
 def test_a_large_file_is_copied_but_cannot_be_laid(bench):
-    copy = bench.make(write(bench.root, {"large": "x" * (LARGE_BYTES + 1)}), linked=False)
+    large = "alone/in/its/folder"
+    copy = bench.make(write(bench.root, {large: "x" * (LARGE_BYTES + 1)}), linked=False)
     assert snapshot(copy) == snapshot(bench.root)
-    bench.port.lay_over("g", LayOver(str(copy), bench.keep(bench.root, ("large",))))
-    assert not (copy / "large").exists()
+    bench.port.lay_over("g", LayOver(str(copy), bench.keep(bench.root, (large,))))
+    assert not (copy / large).exists()
 
 
 def test_dependencies_are_linked_but_not_caches_or_state(bench):

@@ -5,6 +5,7 @@ from unicodedata import normalize
 
 import pytest
 
+from turnkeep.adapters.checkpoints.store import GitCheckpoints
 from turnkeep.adapters.machine import LocalMachine
 
 TEST = "tests/test_app.py"
@@ -46,6 +47,31 @@ def test_a_protected_file_whose_case_changes_is_one_breach(tree, repo, old, new)
     assert (breach.path, breach.change) == (TEST, "changed")
     repo.sh(breach.restore.replace(old, new, 1))  # There, the old name would open it too.
     assert breaches(tree, repo, seal) == {}
+
+
+@pytest.mark.usefixtures("blind")
+def test_a_rename_that_only_changes_case_is_undone_and_not_deleted(repo, home, monkeypatch):
+    old, new = "src/app.py", "src/App.py"
+    port, listdir = GitCheckpoints(home, repo.environment), os.listdir
+
+    def on_disk_as(name, other):
+        """A second link, which no listing shows, opens the file by its other spelling."""
+        repo.sh(f"ln -f {name} {other}")
+        hidden = {os.path.basename(other)}
+        monkeypatch.setattr(os, "listdir", lambda folder: list(set(listdir(folder)) - hidden))
+
+    before = port.take("goal", repo.root, "t1", None)
+    repo.sh(f"git mv {old} {new}; git commit -qm renamed")
+    after = port.take("goal", repo.root, "t1", before)
+    on_disk_as(new, old)
+    made = port.differences("goal", before, after)
+    assert port.read("goal", repo.root, [old, new]) == {old: None, new: made[new][1]}
+    assert port.restore("goal", repo.root, after, before) == []
+    on_disk_as(old, new)
+    assert port.restore("goal", repo.root, after, before) == []
+    assert (repo.path / new).exists()  # There, deleting this would have deleted both.
+    port.commit_undo(repo.root, "t1", "Revert", [old, new])
+    assert repo.sh("git ls-tree -r --name-only HEAD src") == old
 
 
 @pytest.mark.usefixtures("blind")

@@ -8,9 +8,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from turnkeep.adapters.checkpoints.keeping import is_inside
-from turnkeep.adapters.checkpoints.objects import ObjectStore
-from turnkeep.adapters.tree.contents import SYMLINK
+from turnkeep.adapters.checkpoints.objects import ObjectStore, is_inside
+from turnkeep.adapters.tree.contents import SYMLINK, is_folder
 from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.scope import DEPENDENCIES, TOOL_CACHES
 
@@ -27,6 +26,7 @@ def write_tree(store: ObjectStore, checkpoint: str, original: Path, root: Path) 
     entries = store.entries(checkpoint)
     for path in store.write_files(checkpoint, root):
         if (original / path).is_file() and os.access(original / path, os.R_OK):
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(original / path, root / path)
     for link in (root / path for path, entry in entries.items() if entry.startswith(SYMLINK)):
         # As it is, an absolute link into the project would lead a check back to the original.
@@ -56,7 +56,7 @@ def link_the_rest(original: Path, copy: Path, home: Path) -> list[str]:
                     links.append(folder + name)
                     continue
                 place.mkdir()
-            if _is_folder(place) and _is_folder(source):
+            if is_folder(place) and is_folder(source):
                 pending.append(f"{folder}{name}/")
     return links
 
@@ -110,11 +110,11 @@ def lay(
     for path in named:
         if path not in laid and os.path.lexists(root / path):
             _open_folders(root, path)
-            if not (path in folders and _is_folder(root / path)):
+            if not (path in folders and is_folder(root / path)):
                 _remove(root, path)
     for path in sorted(laid):
         _open_folders(root, path)
-        if _is_folder(root / path):
+        if is_folder(root / path):
             delete(root / path)
         # A command that joins a running check lays the same files again.
         if not _same(staged / path, root / path):
@@ -126,7 +126,7 @@ def delete(folder: Path) -> None:
     pending = [folder]
     while pending:
         with suppress(OSError):
-            if _is_folder(place := pending.pop()):
+            if is_folder(place := pending.pop()):
                 place.chmod(0o700)
                 with os.scandir(place) as entries:
                     pending += [Path(e) for e in entries if e.is_dir(follow_symlinks=False)]
@@ -138,7 +138,7 @@ def _open_folders(root: Path, path: str) -> None:
     """Make each folder of a path the copy's own. A linked one keeps its entries, as links."""
     for above in reversed(PurePosixPath(path).parents):
         place = root / above
-        if not _is_folder(place):
+        if not is_folder(place):
             target = Path(os.path.realpath(place))
             inside = list(target.iterdir()) if os.path.isdir(target) else []
             place.unlink(missing_ok=True)
@@ -150,7 +150,7 @@ def _open_folders(root: Path, path: str) -> None:
 
 
 def _remove(root: Path, path: str) -> None:
-    if _is_folder(root / path):
+    if is_folder(root / path):
         delete(root / path)
     (root / path).unlink(missing_ok=True)
     with suppress(OSError):
@@ -171,7 +171,3 @@ def _same(new: Path, old: Path) -> bool:
     if new.is_symlink():
         return os.readlink(new) == os.readlink(old)
     return filecmp.cmp(new, old, shallow=False)
-
-
-def _is_folder(place: Path) -> bool:
-    return not os.path.islink(place) and os.path.isdir(place)

@@ -11,7 +11,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from turnkeep.adapters.checkpoints.files import read_entries
-from turnkeep.adapters.checkpoints.objects import USUAL_PERMISSIONS, ObjectStore
+from turnkeep.adapters.checkpoints.objects import USUAL_PERMISSIONS, ObjectStore, is_inside
+from turnkeep.adapters.tree.contents import is_folder
 from turnkeep.adapters.tree.names import shown
 from turnkeep.adapters.tree.scope import TOOL_CACHES
 from turnkeep.core.base.problem import BadInput, Damaged
@@ -34,11 +35,6 @@ def keep_files(
     before = store.about(base).permissions if base else {}
     _describe(store, checkpoint, {p: before[p] for p in before.keys() - named} | unusual)
     return checkpoint
-
-
-def is_inside(path: str) -> bool:
-    """Whether a checkpoint can hold this path."""
-    return {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))
 
 
 def is_whole(store: ObjectStore, checkpoint: str) -> bool:
@@ -84,7 +80,7 @@ def _every_file(folder: Path, within: str = "") -> Iterator[str]:
         place = folder / within / name
         if name in TOOL_CACHES or not is_inside(name):
             continue
-        if place.is_dir() and not place.is_symlink():
+        if is_folder(place):
             yield from _every_file(folder, f"{within}{name}/")
         else:
             yield within + name

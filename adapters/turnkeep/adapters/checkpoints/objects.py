@@ -60,7 +60,7 @@ class ObjectStore:
             for name, value in environment.items()
             if not name.startswith("GIT_") and name not in ("HOME", "XDG_CONFIG_HOME")
         }
-        self.git = Git(folder, inherited | _NO_SETTINGS)
+        self.git = Git(folder, inherited | _NO_SETTINGS, has_hooks=False)
 
     def run(
         self, *arguments: str, stdin: str = "", index: Path | None = None, root: Path | None = None
@@ -210,6 +210,11 @@ def sides(raw: str) -> tuple[str | None, str | None]:
     """The two entries in git's ":MODE MODE ID ID STATUS"."""
     old, new = f"{raw[1:7]} {raw[15:55]}", f"{raw[8:14]} {raw[56:96]}"
     return None if old == ABSENT else old, None if new == ABSENT else new
+
+
+def is_inside(path: str) -> bool:
+    """Whether a checkpoint can hold this path."""
+    return {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))
 
 
 def file_mode(permissions: int) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from turnkeep.adapters.spelling import aliases
 from turnkeep.adapters.tree.git import Git, records, terminated
 from turnkeep.adapters.tree.locks import writing
 from turnkeep.adapters.tree.names import shown
@@ -36,7 +37,7 @@ def commit_undo(git: Git, turn: str, message: str, paths: Sequence[str]) -> str 
             ours = [path for path in ours if path in tracked or _was_tracked(git, path)]
             # Deletions go first, since a file may give way to a folder. The real index comes
             # before the commit, so that it agrees with it wherever a crash falls.
-            gone = {path for path in ours if not _is_file(top, path)}
+            gone = {path for path in ours if not _is_file(top, path)} | aliases(top, ours)
             for each in index, None:
                 update = ("update-index", "-z", "--add", "--replace")
                 git.run(*update, "--force-remove", "--stdin", stdin=terminated(gone), index=each)

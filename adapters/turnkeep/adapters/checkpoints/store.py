@@ -117,13 +117,13 @@ class GitCheckpoints:
         return self.objects(goal).not_held(entries)
 
     def obstacles(self, goal: str, root: str, before: str, after: str) -> list[str]:
-        from turnkeep.adapters.checkpoints.files import Restoring
+        from turnkeep.adapters.checkpoints.restoring import Restoring
 
         with (store := self._for_adding(goal)).writing():
             return list(map(shown, Restoring(store, self._folder(root), before, after).obstacles))
 
     def restore(self, goal: str, root: str, before: str, after: str) -> list[str]:
-        from turnkeep.adapters.checkpoints.files import Restoring
+        from turnkeep.adapters.checkpoints.restoring import Restoring
 
         with (store := self.objects(goal)).writing():
             restoring = Restoring(store, self._folder(root), before, after)

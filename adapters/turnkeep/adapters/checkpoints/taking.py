@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import re
 import stat
 import time
 from collections.abc import Callable, Iterable
@@ -34,7 +33,7 @@ T = TypeVar("T")
 _WORTH_PACKING = 200
 _IN_A_PACK = 10_000
 """Git's time for one pack grows with the square of its files."""
-_PACKS_IN_ONE = [2, 37]
+_PACKS_IN_ONE = (2, 37)
 """An older git would write a pack for each file."""
 
 
@@ -143,14 +142,11 @@ class CheckpointTaker:
 
     def _read(self, paths: list[str]) -> None:
         """Many go straight into packs, which is far quicker and smaller than a file for each."""
-        packing = len(paths) >= _WORTH_PACKING and self._git_version() >= _PACKS_IN_ONE
+        packing = len(paths) >= _WORTH_PACKING and self._store.git.version() >= _PACKS_IN_ONE
         settings = ("-c", "core.bigFileThreshold=1") if packing else ()
         command = ("update-index", "-z", "--add", "--remove", "--replace", "--stdin")
         for start in range(0, len(paths), _IN_A_PACK):
             self._run(*settings, *command, stdin=paths[start : start + _IN_A_PACK])
-
-    def _git_version(self) -> list[int]:
-        return [int(number) for number in re.findall(r"\d+", self._run("version"))[:2]]
 
     def _stand_in(self, path: str, status: os.stat_result, held: str) -> str | None:
         """The entry of a file whose content is left out, unless the index has it already."""

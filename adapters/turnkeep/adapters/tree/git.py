@@ -41,6 +41,7 @@ class Git(NamedTuple):
     environment: Mapping[str, str]
     lock: int | None = None
     """For commands that write: a held lock, which git keeps for as long as it outlives us."""
+    has_hooks: bool = True
 
     def at(self, folder: Path) -> "Git":
         return self._replace(folder=folder)
@@ -84,7 +85,7 @@ class Git(NamedTuple):
     def attempt(self, *arguments: str, stdin: str = "", index: Path | None = None) -> Answer:
         with ExitStack() as stack:
             log = None
-            if self.lock is not None:
+            if self.lock is not None and self.has_hooks:
                 import tempfile
 
                 # Unlike a pipe, a file survives our crash, and is not held open by a hook's daemon.
