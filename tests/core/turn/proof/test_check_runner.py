@@ -4,6 +4,7 @@ import pytest
 
 from support.goals import goal, honest, outcome, rig_of, todo
 from turnkeep.core.base.problem import Exit
+from turnkeep.core.ports.host import HostNews, Tokens
 
 APP, LAST = "test -f app", outcome("last", check="true", final=True)
 
@@ -47,6 +48,23 @@ def test_nor_once_an_agent_may_have_changed_an_ignored_file():
     text = goal(todo("app", outcome="app"), todo("more", check="true"), outcomes=["app", LAST])
     rig = rig_of(text, {APP: lambda _: bool(ignored)})
     assert rig.run(lambda call: ignored.clear() if call.todo == "more" else None) != Exit.OK
+
+
+def test_nor_when_that_agent_was_cut_short_and_made_no_claim():
+    ignored = {"app"}
+    checks = {APP: lambda _: "app" in ignored, "test -f docs": lambda _: "docs" in ignored}
+    rig = rig_of(goal(outcomes=["app", "docs"], budget={"tokens": 100}), checks)
+
+    def agent(call):
+        if "docs" not in call.files:
+            call.files["docs"] = "a draft"
+            return {}
+        ignored.symmetric_difference_update({"app", "docs"})
+        return [HostNews(Tokens(500))]
+
+    assert rig.run(agent) != Exit.OK
+    assert [each.result for each in rig.records("writebacks")] == ["cut_short"]
+    assert rig.events("proved") == []
 
 
 def test_nor_by_a_later_command():

@@ -142,6 +142,7 @@ class Driver:
             yield from load_capture(self.caller, opened.turn)
         self._capture_is_new = False
         self._called.add(host.label)
+        self.runner = None  # The host may change what no fingerprint shows, and make no claim.
         poll, switches = self.options.poll, self.options.switches
         ending = yield from call_host(self.caller, opened, host, poll, switches)
         if ending.kind == "over_budget":
