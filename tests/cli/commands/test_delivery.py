@@ -174,6 +174,12 @@ def test_the_brief_comes_back_once_after_a_compaction(tmp_path):
     assert project.shell(next(line for line in context.split("\n") if " done " in line))
 
 
+def test_a_payload_with_half_an_emoji_is_still_heard(tmp_path):
+    project = Conversation(tmp_path)
+    project.show(project.run("next", "--json").stdout, last_assistant_message="Cut at \ud83d")
+    assert project.delivery() == "delta"
+
+
 def test_a_payload_that_is_not_ours_malformed_or_huge_imports_and_changes_nothing(tmp_path):
     project = Conversation(tmp_path)
     output = project.run("next", "--json").stdout

@@ -3,11 +3,10 @@
 import os
 from contextlib import closing
 
-import orjson
-
 from turnkeep.adapters.conversations import want_second_look
 from turnkeep.adapters.hosts import NAMES, host_named
 from turnkeep.adapters.hosts.hooks import Hooks
+from turnkeep.adapters.hosts.lines import parsed
 from turnkeep.cli.text.output import json_line, write
 from turnkeep.cli.wiring import Wiring
 from turnkeep.core.base.documents import JsonObject
@@ -17,8 +16,7 @@ from turnkeep.interpreter.live import Interpreter
 
 
 def dispatch(host: str | None, home: str, store: str | None, content: bytes) -> None:
-    payload = orjson.loads(content)
-    if not isinstance(payload, dict) or not (sender := _sender(host, payload)):
+    if (payload := parsed(content)) is None or not (sender := _sender(host, payload)):
         return
     host, hooks = sender
     if not (event := hooks.event(host, payload)):
