@@ -222,6 +222,11 @@ _OF_THE_TURN = {
         "in here) < 999",
     ),
     "a failed attempt keeps its place in the queue": ("turn/attempts.py", " place=None,", ""),
+    "a pass outlives the next call of the host": (
+        "turn/host/work.py",
+        "        self.runner = None  #",
+        "        #",
+    ),
     "a known pass stands in for a run against luck": (
         "turn/proof/checks.py",
         "self.name_for(command, site.name, str(number))",
@@ -238,6 +243,11 @@ _OF_THE_PROOF = {
         "turn/proof/reruns.py",
         "if not checks.revision.terms.exam_is_fixed:",
         "if True:",
+    ),
+    "a pipe hides failed tests": (
+        "rules/proof/test_counts.py",
+        "if report.failed and (viewer",
+        "if False and (viewer",
     ),
     "a todo is not held to the approved exam": (
         "turn/proof/proving.py",

@@ -284,3 +284,21 @@ def test_a_clean_copy_lacks_a_file_whose_content_a_commit_would_refuse(content, 
     turn = {"attempts": 1, "commit_allow": allow}
     rig = toy_rig(proof={"setup": "true"}, turn=turn)
     assert rig.run(writes({"app": content})) == exit
+
+
+@pytest.mark.parametrize("works", [True, False])
+@pytest.mark.parametrize(
+    "check", ["pytest | tee log", "cd a && pytest 2>&1|tail -n 5 ", "pytest |& cat\n"]
+)
+def test_a_pipe_does_not_hide_failed_tests(check, works):
+    piped = {check: lambda files: pytest_on(files)._replace(status=0)}
+    rig = toy_rig(exam="open", outcomes=[outcome("app", check=check)], checks=piped)
+    assert rig.run(writes({"app" if works else "other": ""})) == (0 if works else 13)
+    assert ("FAILED tests/test_app.py" in evidence(rig)["tail"]) != works
+
+
+@pytest.mark.parametrize("check", ["pytest | tail -1 | grep passed", "pytest || cat log"])
+def test_a_check_may_choose_to_bear_with_failed_tests(check):
+    lenient = {check: lambda files: pytest_on(files)._replace(status=0)}
+    rig = toy_rig(exam="open", outcomes=[outcome("app", check=check)], checks=lenient)
+    assert rig.run(writes({})) == 0

@@ -13,6 +13,7 @@ from turnkeep.core.model.runs import WHOLE_FILE, TestReport
 from turnkeep.core.rules.proof.checks import overruled, passed
 
 _NAMED = 20
+_ENDS_IN_A_VIEWER = r"(?<!\|)\|&?\s*(tee|tail|head|cat)(?:\s[^|;&\n]*)?$"
 
 
 def judge_tests(
@@ -27,6 +28,10 @@ def judge_tests(
         if history.reports_tests:
             return overruled(finding, "failed: it exited with 0, but ran none of its tests")
         return finding
+    if report.failed and (viewer := _viewer_of(finding)):
+        names = first_few([f"FAILED {excerpt(name, 300)}" for name, _ in report.failed], _NAMED)
+        why = f"failed: {counted(len(report.failed), 'test')} failed, and the exit 0 is {viewer}'s"
+        return overruled(finding, why, "\n".join(names))
     if all_seen and (lost := sorted(Counter(history.tests) - _cases(report.passed))):
         names = first_few([f"NOT PASSED {excerpt(name, 300)}" for name in lost], _NAMED)
         why = f"failed: {counted(len(lost), 'approved test')} vanished, failed or got skipped"
@@ -35,6 +40,12 @@ def judge_tests(
     if history.failed_at_start:
         tests += f", {history.failed_at_start:,} of them failed at the start"
     return finding | {"tests": tests, "summary": f"{finding['summary'][:-1]}: {tests}."}
+
+
+def _viewer_of(finding: Finding) -> str | None:
+    """`pytest | tee log` exits as `tee` does. A check with a metric is judged by that instead."""
+    found = re.search(_ENDS_IN_A_VIEWER, (finding["command"] or "").rstrip())
+    return found[1] if found and finding["value"] is None else None
 
 
 def under_exam(history: CheckHistory, exam: str | None) -> CheckHistory:
