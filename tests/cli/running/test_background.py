@@ -84,6 +84,14 @@ def test_a_detached_run_that_is_killed_is_an_event(project):
     assert "Interrupted. It was killed" in project.run("status").stdout
 
 
+def test_a_signal_while_a_failure_is_being_announced_does_not_hide_the_failure(project):
+    project.apply(goal("app", notify='kill -INT "$(cat ~/run)"; sleep 30'))
+    with project.start("run", "--host-command", "no-such-agent") as run:
+        (project.folder / "run").write_text(str(run.pid))
+        _, said = run.communicate(timeout=60)
+    assert (run.returncode, "Traceback" in said) == (6, False)
+
+
 def test_a_lost_terminal_is_an_event(project):
     ours, theirs = pty.openpty()
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)

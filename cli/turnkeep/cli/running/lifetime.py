@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
+from turnkeep.cli.running.interruption import Interrupted
 from turnkeep.cli.session import Session
 from turnkeep.cli.text.output import OutputLost, error_record
 from turnkeep.cli.wiring import Wiring
@@ -77,6 +78,6 @@ def record_signal(session: Session, number: int) -> None:
 
 def record_end(session: Session, exit: int, *said: str) -> None:
     """`said` is the reason, and perhaps the fix."""
-    with suppress(Problem):  # It must not hide the cause.
+    with suppress(Problem, Interrupted):  # Neither may hide the cause.
         texts = (masked(text, os.environ) for text in said)
         session.perform(record_stop(session.caller, int(exit), *texts))
