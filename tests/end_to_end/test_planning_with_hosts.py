@@ -37,7 +37,7 @@ def test_a_sentence_is_planned_in_a_copy_and_proved_on_one_meter(name, tmp_path)
     with Provider(steps) as provider:
         project = HostedProject(name, tmp_path, provider)
         project.write("README", "A project.")
-        project.run("run", "The file is there", "--host", name, "--yes")
+        project.run("run", "The file is there", "--host", name, "--tokens", 20000000, "--yes")
     status = project.json("status")
     assert (status["state"], status["review"]["state"]) == ("proved", "passed")
     assert (project.spent("turns"), project.spent("tokens")) == (3, provider.sent.total)

@@ -1,6 +1,7 @@
 """The merge queue on fakes, with several workers' `done` under way at once."""
 
 from collections import Counter
+from datetime import UTC
 from heapq import heappop, heappush
 from itertools import count, cycle, pairwise
 from random import Random
@@ -9,6 +10,7 @@ import pytest
 
 from support.goals import goal, honest, rig_of, spent, todo
 from support.rig import Rig
+from turnkeep.cli.text.status import event_line
 from turnkeep.core.base.problem import BadInput, Exit
 from turnkeep.core.base.program import expect
 from turnkeep.core.model.turns import Claim
@@ -108,7 +110,9 @@ def test_no_more_turns_are_checked_at_once_than_there_are_slots_and_the_wait_is_
     crew = Crew(4, slots)
     assert results(crew.finish({}, {}, {}, {})) == ["done"] * 4
     assert crew.most_at_once == slots
-    assert "parallel_checks" in crew.world.listener.entries[-1]["text"]
+    printed = event_line(crew.world.listener.entries[-1], UTC)
+    assert "  warning: Workers mostly wait" in printed
+    assert "`parallel_checks`" in printed
 
 
 def test_those_behind_a_failure_are_checked_again_without_it_and_lose_no_attempt():
