@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
@@ -13,7 +12,7 @@ from turnkeep.adapters import hosts
 from turnkeep.adapters.clock import SystemClock
 from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts.detection import conversations_in
-from turnkeep.cli.text.command_line import CommandLine, program_on
+from turnkeep.cli.text.command_line import THROUGH_PYTHON, CommandLine, program_on
 from turnkeep.core.admin.discovery import Invocation
 from turnkeep.core.base.problem import BadInput, Problem
 
@@ -169,13 +168,10 @@ class Wiring:
     def runs(self) -> Runs:
         from turnkeep.adapters.runs import LocalRuns
 
-        environment = dict(self.environment)
-        if "TURNKEEP_HOME" in environment:
-            environment["TURNKEEP_HOME"] = str(self.home.path)
+        environment = self._with_absolute_home(self.environment)
         if self.command_line().store:  # As an argument, its password would show to everyone.
             environment["TURNKEEP_STORE"] = self.address
-        spelling = CommandLine((sys.executable, "-P", "-m", "turnkeep.cli"))
-        return self._closing(LocalRuns(self.home, environment, spelling.words))
+        return self._closing(LocalRuns(self.home, environment, CommandLine(THROUGH_PYTHON).words))
 
     @cached_property
     def shell(self) -> Shell:
@@ -219,9 +215,8 @@ class Wiring:
     def host(self) -> Hosts:
         from turnkeep.adapters.hosts.local import LocalHosts
 
-        environment = self.child_environment | {"TURNKEEP_STORE": self.store_name}
-        if "TURNKEEP_HOME" in environment:
-            environment["TURNKEEP_HOME"] = str(self.home.path)
+        environment = self._with_absolute_home(self.child_environment)
+        environment["TURNKEEP_STORE"] = self.store_name
         return self._closing(LocalHosts(self.home, environment, self._pick_host))
 
     @cached_property
@@ -251,6 +246,11 @@ class Wiring:
         from turnkeep.adapters.stores.postgres import PostgresStore
 
         return self._closing(PostgresStore(self.address, _tables))
+
+    def _with_absolute_home(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """For a process that starts in another folder."""
+        home = {"TURNKEEP_HOME": str(self.home.path)} if "TURNKEEP_HOME" in environment else {}
+        return {**environment, **home}
 
     def _pick_host(self, installed: Sequence[str]) -> str:
         from turnkeep.core.turn.host.choosing import only_host

@@ -252,7 +252,7 @@ def test_a_request_whose_title_is_cut_within_an_emoji_is_answered(agent):
 
 
 def test_the_agent_may_read_its_context_and_not_change_the_goal(agent):
-    program = shlex.join([sys.executable, "-m", "turnkeep.cli"])
+    program = shlex.join([sys.executable, "-P", "-m", "turnkeep.cli"])
     commands = ("turnkeep context read", f"{program} context read --agent=a", "turnkeep apply")
     rig = agent(
         *(asks(kind="execute", rawInput={"command": each}) for each in commands), says("No."), END

@@ -1,6 +1,8 @@
 """What a person reads says what happened, and what it tells them to type works."""
 
 import os
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -16,6 +18,15 @@ def test_the_command_that_ends_a_run_carries_on_with_the_same_host(project):
     end = project.lines("run", "--once", "--host-command", HONEST_HOST)[-1]
     assert end["text"] == "The next turn is on docs."
     assert "Proved." in project.shell(end["then"])
+
+
+def test_a_command_that_starts_python_imports_none_of_the_projects_files(project):
+    project.apply(goal("app"))
+    project.env["PATH"] = os.defpath
+    pause = [sys.executable, "-m", "turnkeep.cli", "pause"]
+    said = subprocess.check_output(pause, cwd=project.root, env=project.env, text=True)
+    project.write("click.py", "raise SystemExit(9)")
+    assert "Resumed." in project.shell(said.partition("To go on: ")[2], cwd=project.root)
 
 
 def test_an_error_from_before_the_goal_is_found_prints_a_command_that_works_anywhere(project):

@@ -8,6 +8,7 @@ import click
 
 from turnkeep.adapters.hosts import every_host
 from turnkeep.cli.session import Session, command
+from turnkeep.cli.text.command_line import THROUGH_PYTHON
 from turnkeep.cli.text.output import text_lines, write
 from turnkeep.cli.wiring import DEFAULT_STORE
 from turnkeep.core.admin.discovery import find_place
@@ -53,8 +54,7 @@ setup.help = setup.help and setup.help.format(hosts=" or ".join(_TITLES.values()
 def _installation(session: Session, host: str, root: str, mcp: bool) -> Installation:
     wiring, script = session.wiring, os.path.abspath(sys.argv[0])
     is_script = os.path.basename(script) == "turnkeep"
-    # -P keeps a project's own files from being imported in place of ours.
-    prefix = (script,) if is_script else (sys.executable, "-P", "-m", "turnkeep.cli")
+    prefix = (script,) if is_script else THROUGH_PYTHON
     found = shutil.which("turnkeep", path=wiring.environment.get("PATH", ""))
     return Installation(
         host,

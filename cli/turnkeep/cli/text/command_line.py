@@ -7,6 +7,9 @@ from shlex import join
 
 from turnkeep.core.base.commands import Command, MergeCommand, OptionValue, Wording
 
+THROUGH_PYTHON = (sys.executable, "-P", "-m", "turnkeep.cli")
+"""-P keeps a project's own files from being imported in place of ours."""
+
 
 class CommandLine(Wording):
     def __init__(self, program: tuple[str, ...] = ("turnkeep",), store: str | None = None) -> None:
@@ -58,4 +61,4 @@ def program_on(search_path: str) -> tuple[str, ...]:
         return ("turnkeep",)
     if os.path.basename(sys.argv[0]) == "turnkeep":
         return (os.path.abspath(sys.argv[0]),)
-    return (sys.executable, "-m", "turnkeep.cli")
+    return THROUGH_PYTHON

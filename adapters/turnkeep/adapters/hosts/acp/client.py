@@ -234,7 +234,7 @@ class Client(AcpObserver):
 
 def _own_commands(capture: str) -> list[str]:
     """What the prompt tells the agent to run, however this program is spelt there."""
-    programs = [["turnkeep"], [sys.executable, "-m", "turnkeep.cli"]]
+    programs = [["turnkeep"], [sys.executable, "-P", "-m", "turnkeep.cli"]]
     if os.path.basename(sys.argv[0]) == "turnkeep":
         programs.append([os.path.abspath(sys.argv[0])])
     files = "$TURNKEEP_CAPTURE", '"$TURNKEEP_CAPTURE"', shlex.quote(capture)
