@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from turnkeep.core.model.caller import Caller
 
 T = TypeVar("T")
+_Function = Callable[..., int | None]
+_Decorator = Callable[[_Function], _Function]
 
 FILE = click.Path(readable=False)
 """It only lets a shell complete the name. What is wrong with a file is said where it is read."""
@@ -107,10 +109,10 @@ def _effect_line(effect: Mapping[str, object]) -> str:
 
 def command(
     name: str, example: str, *, writes: bool = False
-) -> Callable[[Callable[..., int | None]], click.Command]:
+) -> Callable[[_Function], click.Command]:
     """A command with the common options. Its function takes a session, and returns the exit."""
 
-    def decorate(function: Callable[..., int | None]) -> click.Command:
+    def decorate(function: _Function) -> click.Command:
         @wraps(function)
         def with_session(
             goal: str | None,
@@ -131,6 +133,17 @@ def command(
         made = click.command(name, epilog=f"\b\nExample:\n  {example}")(with_session)
         made.params += _common_options(writes)
         return made
+
+    return decorate
+
+
+def together(*options: _Decorator) -> _Decorator:
+    """Options that several commands take, as one decorator."""
+
+    def decorate(function: _Function) -> _Function:
+        for option in reversed(options):
+            function = option(function)
+        return function
 
     return decorate
 

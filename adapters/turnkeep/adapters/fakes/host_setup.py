@@ -2,12 +2,12 @@
 
 from turnkeep.adapters.fakes.tree import Files
 from turnkeep.core.ports.host import Tokens
-from turnkeep.core.ports.host_setup import FileChange, HookHealth, Installation, SetupPlan
+from turnkeep.core.ports.host_setup import HookHealth, Installation, SetupChange, SetupPlan
 
 
 class FakeHostSetup:
     def __init__(self, roots: dict[str, Files]) -> None:
-        self.changes: tuple[FileChange, ...] = ()
+        self.changes: tuple[SetupChange, ...] = ()
         self.health = HookHealth(None)
         self.usage: dict[str, Tokens] = {}
         """By the transcript's path."""

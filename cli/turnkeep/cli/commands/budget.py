@@ -20,9 +20,9 @@ def budget(session: Session, **given: float | None) -> None:
     if approval is not None:
         document |= approval_document(approval)
         verb = "Approved" if approval.changed else "That is already the limit of"
-        lines.insert(0, f"{verb} revision {approval.revision}.")
+        heading = f"{verb} revision {approval.revision}."
+        lines = [heading, *approval_lines(session, approval), *lines]
         if state["file_differs"]:
             lines.append("The goal file has other edits, which count only once they are applied.")
-        lines[1:1] = approval_lines(session, approval)[:-1]
         lines.append(f"Next: {session.wording(state['raise_limit'] or state['then'])}")
     session.emit(document, "\n".join(lines))

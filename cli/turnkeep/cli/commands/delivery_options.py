@@ -1,32 +1,30 @@
 """The options of delivery, and what a command's environment says of who will read its answer."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Mapping
 
 import click
 
 from turnkeep.adapters.hosts.detection import conversations_in, output_limit
-from turnkeep.cli.session import Session, offering
+from turnkeep.cli.session import Session, offering, together
 from turnkeep.core.delivery.pages import ReplyOptions
 from turnkeep.core.rules.baselines import reader_of
 from turnkeep.core.rules.switches import OPT_OUT_VARIABLE, AskedSwitches, resolve
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 max_bytes_option = click.option(
     "--max-bytes", type=int, metavar="N", help="The most to print. By default, what the host shows."
 )
 
 
-def switch_options(function: F) -> F:
-    for flag, values, text in (
-        ("--context", "full", "Turn --progressive and --delta off."),
-        ("--delta", "auto|off", "Send only changes to what is held."),
-        ("--progressive", "on|off", "Send a brief, not the decision."),
-    ):
-        complete = offering(*values.split("|"))
-        function = click.option(flag, metavar=values, help=text, shell_complete=complete)(function)
-    return function
+switch_options = together(
+    *(
+        click.option(flag, metavar=values, help=text, shell_complete=offering(*values.split("|")))
+        for flag, values, text in (
+            ("--progressive", "on|off", "Send a brief, not the decision."),
+            ("--delta", "auto|off", "Send only changes to what is held."),
+            ("--context", "full", "Turn --progressive and --delta off."),
+        )
+    )
+)
 
 
 def asked(

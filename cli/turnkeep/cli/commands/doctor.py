@@ -1,9 +1,10 @@
 """`doctor`."""
 
-from turnkeep.cli.commands.hook_faults import hook_faults
+from turnkeep.adapters.hosts import every_host
 from turnkeep.cli.session import Session, command
 from turnkeep.core.admin import doctor as audit
 from turnkeep.core.admin.readiness import risks
+from turnkeep.core.admin.setup import hook_health
 from turnkeep.core.base.problem import Exit
 from turnkeep.core.base.text import counted
 
@@ -22,7 +23,7 @@ def doctor(session: Session) -> int:
     for turn in found.unsettled:
         lines.append(f"Turn {turn['turn']} is unsettled ({turn['state']}). To finish it:")
         lines.append(f"  {session.wording(turn['finish'])}")
-    hooks, said = hook_faults(session)
+    hooks, said = _hook_faults(session)
     lines += said
     warnings = [] if found.damage else session.perform(risks(session.caller))
     if fault := session.wiring.network_fault():
@@ -33,3 +34,17 @@ def doctor(session: Session) -> int:
         "\n".join(lines),
     )
     return Exit.DAMAGED if found.damage else Exit.OK
+
+
+def _hook_faults(session: Session) -> tuple[list[dict[str, str]], list[str]]:
+    """Why a host that is set up would not run its hooks: as records, and as lines for a person."""
+    root, wiring = session.caller.root, session.wiring
+    ledger = str(wiring.home.path), wiring.store_name
+    records, lines = [], []
+    for host in (each for each in every_host() if each.setup):
+        pin, faults = session.perform(hook_health(host.name, root, ledger))
+        records += [{"host": host.name, **fault._asdict()} for fault in faults]
+        lines += [f"warning: {fault.message}\n  {fault.fix}" for fault in faults]
+        if pin and not faults:
+            lines.append(f"Nothing keeps {host.title} from running turnkeep's hooks.")
+    return records, lines

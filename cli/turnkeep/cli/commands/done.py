@@ -1,11 +1,10 @@
 """`done`, and what its two halves share."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from turnkeep.cli.session import Session, command, offering
+from turnkeep.cli.session import Session, command, offering, together
 from turnkeep.core.base.commands import Command
 from turnkeep.core.base.problem import Exit
 from turnkeep.core.base.text import counted
@@ -17,37 +16,26 @@ from turnkeep.core.turn import done as finishing
 from turnkeep.core.turn.claims import make_claim
 from turnkeep.core.turn.settlement import Settlement
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def turn_options(function: F) -> F:
-    for option in (
-        click.option("--usd", type=float, help="The dollars that this attempt cost."),
-        click.option("--tokens", type=int, help="The tokens that this attempt used."),
-        click.option("--todo", metavar="ID", help="Refuse unless the turn is on this todo."),
-        click.option("--turn", metavar="ID", help="By default the open turn, or else the last."),
-    ):
-        function = option(function)
-    return function
-
-
-def claim_options(function: F) -> F:
-    for option in (
-        click.option("--probe", metavar="COMMAND", help="With wait: succeeds when it is over."),
-        click.option("--until", metavar="TIME", help="With wait: a time, or a duration."),
-        click.option("--question", metavar="TEXT", help="With blocked: what a person must say."),
-        click.option("--summary", metavar="LINE", default="", help="What changed, for the commit."),
-        click.option("--note", metavar="TEXT", default="", help="What later turns should know."),
-        click.option(
-            "--result",
-            metavar="|".join(RESULTS),
-            default="done",
-            help="What is claimed.",
-            shell_complete=offering(*RESULTS),
-        ),
-    ):
-        function = option(function)
-    return function
+turn_options = together(
+    click.option("--turn", metavar="ID", help="By default the open turn, or else the last."),
+    click.option("--todo", metavar="ID", help="Refuse unless the turn is on this todo."),
+    click.option("--tokens", type=int, help="The tokens that this attempt used."),
+    click.option("--usd", type=float, help="The dollars that this attempt cost."),
+)
+claim_options = together(
+    click.option(
+        "--result",
+        metavar="|".join(RESULTS),
+        default="done",
+        help="What is claimed.",
+        shell_complete=offering(*RESULTS),
+    ),
+    click.option("--note", metavar="TEXT", default="", help="What later turns should know."),
+    click.option("--summary", metavar="LINE", default="", help="What changed, for the commit."),
+    click.option("--question", metavar="TEXT", help="With blocked: what a person must say."),
+    click.option("--until", metavar="TIME", help="With wait: a time, or a duration."),
+    click.option("--probe", metavar="COMMAND", help="With wait: succeeds when it is over."),
+)
 
 
 @command("done", 'turnkeep done --note "Fields with commas are now quoted."', writes=True)
@@ -78,15 +66,14 @@ def finish(
     settled = session.perform(
         finishing.done(caller, finishing.NamedTurn(turn, todo), claim, usage, spend=spend)
     )
-    waits = claim.until is not None and not settled.replayed
-    echo = {"until": session.show_time(claim.until)} if waits and claim.until else {}
+    until = session.show_time(claim.until) if claim.until and not settled.replayed else None
     then = command_after(caller, settled.turn, settled.state, claim.result, spend=spend)
-    emit_settlement(session, settled, then, echo)
+    emit_settlement(session, settled, then, until)
     return Exit.CHECK_FAILED if settled.failure else Exit.OK
 
 
 def emit_settlement(
-    session: Session, settled: Settlement, then: Command, echo: dict[str, str]
+    session: Session, settled: Settlement, then: Command, until: str | None = None
 ) -> None:
     lines = []
     if settled.failure is not None:
@@ -100,8 +87,9 @@ def emit_settlement(
         lines.append(
             f"Turn {settled.turn}: {settled.result}. {cost} Receipt {settled.receipt}.{replay}"
         )
-    lines += [f"Waiting until {until}." for until in echo.values()]
+    if until:
+        lines.append(f"Waiting until {until}.")
     session.emit(
-        {**settled.document, **echo, "then": then},
+        {**settled.document, **({"until": until} if until else {}), "then": then},
         "\n".join([*lines, f"Then: {session.wording(then)}"]),
     )

@@ -80,8 +80,7 @@ def init(
         )
     )
     budget = f"a budget of {limits_line({'turns': Budget().turns} | limits)}"
-    lines = [f"Wrote {GOAL_FILE} and approved goal {approval.goal}, with {budget}."]
-    session.emit(approval_document(approval), "\n".join(lines + approval_lines(session, approval)))
+    _emit(session, approval, f"Wrote {GOAL_FILE} and approved goal {approval.goal}, with {budget}.")
 
 
 @command("apply", "turnkeep apply", writes=True)
@@ -95,11 +94,13 @@ def apply(session: Session, file: str | None, wording_only: bool, approve_exam: 
         caller = session.caller  # The ledger may know this folder, though its file is lost.
         path = f"{caller.root}/{GOAL_FILE}"
     approval = session.perform(apply_file(caller, path, Waivers(wording_only, approve_exam)))
-    if approval.changed:
-        lines = [f"Approved revision {approval.revision} of goal {approval.goal}."]
-    else:
-        lines = [f"Nothing differs from revision {approval.revision} of goal {approval.goal}."]
-    session.emit(approval_document(approval), "\n".join(lines + approval_lines(session, approval)))
+    verb = "Approved" if approval.changed else "Nothing differs from"
+    _emit(session, approval, f"{verb} revision {approval.revision} of goal {approval.goal}.")
+
+
+def _emit(session: Session, approval: Approval, heading: str) -> None:
+    lines = [heading, *approval_lines(session, approval), next_line(session, approval)]
+    session.emit(approval_document(approval), "\n".join(lines))
 
 
 def approval_document(approval: Approval) -> dict[str, object]:
@@ -107,9 +108,6 @@ def approval_document(approval: Approval) -> dict[str, object]:
 
 
 def approval_lines(session: Session, approval: Approval) -> list[str]:
-    apply, run = (
-        session.wording(Command(name, (), {}, approval.goal)) for name in ("apply", "run")
-    )
     changes = sorted(approval.changes, key=lambda change: not change.weakens)
     lines = [f"{c.what}{'  <- weakens the goal' if c.weakens else ''}" for c in changes]
     lines = [f"  {it}" for it in first_few(lines, _CHANGES_SHOWN, ", which --json lists")]
@@ -118,10 +116,15 @@ def approval_lines(session: Session, approval: Approval) -> list[str]:
         kind = "fixed" if approval.exam_is_fixed else "open"
         lines.append(f"The exam is {kind}. It rests on: {excerpt(' '.join(approval.exam), 600)}")
     if approval.worth_protecting:
+        apply = session.wording(Command("apply", (), {}, approval.goal))
         lines += [
             "An agent could pass the check by editing those. To stop that, start a goal with",
             f"--exam fixed, or end {GOAL_FILE} with these lines and run `{apply}`:",
             "  [proof]",
             '  exam = "fixed"',
         ]
-    return [*lines, f"Next: {run}"]
+    return lines
+
+
+def next_line(session: Session, approval: Approval) -> str:
+    return f"Next: {session.wording(Command('run', (), {}, approval.goal))}"

@@ -7,15 +7,14 @@ from typing import Any
 import click
 
 from turnkeep.adapters.hosts import NAMES
-from turnkeep.cli.commands.delivery_options import F
 from turnkeep.cli.commands.planning import in_terminal
-from turnkeep.cli.session import Session
+from turnkeep.cli.session import Session, together
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.model.goal import HostChoice
 from turnkeep.core.turn.host.choosing import AskedHosts
 
 _NAMES = ("host", "model", "host_arg", "host_command", "host_acp", "fallback")
-_OPTIONS = (
+options = together(
     click.option(
         "--host", type=click.Choice(NAMES), help="The agent program; by default, the one installed."
     ),
@@ -34,12 +33,6 @@ _OPTIONS = (
         help="One more host, for when those before it are out.",
     ),
 )
-
-
-def options(function: F) -> F:
-    for option in reversed(_OPTIONS):
-        function = option(function)
-    return function
 
 
 def take_hosts(session: Session, given: dict[str, Any]) -> AskedHosts:

@@ -5,7 +5,7 @@ from collections import Counter
 
 import click
 
-from turnkeep.cli.commands.goal import approval_lines
+from turnkeep.cli.commands.goal import approval_lines, next_line
 from turnkeep.cli.session import FILE, Session, command
 from turnkeep.core.admin.discovery import find_goal_file
 from turnkeep.core.admin.planning.importing import Imported, import_plan
@@ -86,4 +86,5 @@ def _lines(session: Session, imported: Imported) -> list[str]:
         shown = first_few(commands, _COMMANDS_SHOWN, ", which --json lists")
         lines += [f"  {command}" for command in shown]
     lines += [f"left out: {what}" for what in plan.left_out]
-    return lines + approval_lines(session, approval._replace(changes=[], warnings=warnings))
+    lines += approval_lines(session, approval._replace(changes=[], warnings=warnings))
+    return [*lines, next_line(session, approval)]

@@ -1,11 +1,10 @@
 """The budget's limits, as options."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-F = TypeVar("F", bound=Callable[..., Any])
+from turnkeep.cli.session import together
 
 _LIMITS = {
     "turns": (int, "The limit of turns."),
@@ -13,12 +12,12 @@ _LIMITS = {
     "usd": (float, "The limit of dollars."),
     "hours": (float, "The limit of hours at work."),
 }
-
-
-def limit_options(function: F) -> F:
-    for name, (kind, help) in reversed(_LIMITS.items()):
-        function = click.option(f"--{name}", type=kind, metavar="N", help=help)(function)
-    return function
+limit_options = together(
+    *(
+        click.option(f"--{name}", type=kind, metavar="N", help=text)
+        for name, (kind, text) in _LIMITS.items()
+    )
+)
 
 
 def take_limits(given: dict[str, Any]) -> dict[str, float]:

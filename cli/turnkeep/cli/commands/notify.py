@@ -23,11 +23,6 @@ class _Unquoting(click.Group):
         return self.commands.get(cmd_name)
 
 
-@click.group(cls=_Unquoting)
-def notify() -> None:
-    """Send alerts to your phone, chat or mail, for every goal."""
-
-
 @command("add", "turnkeep notify add ntfys://ntfy.example.org/my-topic", writes=True)
 @click.argument("url", nargs=-1)
 def add(session: Session, url: tuple[str, ...]) -> None:
@@ -87,5 +82,8 @@ def _goalless(session: Session) -> Caller:
     return session.invocation.caller_at("/")
 
 
-for each in (add, list_, remove, test):
-    notify.add_command(each)
+notify = _Unquoting(
+    "notify",
+    [add, list_, remove, test],
+    help="Send alerts to your phone, chat or mail, for every goal.",
+)

@@ -138,7 +138,7 @@ def _decide(session: Session, offer: Offer, yes: bool) -> bool:
             offer, edit = _edit(session, offer, edit)
     approval = session.perform(planning.approve_plan(session.caller, offer))
     said = f"Wrote {os.path.relpath(offer.file.path)} and approved goal {approval.goal}."
-    lines = approval_lines(session, approval._replace(exam=()))[:-1]
+    lines = approval_lines(session, approval._replace(exam=()))
     _say(session, {"event": "approved", **approval_document(approval)}, said, *lines)
     return True
 

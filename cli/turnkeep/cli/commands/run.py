@@ -14,11 +14,11 @@ from turnkeep.cli.commands import (
     planning,
     pull_request,
 )
-from turnkeep.cli.commands.limit_options import F, limit_options, take_limits
+from turnkeep.cli.commands.limit_options import limit_options, take_limits
 from turnkeep.cli.running.interruption import Interrupted, interruptible
 from turnkeep.cli.running.lifetime import enrolled, record_signal
 from turnkeep.cli.running.progress import showing_progress
-from turnkeep.cli.session import FILE, Session, command
+from turnkeep.cli.session import FILE, Session, command, together
 from turnkeep.cli.text.output import OutputLost
 from turnkeep.cli.text.status import status_screen
 from turnkeep.core.admin.planning.drafting import PlanOptions, needs_plan
@@ -37,7 +37,7 @@ _SHOWN_AT_THE_END = ("state", "reason", "until", "budget", "then", "review", "pa
 _NOT_REPEATED = ("once", "no_wait", "dry_run", "as_json", "goal", "store")
 _OPENING = ("objective", "source", "replace", *(meter.name for meter in METERS))
 """The ledger has these once the goal is opened."""
-_GOAL_OPTIONS = (
+_goal_options = together(
     click.argument("objective", required=False),
     click.option(
         "--from",
@@ -53,12 +53,6 @@ _GOAL_OPTIONS = (
     limit_options,
     host_options.options,
 )
-
-
-def _goal_options(function: F) -> F:
-    for option in reversed(_GOAL_OPTIONS):
-        function = option(function)
-    return function
 
 
 @command("plan", 'turnkeep plan "Reports can be exported as CSV" --usd 20', writes=True)
@@ -129,11 +123,16 @@ def run(
     if pr:
         pull_request.before_run(session, remote)
     options = RunOptions(
-        once or session.dry_run, not (no_wait or session.dry_run), stay, hosts=hosts
+        once=once or session.dry_run,
+        wait=not (no_wait or session.dry_run),
+        stay=stay,
+        hosts=hosts,
+        switches=delivery_options.asked(session.wiring.environment, **given),
     )
-    options = options._replace(switches=delivery_options.asked(session.wiring.environment, **given))
     notify.warn_of_faults(session)
-    plans_here = not (detach and yes)  # In the background, no one would see the plan.
+    plans_here = not (
+        detach and yes
+    )  # Only a plan that needs no one can be left to the background.
     if plans_here and (unapproved := _plan(session, options, yes)) is not None:
         return unapproved
     if detach:

@@ -4,7 +4,6 @@ import click
 
 from turnkeep.adapters.hosts.logs import host_outputs
 from turnkeep.cli.session import Session, command
-from turnkeep.cli.text.output import warn
 from turnkeep.cli.text.report import report_markdown
 from turnkeep.cli.text.status import event_line, status_screen
 from turnkeep.core.admin import status as standing
@@ -65,7 +64,7 @@ def log(session: Session, everything: bool, turn: str | None, follow: bool) -> N
         _emit(session, events)
         if events and events[0].number > 1:
             whole = session.caller.command("log", all=True)
-            warn(f"For the earlier events too: {session.wording(whole)}")
+            session.warn(f"For the earlier events too: {session.wording(whole)}")
 
 
 class _NewEvents:

@@ -54,7 +54,7 @@ def spend_slot_(
     """The second half of done: debit a turn that is written back."""
     named, usage = NamedTurn(turn, todo), reported(tokens, usd)
     settled = session.perform(spend_slot(session.caller, named, usage))
-    emit_settlement(session, settled, session.caller.agent_command("next"), {})
+    emit_settlement(session, settled, session.caller.agent_command("next"))
 
 
 @command("plan", "turnkeep quota plan")

@@ -23,11 +23,6 @@ _NOUNS = {
 }
 
 
-@click.group()
-def store() -> None:
-    """Back up, move or tidy a goal's ledger."""
-
-
 @command("export", "turnkeep store export backup.jsonl", writes=True)
 @click.argument("file", type=FILE, default=STANDARD_STREAM)
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
@@ -96,5 +91,4 @@ def _contents(turns: int, rows: int, files: int) -> str:
     return f"{counted(turns, 'turn')}, {counted(rows, 'record')} and {counted(files, 'file')}"
 
 
-for each in (export, import_, gc):
-    store.add_command(each)
+store = click.Group("store", [export, import_, gc], help="Back up, move or tidy a goal's ledger.")

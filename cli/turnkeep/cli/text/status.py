@@ -14,6 +14,7 @@ from turnkeep.core.ports.listener import RunEntry
 from turnkeep.core.rules.budget import usage_words
 from turnkeep.core.rules.liveness import NEEDS_ONLY_A_RUN
 from turnkeep.core.rules.next_step import PASSED_BEFORE_WORK
+from turnkeep.core.turn.changes.checkpoints import describe_counts
 
 _ROWS = 10
 STANDINGS = {
@@ -41,7 +42,7 @@ def status_screen(status: Status, show_time: Callable[[float], str], wording: Wo
         *_section("Required", _requirement_lines(status)),
         *_section("Review", [one_line(line, 400) for line in review_lines(status)]),
         *_section("Todos", [todos_line(status["todos"])] if status["todos"]["total"] else []),
-        *_section("Changed", [files_line(status["changes"])] if status["changes"] else []),
+        *_section("Changed", [describe_counts(status["changes"])] if status["changes"] else []),
         *_section("Left out", left_out_lines(status)),
         *_section("Spent", list(spending_lines(status, show_time))),
         *_section("Stuck", list(stuck_lines(status, show_time))),
@@ -130,11 +131,6 @@ def todos_line(todos: TodoCounts) -> str:
     }
     detail = ", ".join(f"{count:,} {name}" for name, count in parts.items() if count)
     return f"{todos['done']:,} of {todos['total']:,} done: {detail}"
-
-
-def files_line(counts: Mapping[str, int]) -> str:
-    kinds = ", ".join(f"{count:,} {how}" for how, count in sorted(counts.items()))
-    return f"{counted(sum(counts.values()), 'file')}: {kinds}"
 
 
 def left_out_lines(status: Status) -> list[str]:

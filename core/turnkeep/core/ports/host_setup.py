@@ -41,9 +41,6 @@ class SetupChange(NamedTuple):
         return "create" if self.before is None else "delete" if self.after is None else "update"
 
 
-FileChange = SetupChange
-
-
 class SetupPlan(NamedTuple):
     root: str
     changes: tuple[SetupChange, ...]

@@ -20,11 +20,11 @@ from turnkeep.adapters.hosts.setup.json_settings import (
 from turnkeep.core.base.problem import BadInput, HostUnavailable
 from turnkeep.core.ports.host_setup import (
     MAX_SETTINGS_BYTES,
-    FileChange,
     HookFault,
     HookHealth,
     Installation,
     Pin,
+    SetupChange,
     SetupPlan,
 )
 from turnkeep.core.ports.machine import Machine
@@ -105,7 +105,7 @@ class ProjectSetup(ABC):
                 after = as_saved(edited, path, before or b"") if edited else None
             # Saving alone matters to the hooks' file: it may have gained a byte order mark.
             if edited != text or (wanted and name == self.hooks_file and after != before):
-                changes.append(FileChange(path, before, after, _diff(path, before, after)))
+                changes.append(SetupChange(path, before, after, _diff(path, before, after)))
         return SetupPlan(self._root, tuple(changes), self._notes(wanted) if wanted else ())
 
     def inspect_hooks(self, ledger: tuple[str, str] | None) -> HookHealth:
