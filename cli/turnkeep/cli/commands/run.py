@@ -130,9 +130,7 @@ def run(
         switches=delivery_options.asked(session.wiring.environment, **given),
     )
     notify.warn_of_faults(session)
-    plans_here = not (
-        detach and yes
-    )  # Only a plan that needs no one can be left to the background.
+    plans_here = not (detach and yes)  # In the background, no one could approve the plan.
     if plans_here and (unapproved := _plan(session, options, yes)) is not None:
         return unapproved
     if detach:
