@@ -89,7 +89,8 @@ def test_a_slip_in_typing_is_named_in_one_line(project, words, said):
 
 
 def test_help_is_a_command_and_cuts_no_summary_short(project):
-    assert "...\n" not in project.run("help").stdout.partition("Options:")[2]
+    for group in ((), ("quota",), ("store",)):
+        assert "...\n" not in project.run("help", *group).stdout.partition("Options:")[2]
     assert "--check" in project.run("help", "todo", "add").stdout
 
 

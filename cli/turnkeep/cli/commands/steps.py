@@ -30,7 +30,7 @@ from turnkeep.core.turn.next import should_run
 def should_run_(
     session: Session, admit: bool, capture_dir: str | None, expand: bool, signed: bool
 ) -> int:
-    """The guard alone: print the complete decision, and exit as next would."""
+    """Print the guard's complete decision, and exit as next would."""
     admitted, decided = session.perform(should_run(session.caller, admitting=admit))
     decision: dict[str, object] = {**decided}
     if capture_dir is not None:
@@ -59,7 +59,7 @@ def spend_slot_(
 
 @command("plan", "turnkeep quota plan")
 def plan(session: Session) -> None:
-    """For every goal: what could run, what waits, and what the budget will buy."""
+    """Look ahead for every goal. It says what could run, what waits, and what the budget buys."""
     goals = session.perform(plan_quota())
     blocks = [_outlook_text(session, goal) for goal in goals] or ["This ledger has no goal."]
     session.emit({"goals": goals}, "\n\n".join(blocks))

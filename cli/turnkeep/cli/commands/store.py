@@ -27,7 +27,7 @@ _NOUNS = {
 @click.argument("file", type=FILE, default=STANDARD_STREAM)
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def export(session: Session, file: str, force: bool) -> None:
-    """Write the whole goal, with its captures and checkpoints, to FILE or standard output."""
+    """Write the whole goal to FILE or standard output. It has the captures and checkpoints."""
     done = session.perform(export_goal(session.caller, file, force))
     if file != STANDARD_STREAM or session.dry_run:
         contents = _contents(done.turns, done.rows, done.files)
@@ -38,7 +38,7 @@ def export(session: Session, file: str, force: bool) -> None:
 @command("import", "turnkeep store import backup.jsonl --store file", writes=True)
 @click.argument("file", type=FILE, default=STANDARD_STREAM)
 def import_(session: Session, file: str) -> None:
-    """Put an exported goal into a store that lacks it, from FILE or standard input."""
+    """Read an exported goal from FILE or standard input. The store must lack it."""
     caller = session.invocation.caller_at(session.invocation.folder)
     checked = session.perform(check_export(caller, file))
     elsewhere = session.interpreter.perform(ReadOtherHeads(checked.goal))
@@ -62,9 +62,9 @@ def import_(session: Session, file: str) -> None:
     help="How long ago a turn must have settled. 0s means every settled turn.",
 )
 def gc(session: Session, older_than: str) -> None:
-    """Remove old turns' captures, documents, logs and checkpoints, and stray files.
+    """Remove old turns' captures, documents, logs and checkpoints.
 
-    Once the goal is proved, its workers' worktrees and refs go too.
+    Stray files go too and, once the goal is proved, its workers' worktrees and refs.
     """
     age, caller = parse_duration(older_than), session.caller
     twins = (
