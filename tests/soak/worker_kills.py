@@ -44,8 +44,10 @@ def _kill(trial, random):
         if process.poll() is None:
             workers = psutil.Process(process.pid).children()
             (random.choice(workers) if workers and random.random() < 0.5 else process).kill()
-    last = trial.finish(process, 0, 1, -signal.SIGKILL)
+    last = trial.finish(process, 0, 1, 2, -signal.SIGKILL)
     demand(process.returncode != 1 or last["error"] == "worker_lost", "no false alarm", last)
+    # Before the workers have started, the only child to kill is git.
+    demand(process.returncode != 2 or "exit status -9" in last["message"], "no false alarm", last)
     eventually(lambda: not any(map(_is_working, workers)), 60)
     return process.returncode != 0
 
