@@ -103,3 +103,21 @@ def test_a_worker_taken_over_just_before_it_moves_the_branch_cannot_move_it():
     trees[second]["work"] = "fresh"
     assert rig.done(agent=second)["result"] == "done"
     assert branch.snapshots[branch.history[-1]]["work"] == "fresh"
+
+
+@pytest.mark.parametrize("by_an_agent", [True, False])
+def test_only_a_change_before_any_turn_is_taken_for_the_output_of_a_check(by_an_agent):
+    text = GOAL.replace("[turn]", 'protect = ["report"]\n[turn]').replace('"false"', '"first"')
+    begun = []
+
+    def first(files):
+        if not begun:
+            begun.append(True)
+            if by_an_agent:
+                rig.next("other")
+            files["report"] = "rewritten"
+        return False
+
+    rig = Rig(text.partition("[[todo]]")[0], {"first": first}, {"report": "as approved"})
+    rig.next()
+    assert rig.records("goals")[0].check_outputs == (None if by_an_agent else ["report"])

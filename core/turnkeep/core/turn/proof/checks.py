@@ -9,6 +9,7 @@ from attrs import evolve
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import counted, excerpt, first_few
 from turnkeep.core.ledger.exam import exam_differences, read_exam
+from turnkeep.core.ledger.lookups import read_head
 from turnkeep.core.ledger.seals import breaches_of
 from turnkeep.core.ledger.transaction import Transaction
 from turnkeep.core.model.exam import CheckHistory, Exam, HeldOutRun
@@ -254,10 +255,13 @@ class CheckRound:
 
     def _judge_outputs(self) -> Steps[None]:
         """A check may leave output among the protected files, but not change how it is judged."""
-        known, before_any_agent = set(self._check_outputs), not self.head.turns
+        known = set(self._check_outputs)
+        breaches = yield from breaches_of(self.revision.seal, self.root)
+        # Asked afresh, since another agent may have begun the first turn while the checks ran.
+        before_any_agent = bool(breaches) and not (yield from read_head()).turns
         self._check_outputs = [
             path
-            for path, change, _ in (yield from breaches_of(self.revision.seal, self.root))
+            for path, change, _ in breaches
             if path in known or before_any_agent or (change == "added" and not is_exam_code(path))
         ]
         if not (yield from self._check_protected()):
