@@ -8,6 +8,7 @@ from orjson import dumps
 from support.crashes import crashes, lasting
 from support.goals import fails, goal, honest, outcome, refused, rig_of, spent, take_turn
 from support.host_news import ended
+from turnkeep.core.admin.approval.limits import change_limits
 from turnkeep.core.admin.report import goal_report
 from turnkeep.core.admin.undo import undo
 from turnkeep.core.base.problem import Exit
@@ -182,6 +183,25 @@ def test_a_pass_counts_for_its_own_tree_and_revision_alone():
     assert (rig.run(honest), len(reviews(rig))) == (0, 2)
     rig.revise(text(objective="The app is quick."))
     assert (rig.run(honest), len(reviews(rig))) == (0, 3)
+
+
+@pytest.mark.parametrize(("report", "exit"), [(PASS, 0), (VETO, 12), (None, 12)])
+def test_a_new_limit_keeps_the_review_and_its_gate(report, exit):
+    rig = reviewed(report, review={"rounds": 1})
+    assert rig.run(honest) == exit
+    before, calls = rig.status(), len(rig.calls)
+    assert rig.perform(change_limits(rig.caller, {"turns": 40})).changed
+    assert (rig.run(honest), len(rig.calls)) == (exit, calls)
+    assert (rig.status()["review"], rig.status()["gates"]) == (before["review"], before["gates"])
+    rig.assert_healthy()
+
+
+def test_a_new_limit_revives_no_review_of_an_earlier_goal():
+    rig = reviewed(PASS)
+    assert rig.run(honest) == 0
+    rig.revise(text(objective="The app is quick."))
+    rig.perform(change_limits(rig.caller, {"turns": 40}))
+    assert (rig.run(honest), len(reviews(rig))) == (0, 2)
 
 
 def test_a_revision_during_the_review_gets_a_review_of_its_own():

@@ -15,8 +15,10 @@ from turnkeep.core.ledger.planned_todos import approved_todos
 from turnkeep.core.ledger.transaction import Transaction, transact
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.goal import MAX_GOAL_FILE_BYTES, Proposal
-from turnkeep.core.ports.ledger import Write
+from turnkeep.core.model.reviews import Review, review_key
+from turnkeep.core.ports.ledger import Scan, Write
 from turnkeep.core.ports.machine import ReadFile, WriteFile
+from turnkeep.core.ports.store import Span
 from turnkeep.core.rules.goal_file.changes import compare
 from turnkeep.core.rules.goal_file.reading import parse_goal
 from turnkeep.core.rules.goal_file.signature import signature_of
@@ -61,7 +63,9 @@ def _record(
         signature=signature_of(Proposal(goal, terms, (yield from approved_todos()))),
         weakened=[change.what for change in changes if change.weakens] or None,
     )
-    yield from Write(put=[revision])
+    # A reviewer judges no limit, so each review stands, be it a pass or a veto.
+    reviews = yield from Scan(Review, Span(review_key(previous.number, tree="")))
+    yield from Write(put=[revision, *(evolve(it, revision=revision.number) for it in reviews)])
     if txn.head.counted_at_revision == previous.number:
         txn.update(counted_at_revision=revision.number)
     what = "; ".join(change.what for change in changes)
