@@ -3,7 +3,7 @@
 import pytest
 
 from support.goals import HOUR, goal, honest, refused, rig_of, take_turn
-from turnkeep.core.admin.runs import begin_run, finish_run, start_run, stop_runs
+from turnkeep.core.admin.runs import begin_review, begin_run, finish_run, start_run, stop_runs
 from turnkeep.core.admin.status import status
 from turnkeep.core.model.run_process import RunExit
 from turnkeep.core.turn.alerts.stopping import record_stop
@@ -97,6 +97,15 @@ def test_stop_ends_the_host_that_a_killed_run_left_behind():
     assert rig.records("agents")[0].host_call
     assert rig.perform(stop_runs(rig.caller))
     assert rig.records("agents")[0].host_call is None
+
+
+def test_a_review_is_stopped_and_leaves_what_is_known_of_the_last_run():
+    rig = in_a_turn(model="large")
+    kill(rig)
+    rig.perform(begin_review(rig.caller))
+    assert [run.alive for run in rig.perform(stop_runs(rig.caller))] == [True]
+    assert seen(rig) == ("ready", False, True)
+    assert rig.perform(status(rig.caller))["then"].options["model"] == "large"
 
 
 def test_a_failure_at_once_is_raised_and_an_orderly_end_is_not():

@@ -7,6 +7,7 @@ from turnkeep.cli.running.interruption import Interrupted, interruptible
 from turnkeep.cli.running.progress import showing_progress
 from turnkeep.cli.session import Session, command
 from turnkeep.cli.text.status import status_screen
+from turnkeep.core.admin.runs import begin_review
 from turnkeep.core.admin.status import status
 from turnkeep.core.turn.host.work import RunOptions
 from turnkeep.core.turn.reviewing import review_now
@@ -26,6 +27,7 @@ def review(session: Session, **hosts: Any) -> int:
     caller, options = session.caller, RunOptions(wait=not session.dry_run, hosts=asked)
     try:
         with interruptible(), showing_progress(session):
+            session.perform(begin_review(caller))
             end = session.perform(review_now(caller, options))
     except Interrupted as interruption:
         session.perform(end_host(caller))

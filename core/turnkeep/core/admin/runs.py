@@ -58,6 +58,14 @@ def begin_run(caller: Caller, options: Mapping[str, OptionValue]) -> Steps[None]
 
 
 @program
+def begin_review(caller: Caller) -> Steps[None]:
+    """Let `stop` end this process. How the agent's last run ended, and its options, are kept."""
+    yield from become_only_run(caller)
+    last = run_of(caller.agent, (yield from ListRuns()))
+    yield from EnrolRun(caller.agent, last.options if last else {}, last is None or last.finished)
+
+
+@program
 def finish_run(
     caller: Caller, options: Mapping[str, OptionValue], end: RunEnd | None
 ) -> Steps[None]:
