@@ -7,6 +7,7 @@ import pytest
 from support.command import Project
 from support.goals import goal, outcome, spent
 from support.hosted import HostedProject
+from support.processes import is_alive, pid_in
 from support.provider import Provider, say, shell, structured
 
 APP = outcome("app", requirements=["It is <finished>."])
@@ -68,7 +69,17 @@ def test_an_agent_that_drives_itself_is_reviewed_and_a_person_overrules_the_revi
     assert not project.json("pr", "--no-push")["draft"]
     shown = project.run("report").stdout
     assert "A person approved g1, though the review did not pass." in shown
-    assert r"- It is \<finished\>. **Unmet.**" in shown
+    assert r"- It is &lt;finished\>. **Unmet.**" in shown
+
+
+def test_stop_ends_a_review_and_its_reviewer(tmp_path):
+    project = Project(tmp_path)
+    project.write("app", "made")
+    start(project, review={"command": f"echo $$ > {tmp_path}/host; exec sleep 60"})
+    with project.start("review") as review:
+        host = pid_in(tmp_path / "host")
+        assert [each["pid"] for each in project.json("stop")["stopped"]] == [review.pid]
+        assert (review.wait(), is_alive(host)) == (130, False)
 
 
 def test_checks_that_passed_before_any_work_say_so_first(tmp_path):

@@ -30,7 +30,7 @@ def test_the_report_has_what_a_reviewer_needs(tmp_path):
         "## Left out of the commits\n\n- .env: ",
         "- added: app\n- deleted: old",
         f"- {project.git('rev-parse', 'HEAD')[:12]} Add the app",
-        r"It is \<small\>.",
+        r"It is &lt;small\>.",
         "- g1: Which separator? Answer: Semicolons.",
         "- Spent: 1 of 25 turns",
     ):

@@ -8,6 +8,10 @@ from turnkeep.core.base.text import excerpt
 from turnkeep.core.model.status import GoalReport, OutcomeStatus, RequirementStatus
 from turnkeep.core.rules.next_step import PASSED_BEFORE_WORK
 
+# GitHub takes what follows an address into its link, up to a space or `<`. So code must start a
+# word, and no backslash can be trusted to escape a `<`.
+_CODE_OR_MARKUP = re.compile(r"""(?<![^ ])([("']?`[^`]+`(?!`))|[\\`*_\[\]<>#|~&]""")
+
 
 def report_markdown(status: GoalReport, show_time: Callable[[float], str]) -> str:
     return "\n\n".join(report_blocks(status, show_time))
@@ -89,8 +93,12 @@ def _list(items: Iterable[str]) -> str:
 
 
 def plain(text: str) -> str:
-    """People's and agents' text is shown, and never read as Markdown or HTML."""
-    return re.sub(r"[\\`*_\[\]<>#|~&]", r"\\\g<0>", " ".join(text.split()))
+    """People's and agents' text is shown, and but for `code` never read as Markdown or HTML."""
+    return _CODE_OR_MARKUP.sub(_escaped, " ".join(text.split()))
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return found[1] or ("&lt;" if found[0] == "<" else f"\\{found[0]}")
 
 
 def _fenced(text: str) -> str:

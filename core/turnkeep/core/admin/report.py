@@ -25,6 +25,7 @@ T = TypeVar("T")
 
 _LISTED = 100
 _FILES_LISTED = 300
+_REVIEWERS_COMMAND = ("review.command", "review.acp", "review.args")
 
 
 @program
@@ -104,14 +105,20 @@ def _agents_notes(turns: list[Writeback]) -> Steps[list[ReportedNote]]:
 
 
 def _weakenings(caller: Caller) -> Steps[list[str]]:
-    """An agent is not shown how a held-out check changed, since that would name its command."""
+    """Neither an agent nor a pull request gets a held-out check's command, or the reviewer's."""
     revisions = yield from Scan(Revision)
     held_out = {each.id for it in revisions for each in it.terms.outcomes if each.held_out}
-    hides = held_out and (yield from is_inside_turn(caller))
+    hides = yield from is_inside_turn(caller)
     hidden = tuple(f"outcome {id}: " for id in held_out if hides)
     return [
-        f"Revision {it.number}: {what}"
+        f"Revision {it.number}: {_without_command(what) if hides else what}"
         for it in revisions
         for what in it.weakened or ()
         if not what.startswith(hidden)
     ]
+
+
+def _without_command(change: str) -> str:
+    """A host's command may carry a secret."""
+    key = change.partition(": ")[0]
+    return f"{key} was changed" if key in _REVIEWERS_COMMAND else change

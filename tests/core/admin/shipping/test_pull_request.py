@@ -1,11 +1,15 @@
 """`pr` on fakes: what the branch holds, when it is a draft, and what a crash leaves."""
 
+import random
+
 import pytest
+from markdown_it import MarkdownIt
 
 from support.crashes import crashes
 from support.goals import goal, honest, outcome, refused, rig_of, take_turn
 from turnkeep.adapters.shipping.gh import repository_at
 from turnkeep.cli.text.pull_request import MAX_BODY_BYTES, body
+from turnkeep.cli.text.report import plain
 from turnkeep.core.admin.report import goal_report
 from turnkeep.core.admin.shipping.pull_request import ShipOptions, ship
 from turnkeep.core.admin.storage.collecting import collect
@@ -186,6 +190,45 @@ def test_an_agents_note_mentions_no_one_and_closes_nothing(text):
     pr(rig)
     read = pull(rig).body.replace("\\", "")
     assert (text in read, text in read.replace("\N{WORD JOINER}", "")) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Run `a_b <c>` (`d`).", "Run `a_b <c>` (`d`)."),
+        ("One ` and <b>", r"One \` and &lt;b\>"),
+        ("http://a.invalid/` <b> `", r"http://a.invalid/\` &lt;b\> \`"),
+        ("http://a.invalid/<img src=x>", r"http://a.invalid/&lt;img src=x\>"),
+    ],
+)
+def test_code_is_shown_as_code_and_an_address_swallows_no_escape(text, shown):
+    assert plain(text) == shown
+
+
+def test_backticks_let_no_markup_through():
+    pieces = ["`", "`", " `", "``", " ", "\\", "(", "<b>", "[a](b)", "*a*", "&amp;", "\n"]
+    chance, parser = random.Random(0), MarkdownIt()
+    for _ in range(500):
+        text = "".join(chance.choices(pieces, k=8))
+        tokens = parser.parseInline(plain(text))[0].children
+        assert {each.type for each in tokens} <= {"text", "code_inline"}, text
+
+
+@pytest.mark.parametrize(
+    "reviewer",
+    [
+        {"command": "KEY=made-up judge"},
+        {"acp": "judge --key made-up"},
+        {"name": "claude", "args": ["--key", "made-up"]},
+    ],
+)
+def test_a_change_of_reviewer_is_published_without_its_command(reviewer):
+    rig = rig_of(goal(review={}))
+    edit(rig, part="1")
+    rig.revise(goal(review=reviewer))
+    pr(rig)
+    assert ("Revision 2: review." in pull(rig).body, "made-up" in pull(rig).body) == (True, False)
+    assert "made-up" in str(rig.perform(goal_report(rig.caller))["weakened"])
 
 
 @pytest.mark.parametrize(
