@@ -130,6 +130,21 @@ def test_it_is_a_draft_if_a_check_needs_the_persons_files(start, github, folder,
     assert any(word in pull["body"] for word in ("Proved", ": proved")) != is_draft
 
 
+def test_it_is_a_draft_if_the_person_has_moved_a_submodule(start):
+    project = start()
+    project.write("library/a", "a\n")
+    project.git("-C", "library", "init", "-q")
+    project.git("-C", "library", "add", "a")
+    as_person = ("-C", "library", "-c", "user.name=P", "-c", "user.email=p@example.invalid")
+    project.git(*as_person, "commit", "-qm", "Start")
+    project.git("add", "library")
+    project.git("commit", "-qm", "Add the library")
+    project.git(*as_person, "commit", "-qm", "Move on", "--allow-empty")
+    work(project, "touch answer")
+    shipped = project.json("pr", "--no-push")
+    assert (shipped["differing"], "submodule" in shipped["why_draft"][1]) == (["library"], True)
+
+
 def test_turns_commits_are_kept_and_the_persons_are_named_or_left_behind(start):
     project = start("grep -q 2 answer", commit=True)
     project.git("commit", "-q", "--allow-empty", "-m", "Under the work")

@@ -40,7 +40,7 @@ class Repository:
         held = {path: f"{about[:6]} {about.split()[2]}" for about, _, path in listed}
         inside = tuple(f"{path}/" for path, entry in held.items() if entry.startswith(SUBMODULE))
         return {
-            path: IN_SUBMODULE if place.startswith(inside) else held.get(place)
+            path: IN_SUBMODULE if f"{place}/".startswith(inside) else held.get(place)
             for path, place in zip(paths, map(self.from_top, paths), strict=True)
         }
 

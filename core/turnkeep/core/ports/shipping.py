@@ -17,7 +17,7 @@ Version: TypeAlias = tuple[str, str]
 """A path and an entry."""
 
 IN_SUBMODULE = "in a submodule"
-"""The entry of a path that lies in one."""
+"""What `ReadCommitted` answers for a submodule, and for any path that lies in one."""
 
 
 class Checkout(NamedTuple):

@@ -20,13 +20,11 @@ from turnkeep.core.turn.proof.copies import (
     remove_from_copy,
 )
 
-_SUBMODULE_MODE = "160000"
-
 
 def why_unproved(root: str, commit: str, differing: Sequence[str]) -> Steps[str | None]:
     """Run every outcome's check in a copy where the `differing` paths are as `commit` has them."""
     entries = yield from ReadCommitted(root, commit, differing)
-    if any(_is_beyond_a_copy(path, entry) for path, entry in entries.items()):
+    if any(map(is_outside, entries)) or IN_SUBMODULE in entries.values():
         return "They differ in a submodule or outside the goal's folder, so it was not checked."
     head = yield from read_head()
     revision = yield from current_revision(head)
@@ -48,7 +46,3 @@ def why_unproved(root: str, commit: str, differing: Sequence[str]) -> Steps[str 
         if failure := tried.unwrap():
             return f"The check of {failure['of']} does not pass on the branch."
     return None
-
-
-def _is_beyond_a_copy(path: str, entry: str | None) -> bool:
-    return is_outside(path) or (entry or "").startswith((IN_SUBMODULE, _SUBMODULE_MODE))

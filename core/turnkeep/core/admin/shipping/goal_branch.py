@@ -69,25 +69,22 @@ def contents_of(source: Source, work: Work) -> Steps[Contents]:
     cleaned = {path: _cleaned(path, every[path], clean) for path in every}
     agents, unsafe = yield from _judge_commits(source, cleaned)
     kept = _kept(source.history, agents, unsafe, set(standing))
-    if kept:
-        start = kept[0].id
-    else:
-        start = (source.history[-1].parent if source.history else None) or source.head
+    start = kept[0].id if kept else _below_history(source)
     # Where the working tree agrees with the agents' commits, those have the last word.
     differing = set((yield from FindUnshipped(source.root, start, {})))
-    first = {p: it.changes[p][0] for it in kept if it.id in agents for p in it.changes}
-    paths = sorted({*standing, *first} - (first.keys() - differing))
+    in_commits = {path for commit in kept if commit.id in agents for path in commit.changes}
+    paths = sorted((in_commits | standing.keys()) - (in_commits - differing))
     committed = yield from ReadCommitted(source.root, start, paths)
     files: dict[str, Entry] = {}
     left_out: dict[str, str] = {}
     for path in paths:
+        if committed[path] == IN_SUBMODULE:
+            left_out[path] = SUBMODULE
+            continue
         if path in standing:
             edits = standing[path]
         else:
             edits = _taken_back(every.get(path, []), cleaned.get(path, []), committed[path])
-        if committed[path] == IN_SUBMODULE:
-            left_out[path] = SUBMODULE
-            continue
         pending = _pending(edits, _cleaned(path, edits, clean), committed[path])
         if pending.edits:
             applied, entry = yield from _apply(source.root, path, pending, committed[path])
@@ -96,7 +93,7 @@ def contents_of(source: Source, work: Work) -> Steps[Contents]:
             elif path in differing:
                 left_out[path] = OVERLAPS
     theirs = {p: _theirs(every.get(p, []), cleaned.get(p, []), committed[p]) for p in paths}
-    for moved in work.files:
+    for moved in work.files:  # A rename would carry the person's changes along.
         both = moved.get("old_path", ""), moved["path"]
         if theirs.get(both[0]) and both[1] in files:
             left_out |= {path: OVERLAPS for path in both if path in files}
@@ -188,6 +185,10 @@ def _kept(
         while kept[0].id not in agents and paths.isdisjoint(kept[0].changes):
             kept = kept[1:]
     return kept
+
+
+def _below_history(source: Source) -> str:
+    return (source.history[-1].parent if source.history else None) or source.head
 
 
 def _taken_back(edits: Sequence[Edit], cleaned: Sequence[Edit], committed: Entry) -> list[Edit]:

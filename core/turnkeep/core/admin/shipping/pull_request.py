@@ -88,6 +88,16 @@ class BranchState(NamedTuple):
     is_empty: bool
     is_the_workers: bool = False
 
+    @property
+    def tip(self) -> str:
+        """Where no commit was made, it is the one that the branch would build on."""
+        return self.commit or self.start
+
+
+class Description(NamedTuple):
+    title: str
+    body: str
+
 
 @program
 def require_shippable(caller: Caller, asked: ShipOptions) -> Steps[Text | None]:
@@ -107,15 +117,12 @@ def ship(caller: Caller, asked: ShipOptions, render: Render) -> Steps[Shipped]:
         made = yield from _assemble(caller, head, checkout, target, turns)
     if made.is_empty and not (target.tip if asked.push else checkout.tip):
         raise _nothing_to_ship(caller, made.left_out)
-    commit = made.commit or made.start
     yield from _require_publishable(caller, target, made)
     if made.commit != checkout.tip:
-        yield from shipping.MoveBranch(caller.root, checkout.tip, commit)
+        yield from shipping.MoveBranch(caller.root, checkout.tip, made.tip)
     # What is published must not show a held-out check.
     report = yield from unwrapped(goal_report(caller._replace(is_agent=True)))
     why_draft = yield from _why_draft(caller, report, made)
-    ours = {caller.goal, *(turn.turn for turn in turns)}
-    history = yield from shipping.ReadHistory(caller.root, commit, target.base_names)
     shipped = Shipped(
         branch=target.branch if asked.push else branch_name(caller.goal),
         commit=made.commit,
@@ -127,22 +134,19 @@ def ship(caller: Caller, asked: ShipOptions, render: Render) -> Steps[Shipped]:
         why_draft=why_draft,
         left_out=made.left_out,
         differing=made.differing,
-        own_commits=[
-            f"{each.id[:12]} {each.subject}"
-            for each in (history if asked.push else [])
-            if each.id not in made.agents and not is_turnkeeps(each, ours)
-        ],
+        own_commits=(yield from _own_commits(caller, target, made, turns)) if asked.push else [],
         to_do=_left_to_do(caller, target, draft=bool(why_draft)),
     )
     if target.state is None:
         return shipped
-    push = shipping.PushBranch(caller.root, target.remote, target.branch, commit)
     if shipped["to_do"] is not None:
-        yield from push
+        yield from _push(caller, target, made)
         return shipped
-    body = f"{render(report, shipped)}\n\n{_mark(caller)}\n"
-    title = one_line(report["objective"].partition("\n\n")[0], 200)
-    return (yield from _publish(caller, target, push, shipped, title, body, made))
+    description = Description(
+        title=one_line(report["objective"].partition("\n\n")[0], 200),
+        body=f"{render(report, shipped)}\n\n{_mark(caller)}\n",
+    )
+    return (yield from _publish(caller, target, made, shipped, description))
 
 
 def _prepare(caller: Caller, asked: ShipOptions) -> Steps[tuple[shipping.Checkout, Target]]:
@@ -241,7 +245,7 @@ def _message(caller: Caller, revision: Revision) -> str:
 
 
 def _require_publishable(caller: Caller, target: Target, made: BranchState) -> Steps[None]:
-    root, commit, local = caller.root, made.commit or made.start, branch_name(caller.goal)
+    root, commit, local = caller.root, made.tip, branch_name(caller.goal)
     for unsafe in sorted(made.unsafe) if target.state else []:
         is_out = target.tip and (yield from shipping.HoldsCommit(root, target.tip, unsafe))
         if not is_out and (yield from shipping.HoldsCommit(root, commit, unsafe)):
@@ -278,11 +282,22 @@ def _why_draft(caller: Caller, report: GoalReport, made: BranchState) -> Steps[l
     lacking = sum(why not in (LOG, BY_CHECK) for why in made.left_out.values())
     if lacking and report["review"] and report["review"]["required"]:
         return [f"The branch lacks {counted(lacking, 'file')} of the work that was reviewed."]
-    commit, differing = made.commit or made.start, [*made.left_out, *made.differing]
-    if differing and (why := (yield from why_unproved(caller.root, commit, differing))):
+    differing = [*made.left_out, *made.differing]
+    if differing and (why := (yield from why_unproved(caller.root, made.tip, differing))):
         files = counted(len(differing), "file")  # Even their names are the person's.
         return [f"The checks passed in a tree that differs from this branch in {files}.", why]
     return []
+
+
+def _own_commits(
+    caller: Caller, target: Target, made: BranchState, turns: Sequence[Turn]
+) -> Steps[list[str]]:
+    ours = {caller.goal, *(turn.turn for turn in turns)}
+    return [
+        f"{each.id[:12]} {each.subject}"
+        for each in (yield from shipping.ReadHistory(caller.root, made.tip, target.base_names))
+        if each.id not in made.agents and not is_turnkeeps(each, ours)
+    ]
 
 
 def _left_to_do(caller: Caller, target: Target, *, draft: bool = False) -> Text | None:
@@ -304,14 +319,12 @@ def _left_to_do(caller: Caller, target: Target, *, draft: bool = False) -> Text 
     return None
 
 
+def _push(caller: Caller, target: Target, made: BranchState) -> Steps[None]:
+    yield from shipping.PushBranch(caller.root, target.remote, target.branch, made.tip)
+
+
 def _publish(
-    caller: Caller,
-    target: Target,
-    push: shipping.PushBranch,
-    shipped: Shipped,
-    title: str,
-    body: str,
-    made: BranchState,
+    caller: Caller, target: Target, made: BranchState, shipped: Shipped, description: Description
 ) -> Steps[Shipped]:
     """A draft comes before the push and "ready" after it, so no crash leaves a false claim."""
     repository, draft = target.state and target.state.repository, shipped["draft"]
@@ -320,21 +333,21 @@ def _publish(
     found = (yield from shipping.FindPullRequest(repository, target.branch)) if target.tip else None
     last = (yield from read_head()).pull_request or {}
     if found and _mark(caller) not in found.body and found.url != last.get("url"):
-        yield from push
+        yield from _push(caller, target, made)
         return shipped | {"url": found.url, "action": "left"}
     if found is None and made.is_empty:
         raise _nothing_to_ship(caller, made.left_out)
     if found and draft and not found.is_draft:
         yield from shipping.SetDraft(found.url, draft=True)
-    yield from push
+    yield from _push(caller, target, made)
     if found is None:
         url = yield from shipping.OpenPullRequest(
-            repository, target.branch, target.base, title, body, draft
+            repository, target.branch, target.base, description.title, description.body, draft
         )
     else:
         url = found.url
-        if found.body.strip() != body.strip():
-            yield from shipping.EditPullRequest(url, body)
+        if found.body.strip() != description.body.strip():
+            yield from shipping.EditPullRequest(url, description.body)
         if found.is_draft and not draft:
             yield from shipping.SetDraft(url, draft=False)
     record = {"url": url or "", "remote": target.remote, "base": target.base}
