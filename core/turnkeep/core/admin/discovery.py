@@ -101,6 +101,15 @@ def head_of(goal: str) -> Steps[Head | None]:
     return (yield from ForGoal(goal, iter(Read(Head, HEAD))))
 
 
+def heads_on(machine: str | None) -> Steps[dict[str, Head]]:
+    """Of the goals that are at home on this machine or, with None, on any."""
+    heads = {}
+    for goal in (yield from ListGoals()):
+        if (head := (yield from head_of(goal))) and machine in (None, head.machine):
+            heads[goal] = head
+    return heads
+
+
 def goal_in(content: bytes | None) -> Steps[str | None]:
     """The goal that a file names, if it is on the ledger."""
     goal = stated_id(content) if content else None
@@ -176,10 +185,7 @@ def _nearest(start: str) -> Steps[Place]:
 
 def _last_at_work(asked: Invocation, root: str | None) -> Steps[Caller | None]:
     """The goal that was last at work in the nearest folder that has had one."""
-    heads = {}
-    for goal in (yield from ListGoals()):
-        if (head := (yield from head_of(goal))) and head.machine == asked.machine:
-            heads[goal] = head
+    heads = yield from heads_on(asked.machine)
     for folder in _upwards(asked.folder):
         for home in (yield from _homes_of(folder)):
             here = [goal for goal, head in heads.items() if head.root == home]
@@ -210,7 +216,7 @@ def _why_no_goal(asked: Invocation, place: Place) -> Steps[BadInput]:
         return BadInput(
             "unknown_goal",
             f"There is no goal {place.goal} in this store.",
-            phrase("See its goals with: {}", goalless_command("quota plan")),
+            phrase("See its goals with: {}", goalless_command("goals", all=True)),
         )
     if plan := (yield from _nearest_plan(asked.folder)):
         importing = goalless_command("import", plan, check="COMMAND THAT PROVES IT")

@@ -174,12 +174,17 @@ def apply_file(caller: Caller, path: str, waivers: Waivers = _NO_WAIVERS) -> Ste
             f"There is no goal file at {path}.",
             phrase("Start one with: {}", goalless_command("init", "OBJECTIVE", check="COMMAND")),
         )
-    proposal, write = parse_goal(content), None
-    if proposal.id is None:
+    file = yield from file_with_id(path, content)
+    write = None if file.content == content else WriteFile(path, file.content, replace=True)
+    return (yield from approve(caller, file, write, waivers))
+
+
+def file_with_id(path: str, content: bytes) -> Steps[GoalFile]:
+    """One that states no id is given a new one."""
+    if (proposal := parse_goal(content)).id is None:
         goal = yield from new_goal_id(proposal.terms.objective)
         proposal, content = evolve(proposal, id=goal), with_id(content, goal)
-        write = WriteFile(path, content, replace=True)
-    return (yield from approve(caller, GoalFile(path, content, proposal), write, waivers))
+    return GoalFile(path, content, proposal)
 
 
 def _write_again(goal: str, path: str) -> Steps[Approval]:
@@ -383,11 +388,8 @@ def _withdraw_proofs(
     txn: Transaction, old: Terms, terms: Terms, *, judged_alike: bool
 ) -> Steps[None]:
     """A changed outcome loses its proof, and its best value if it is measured in another way."""
-    if (old.outcomes, old.proof, old.exam_is_fixed) != (
-        terms.outcomes,
-        terms.proof,
-        terms.exam_is_fixed,
-    ) or not judged_alike:
+    same_rules = (old.proof, old.exam_is_fixed) == (terms.proof, terms.exam_is_fixed)
+    if not (judged_alike and same_rules and old.outcomes == terms.outcomes):
         txn.update(verification=None)
     outcomes = {outcome.id: outcome for outcome in terms.outcomes}
     bests = dict(txn.head.best_measurements)

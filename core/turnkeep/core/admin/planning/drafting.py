@@ -18,7 +18,7 @@ from turnkeep.core.admin.approval.applying import (
     with_persons_settings,
 )
 from turnkeep.core.admin.approval.limits import change_limits
-from turnkeep.core.admin.discovery import goal_in, head_of
+from turnkeep.core.admin.discovery import goal_in, heads_on
 from turnkeep.core.admin.planning.goal_place import require_room
 from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.documents import digest
@@ -48,7 +48,7 @@ from turnkeep.core.model.roles import PLAN, PLAN_IS_READY
 from turnkeep.core.model.turns import Lease
 from turnkeep.core.ports.changes import Patch, ReadPatch
 from turnkeep.core.ports.clock import Sleep
-from turnkeep.core.ports.ledger import ForGoal, ListGoals, Read, Scan, Write
+from turnkeep.core.ports.ledger import ForGoal, Read, Scan, Write
 from turnkeep.core.ports.machine import ReadFile, ReleaseRunLocks, TakeRunLock, WriteFile
 from turnkeep.core.ports.restoring import RestoreFiles
 from turnkeep.core.ports.tree import Uncommitted
@@ -148,9 +148,8 @@ def _goal_meant(
     if (goal := (yield from goal_in(content))) and (yield from ForGoal(goal, is_same())):
         return goal
     found = {}
-    for goal in (yield from ListGoals()):
-        head = yield from head_of(goal)
-        if head is None or (head.root, head.machine) != (caller.root, caller.machine):
+    for goal, head in (yield from heads_on(caller.machine)).items():
+        if head.root != caller.root:
             continue
         approved = (yield from ForGoal(goal, current_revision(head))).terms.outcomes
         has_gone = approved and (content is not None or replace)
@@ -165,11 +164,10 @@ def _is_same(file: str, objective: str, imported: Proposal | None, to_run: bool)
     `plan` is the way on from any goal whose checks passed before the work.
     """
     first, draft = (yield from require(Revision, ordinal(1))), (yield from Read(Draft, ONLY))
-    untested = (yield from read_head()).passed_before_work
-    if (draft is None and (untested or not to_run)) or (untested and not to_run):
-        return False
+    took_work = not (yield from read_head()).passed_before_work
+    may_resume = (to_run or took_work) if draft else (to_run and took_work)
     known = _essence(first.terms.objective, draft.imported if draft else None)
-    return first.file == file and known == _essence(objective, imported)
+    return may_resume and first.file == file and known == _essence(objective, imported)
 
 
 def _essence(objective: str, imported: Proposal | None) -> object:
@@ -238,7 +236,7 @@ def advance(
             return Questions(hold.gate, draft.questions)
         if draft.written and draft.tests:  # The person has sent it back. Tests they edited stay.
             yield from RestoreFiles(caller.root, draft.tests["after"], draft.tests["before"])
-        yield from transact(partial(_note, written=False, yes=yes))
+        yield from transact(partial(_update_draft, written=False, yes=yes))
         if (end := (yield from _plan_once(caller, options))).last is None:
             return end
     return None
@@ -305,7 +303,7 @@ def write_plan(caller: Caller, offer: Offer) -> Steps[None]:
         )
     if existing != offer.file.content:
         yield from WriteFile(path, offer.file.content, replace=existing is not None)
-    yield from transact(partial(_note, written=True))
+    yield from transact(partial(_update_draft, written=True))
 
 
 @program
@@ -314,5 +312,5 @@ def approve_plan(caller: Caller, offer: Offer) -> Steps[Approval]:
     return (yield from approve(caller, offer.file))
 
 
-def _note(_: Transaction, **changes: Any) -> Steps[None]:
+def _update_draft(_: Transaction, **changes: Any) -> Steps[None]:
     yield from Write(put=[evolve((yield from require(Draft, ONLY)), **changes)])

@@ -36,6 +36,6 @@ def require_room(caller: Caller, path: str, *, replace: bool) -> Steps[None]:
 
 
 def _standing(caller: Caller) -> Steps[tuple[str, bool]]:
-    """Without a look at the tree: life goes on after a proof."""
+    """Without a look at the tree: a later change does not make a goal unfinished."""
     summary = yield from read_summary(caller)
     return goal_state(summary)[0], (yield from file_differs(caller, summary.revision))

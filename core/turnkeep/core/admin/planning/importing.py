@@ -3,27 +3,31 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from attrs import evolve
-
-from turnkeep.core.admin.approval.applying import Approval, GoalFile, approve, new_goal_id
+from turnkeep.core.admin.approval.applying import (
+    Approval,
+    GoalFile,
+    approve,
+    file_with_id,
+    new_goal_id,
+)
 from turnkeep.core.base.commands import Text, phrase
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.base.text import counted, require_text
 from turnkeep.core.ledger.authority import require_person
 from turnkeep.core.ledger.lookups import current_revision, read_head
+from turnkeep.core.ledger.planned_todos import approved_todos
 from turnkeep.core.ledger.seals import breaches_of
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.goal import MAX_GOAL_FILE_BYTES, Proposal
-from turnkeep.core.model.head import HEAD, Head, Revision
+from turnkeep.core.model.head import HEAD, Head
 from turnkeep.core.model.plans import Plan
 from turnkeep.core.model.todos import Todo
 from turnkeep.core.ports.ledger import ForGoal, Read, Scan
 from turnkeep.core.ports.machine import ReadFile, WriteFile
 from turnkeep.core.ports.plans import ReadPlan
-from turnkeep.core.rules.goal_file.reading import parse_goal
 from turnkeep.core.rules.goal_file.signature import signature_of
-from turnkeep.core.rules.goal_file.writing import new_goal_file, with_id
+from turnkeep.core.rules.goal_file.writing import new_goal_file
 from turnkeep.core.rules.plans.merging import Merged, extend_goal, start_goal
 from turnkeep.core.rules.todos import require_room
 from turnkeep.core.turn.host.choosing import require_known_host
@@ -50,7 +54,10 @@ def import_plan(
         goal = yield from new_goal_id(plan.objective or plan.title or "plan")
         merged = start_goal(plan, checks, goal, objective, source.path)
     else:
-        merged = yield from _merge(caller, plan, checks, path, before)
+        file = yield from file_with_id(path, before)
+        assert file.proposal.id is not None
+        of_file = caller._replace(goal=file.proposal.id)
+        merged = yield from ForGoal(of_file.goal, _merge(of_file, plan, checks, file))
     yield from require_known_host(merged.proposal.terms)
     if merged.content != before:
         yield from WriteFile(path, merged.content, replace=before is not None)
@@ -64,20 +71,7 @@ def objective_of(plan: Plan, path: str) -> str:
     return plan.objective or (f"{plan.title} ({origin})" if plan.title else f"Finish {origin}.")
 
 
-def _merge(
-    caller: Caller, plan: Plan, checks: Sequence[str], path: str, content: bytes
-) -> Steps[Merged]:
-    proposal = parse_goal(content)
-    if proposal.id is None:
-        goal = yield from new_goal_id(proposal.terms.objective)
-        proposal, content = evolve(proposal, id=goal), with_id(content, goal)
-    assert proposal.id is not None
-    file = GoalFile(path, content, proposal)
-    caller = caller._replace(goal=proposal.id)
-    return (yield from ForGoal(caller.goal, _merge_with(caller, plan, checks, file)))
-
-
-def _merge_with(caller: Caller, plan: Plan, checks: Sequence[str], file: GoalFile) -> Steps[Merged]:
+def _merge(caller: Caller, plan: Plan, checks: Sequence[str], file: GoalFile) -> Steps[Merged]:
     head = yield from Read(Head, HEAD)
     if head is None:
         merged = extend_goal(plan, checks, file.content, file.proposal)
@@ -95,16 +89,11 @@ def _merge_with(caller: Caller, plan: Plan, checks: Sequence[str], file: GoalFil
         return merged
 
     # The file differs. That is fine only if it is this very import, which a crash cut short.
-    approved = _approved(caller.goal, revision, stored)
+    approved = Proposal(caller.goal, revision.terms, (yield from approved_todos()))
     intended = extend_goal(plan, checks, new_goal_file(approved), approved, taken, removed)
     if intended.proposal != merged.proposal:
         raise _unapproved(caller, f"{file.path} has been edited")
     return intended._replace(content=merged.content)
-
-
-def _approved(goal: str, revision: Revision, stored: Sequence[Todo]) -> Proposal:
-    in_file = sorted((it for it in stored if it.origin == "file"), key=lambda it: it.position)
-    return Proposal(goal, revision.terms, tuple(todo.plan for todo in in_file))
 
 
 def _unapproved(caller: Caller, what: str) -> BadInput:

@@ -55,9 +55,7 @@ def _needed(
             elif undo.at > settled_by:
                 needed.update(checkpoints)
         elif not ((turn := (yield from _turn_of(owner))) and (yield from is_old(turn))):
-            needed.update(
-                checkpoints
-            )  # An owner that is no turn, such as a revision, keeps its own.
+            needed.update(checkpoints)  # An owner that is no turn, such as the exam, keeps them.
     return needed
 
 

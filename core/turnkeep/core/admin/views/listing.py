@@ -2,13 +2,12 @@
 
 from typing import TypedDict
 
-from turnkeep.core.admin.discovery import Invocation, head_of
+from turnkeep.core.admin.discovery import Invocation, heads_on
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps, program
 from turnkeep.core.ledger.summary import summarise_now
 from turnkeep.core.model.goal import MAX_GOAL_FILE_BYTES
-from turnkeep.core.model.head import Head
-from turnkeep.core.ports.ledger import Consistently, ForGoal, ListGoals
+from turnkeep.core.ports.ledger import Consistently, ForGoal
 from turnkeep.core.ports.machine import InspectPath, ReadFile
 from turnkeep.core.rules.goal_file.header import stated_id
 from turnkeep.core.rules.guard import goal_state
@@ -29,10 +28,7 @@ class ListedGoal(TypedDict):
 @program
 def list_goals(asked: Invocation, *, everywhere: bool) -> Steps[list[ListedGoal]]:
     """The project is the nearest folder, from here upwards, that has had a goal."""
-    heads: dict[str, Head] = {}
-    for goal in (yield from ListGoals()):
-        if (head := (yield from head_of(goal))) and (everywhere or head.machine == asked.machine):
-            heads[goal] = head
+    heads = yield from heads_on(None if everywhere else asked.machine)
     folder = (yield from InspectPath(asked.folder)).in_main_worktree
     places = [f"{each}/" for each in (asked.folder, folder) if each]
     above = [it.root for it in heads.values() if any(p.startswith(f"{it.root}/") for p in places)]
