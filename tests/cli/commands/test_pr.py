@@ -177,6 +177,34 @@ def test_an_agents_own_commit_is_kept_unless_it_swept_up_the_persons_files(start
     assert changed(project) == ["answer"]
 
 
+def test_an_agents_merge_publishes_nothing_that_its_side_branch_once_held(start):
+    project = start()
+    project.write("plans.md", "mine\n")
+    work(
+        project,
+        "git switch -qc side; echo 42 > answer; git add -A; git commit -qm Careless; "
+        "git rm -q --cached plans.md turnkeep.toml; git commit -qm Oops; "
+        "git switch -q main; git merge -q --no-ff -m Merge side",
+    )
+    project.run("pr")
+    assert "plans.md" not in pushed(project, "rev-list", "--objects", BRANCH)
+    assert changed(project) == ["answer"]
+
+
+def test_an_agents_merge_of_what_is_published_is_kept(start):
+    project = start()
+    project.git("commit", "-q", "--allow-empty", "-m", "Upstream")
+    project.git("push", "-q", "origin", "main")
+    project.git("reset", "-q", "HEAD~")
+    work(
+        project,
+        "git merge -q --no-ff --no-commit origin/main; "
+        "echo 42 > answer; git add answer; git commit -qm Merge",
+    )
+    project.run("pr")
+    assert pushed(project, "log", "-1", "--format=%s", BRANCH) == "Merge\n"
+
+
 def test_an_agents_own_commit_that_was_undone_is_taken_back(start):
     project = start("test -f other")
     progress = """echo '{"result": "progress"}' > "$TURNKEEP_RESULT" """

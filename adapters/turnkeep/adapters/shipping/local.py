@@ -89,7 +89,10 @@ class GitShipping:
                 names = [name.partition("+")[0] for name in trailers.split()]
                 subject = subject.encode(errors="replace").decode()
                 parent = parents[0] if parents else None
-                commits.append(shipping.PastCommit(commit, subject, int(at), names, {}, parent))
+                merged = parents[1:] and git.run("rev-list", "-1", *parents[1:], *known, "--")
+                commits.append(
+                    shipping.PastCommit(commit, subject, int(at), names, {}, parent, bool(merged))
+                )
         return commits
 
     def holds(self, effect: shipping.HoldsCommit) -> bool:

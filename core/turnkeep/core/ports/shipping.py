@@ -45,6 +45,8 @@ class PastCommit(NamedTuple):
     """The turns, or the goal, that turnkeep's trailers name."""
     changes: dict[str, tuple[Entry, Entry]]
     parent: str | None
+    merges_unpublished: bool = False
+    """Whether it brings commits of its own, which `changes` shows only the sum of."""
 
 
 class PullRequest(NamedTuple):

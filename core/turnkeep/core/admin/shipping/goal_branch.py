@@ -155,6 +155,7 @@ def _judge_commits(source: Source, edits: Edits) -> Steps[tuple[set[str], set[st
                 continue
             is_pure = all(_leads(edits.get(p, []), *edit) for p, edit in commit.changes.items())
         agents.add(commit.id)
+        is_pure = is_pure and not commit.merges_unpublished
         if not is_pure or (yield from _adds_what_is_left_out(source, commit)):
             unsafe.add(commit.id)
     return agents, unsafe
