@@ -35,6 +35,21 @@ def test_the_exam_is_what_the_check_rests_on_and_not_the_work(check, files, glob
     assert infer_exam([check], files.split()).present == tuple(globs.split())
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "called"),
+    [
+        ("check.sh", "set -e\ncd api\n./lint.sh\n", ["api/lint.sh", "lint.sh"]),
+        ("check.sh", 'cd "$(dirname "$0")"\r\ncd api\r\nmake\r\n', ["api/Makefile", "Makefile"]),
+        ("check.sh", 'cd "$ROOT" && ./lint.sh\n', ["lint.sh"]),
+        ("Makefile", "test:\n\tcd api\n\t./lint.sh\n", ["lint.sh"]),
+    ],
+)
+def test_a_cd_lasts_to_a_scripts_later_lines_but_not_to_a_makefiles(name, text, called):
+    files = ["check.sh", "lint.sh", "Makefile", "api/lint.sh", "api/Makefile"]
+    inferred = infer_exam(["make" if name == "Makefile" else "./check.sh"], files, {name: text})
+    assert {glob.lstrip("/") for glob in inferred.present} == {name, *called}
+
+
 def test_what_a_script_or_a_target_calls_is_followed():
     texts = {
         "Makefile": "include rules.mk\ntest:\n\t@sh ci/run.sh\n",

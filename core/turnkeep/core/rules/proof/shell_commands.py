@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _INTERPRETER = r"(?:ba|da|z)?sh|python[\d.]*|node|tsx|ruby|perl|php|run|source|-?include|\."
+_UNKNOWN_FOLDER = r"[$`~]|^-$"
 _QUOTED_OR_COMMENT = r"""('[^']*+'|"(?:[^"\\]|\\.)*+"|\\.)|(?<![^\s;&|(])#[^\n]*+"""
 
 
@@ -28,7 +29,8 @@ def simple_commands(line: str, folder: str = ".") -> Iterator[SimpleCommand]:
             continue
         match words:
             case ["cd", target]:
-                folder = posixpath.join(folder, target)
+                if not re.search(_UNKNOWN_FOLDER, target):
+                    folder = posixpath.join(folder, target)
             case ["sh" | "bash", "-c" | "-ec" | "-lc", inner, *_]:
                 yield from simple_commands(inner, folder)
             case [_, *_]:
@@ -72,10 +74,15 @@ def script_places(words: Sequence[str]) -> Iterator[int]:
 
 
 def commands_in(name: str, text: str) -> list[str]:
-    """The lines of a script or a Makefile, or the scripts of a package.json."""
+    """The lines of a script or a Makefile, or the scripts of a package.json.
+
+    A `cd` may or may not last to a script's later lines, so the script is also given whole.
+    """
     if name == "package.json":
         scripts = re.search(r'"scripts"\s*:\s*\{((?:[^"}]|"(?:[^"\\]|\\.)*+")*+)', text)
         values = re.findall(r':\s*"((?:[^"\\]|\\.)*+)"', scripts[1]) if scripts else []
         return [value.replace('\\"', '"') for value in values]
     lines = text.replace("\\\n", " ").splitlines()
-    return [re.sub(r"^\t[@+-]+", "", line) for line in lines if line.strip()]
+    commands = [re.sub(r"^\t[@+-]+", "", line) for line in lines if line.strip()]
+    is_script = not name.lower().endswith(("makefile", "justfile", ".mk"))
+    return [*commands, "\n".join(lines)] if is_script and re.search(r"\bcd\b", text) else commands
