@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _INTERPRETER = r"(?:ba|da|z)?sh|python[\d.]*|node|tsx|ruby|perl|php|run|source|-?include|\."
-_UNKNOWN_FOLDER = r"[$`~]|^-$"
 _QUOTED_OR_COMMENT = r"""('[^']*+'|"(?:[^"\\]|\\.)*+"|\\.)|(?<![^\s;&|(])#[^\n]*+"""
 
 
@@ -29,8 +28,7 @@ def simple_commands(line: str, folder: str = ".") -> Iterator[SimpleCommand]:
             continue
         match words:
             case ["cd", target]:
-                if not re.search(_UNKNOWN_FOLDER, target):
-                    folder = posixpath.join(folder, target)
+                folder = _entered(folder, target)
             case ["sh" | "bash", "-c" | "-ec" | "-lc", inner, *_]:
                 yield from simple_commands(inner, folder)
             case [_, *_]:
@@ -58,8 +56,13 @@ def _tokens(line: str) -> list[str]:
 
 def _working_folder(words: list[str], folder: str) -> str:
     if words[0] in ("make", "gmake") and "-C" in words[:-1]:
-        return posixpath.join(folder, words[words.index("-C") + 1])
+        return _entered(folder, words[words.index("-C") + 1])
     return folder
+
+
+def _entered(folder: str, target: str) -> str:
+    """A target that only the shell can work out is taken to lead nowhere new."""
+    return folder if re.search(r"[$`~]|^-$", target) else posixpath.join(folder, target)
 
 
 def script_places(words: Sequence[str]) -> Iterator[int]:
