@@ -2,6 +2,7 @@
 
 import socket
 import time
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -13,8 +14,9 @@ from turnkeep.adapters.home import Home
 from turnkeep.adapters.hosts import host_named
 from turnkeep.adapters.hosts.detection import installed_hosts
 from turnkeep.adapters.hosts.event_observer import Grace
+from turnkeep.adapters.hosts.local import LocalHosts
 from turnkeep.core.base.problem import HostUnavailable
-from turnkeep.core.ports.host import CallId, RunHost
+from turnkeep.core.ports.host import CallId, HostChoice, RunHost
 
 CALL = CallId("t1", 1)
 DONE = structured({"result": "done"})
@@ -149,7 +151,8 @@ def test_claude_is_found_in_its_own_folder(tmp_path, provider):
     (machine.config_dir / "local").mkdir()
     (machine.home.parent / "bin/claude").rename(machine.config_dir / "local/claude")
     assert installed_hosts(machine.env) == ["claude"]
-    assert driver(machine).inspect().warnings == ()
+    with closing(LocalHosts(Home(machine.home / "state"), machine.env, min)) as hosts:
+        assert hosts.inspect(HostChoice("claude"), sign_in=True).warnings == ()
 
 
 @both
