@@ -366,6 +366,7 @@ _OF_COMMITS = {
 _OF_UNDO = {
     "undo passes over an overlap": ("admin/undo.py", "overlaps.add(path)", "pass"),
     "undo overwrites a later edit": ("admin/undo.py", "elif now[path] == after:", "elif True:"),
+    "undo removes an ignored file that was moved": ("admin/undo.py", " or path in moved_in", ""),
     "undo misses that a later turn has moved the work": (
         "admin/undo.py",
         "if back_already:",

@@ -53,6 +53,9 @@ class CheckpointInterpreter(LedgerInterpreter):
     def find_not_held(self, effect: restoring.FindNotHeld) -> set[str]:
         return self._checkpoints.not_held(self.goal, effect.entries)
 
+    def find_older(self, effect: restoring.FindOlder) -> set[str]:
+        return self._checkpoints.older(effect.root, effect.paths, effect.than)
+
     def find_obstacles(self, effect: restoring.FindObstacles) -> list[str]:
         return self._checkpoints.obstacles(self.goal, effect.root, effect.before, effect.after)
 

@@ -180,6 +180,27 @@ def test_what_no_checkpoint_holds_is_never_lost(tmp_path):
     assert (root / "was_file").is_file()
 
 
+@pytest.mark.parametrize("commit", [False, True])
+def test_an_ignored_file_that_the_agent_moved_or_added_to_git_is_never_lost(tmp_path, commit):
+    files = {".gitignore": "*.db\n", "dev.db": "mine", "other.db": "mine too", "tracked": LINES}
+    project = project_of(tmp_path, goal(turn={"commit": commit}), files)
+    commands, root = InProcess(project), project.root
+    for name in files:
+        os.utime(root / name, (1e9, 1e9))
+
+    def work():
+        (root / "dev.db").rename(root / "fixture")
+        (root / "tracked").rename(root / "renamed")
+        project.git("add", "-f", "other.db")
+        project.write("new", "")
+
+    commands.turn(work)
+    assert "no earlier checkpoint holds it: fixture" in project.run("undo").stdout
+    found = {name: (root / name).read_text() for name in ("fixture", "other.db", "tracked")}
+    assert found == {"fixture": "mine", "other.db": "mine too", "tracked": LINES}
+    assert not any((root / name).exists() for name in ("new", "renamed"))
+
+
 @pytest.mark.parametrize("workers", [False, True])
 def test_an_undo_killed_after_any_change_makes_one_reverting_commit(tmp_path, workers):
     project = project_of(tmp_path, goal("a", "app", turn={"commit": True}), {})

@@ -70,6 +70,19 @@ def test_the_diff_has_failed_turns_and_not_the_persons_edits_or_a_checks():
     assert (changed(rig), counts(rig)) == ({"shared": "changed"}, {"changed": 1})
 
 
+def test_undo_leaves_an_added_file_that_is_older_than_the_turn():
+    rig = rig_of(goal("a"), files={"notes": "old"})
+    began = rig.world.clock.wall
+    rig.world.checkpoints.written_at = {"moved": began - 60, "notes": began - 60, "new": began - 1}
+    edit(rig, moved="was ignored", notes="unpacked", new="")
+    assert take_back(rig)["left"] == ["moved"]
+    assert [rig.files.get(name) for name in ("moved", "notes", "new")] == [
+        "was ignored",
+        "old",
+        None,
+    ]
+
+
 def test_undo_opens_the_todo_drops_the_proof_and_tells_the_next_turn_but_refunds_nothing():
     rig = rig_of(goal("a", "app"))
     first, second = take_turn(rig)["turn"], take_turn(rig)["turn"]

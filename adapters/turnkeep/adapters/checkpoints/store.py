@@ -116,6 +116,10 @@ class GitCheckpoints:
     def not_held(self, goal: str, entries: Sequence[str]) -> set[str]:
         return self.objects(goal).not_held(entries)
 
+    def older(self, root: str, paths: Sequence[str], than: float) -> set[str]:
+        folder = self._folder(root)
+        return {path for path in paths if (folder / unshown(path)).lstat().st_mtime < than}
+
     def obstacles(self, goal: str, root: str, before: str, after: str) -> list[str]:
         from turnkeep.adapters.checkpoints.restoring import Restoring
 

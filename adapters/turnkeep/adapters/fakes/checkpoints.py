@@ -20,6 +20,7 @@ class FakeCheckpoints:
         self.contents: dict[str, Files] = {}
         self.owners: dict[str, dict[str, float]] = {}
         self.reverted_by_hand: set[str] = set()
+        self.written_at: dict[str, float] = {}
         self._packed = b""
 
     def take(self, goal: str, root: str, owner: str, since: str | None) -> str | None:
@@ -83,6 +84,9 @@ class FakeCheckpoints:
 
     def not_held(self, goal: str, entries: Sequence[str]) -> set[str]:
         return set()
+
+    def older(self, root: str, paths: Sequence[str], than: float) -> set[str]:
+        return {path for path in paths if self.written_at.get(path, than) < than}
 
     def obstacles(self, goal: str, root: str, before: str, after: str) -> list[str]:
         changes = self.differences(goal, before, after)

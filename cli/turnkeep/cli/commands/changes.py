@@ -49,7 +49,7 @@ def undo(session: Session, turn: str | None, note: str) -> None:
     else:
         lines = [f"Undid turn {done['turn']}, on {done['todo']}. Nothing is refunded."]
     lines += _file_lines([each for each in done["files"] if each["path"] not in done["left"]])
-    lines += [f"Left as it is, since no checkpoint holds it: {path}" for path in done["left"]]
+    lines += [f"Left as it is, since no earlier checkpoint holds it: {it}" for it in done["left"]]
     if done["commit"]:
         lines.append(f"The reverting commit is {done['commit'][:12]}.")
     shown = session.wording(session.caller.command("diff", turn=done["turn"]))

@@ -76,7 +76,7 @@ def _undo(session: Session, form: Form) -> str:
     done = session.perform(undo.undo(session.caller, form["turn"], form["note"].strip()))
     session.perform(undo.reported(done["turn"]))
     left = listed(done["left"], 200)
-    more = f" These are left as they are, since no checkpoint holds them: {left}" if left else ""
+    more = f" Left as they are, since no earlier checkpoint holds them: {left}" if left else ""
     return f"Turn {done['turn']} is undone. Nothing is refunded.{more}"
 
 

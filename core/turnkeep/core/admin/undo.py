@@ -20,7 +20,7 @@ from turnkeep.core.model.turns import Turn, Writeback
 from turnkeep.core.ports.changes import AmendCheckpoint, Entry, ReadDifferences
 from turnkeep.core.ports.ledger import Read, Scan, Write
 from turnkeep.core.ports.machine import TakeRunLock
-from turnkeep.core.ports.restoring import FindNotHeld, FindObstacles, ReadEntries
+from turnkeep.core.ports.restoring import FindNotHeld, FindObstacles, FindOlder, ReadEntries
 from turnkeep.core.ports.store import Span
 from turnkeep.core.ports.tree import Uncommitted
 from turnkeep.core.turn.changes import combining as changes
@@ -29,6 +29,8 @@ from turnkeep.core.turn.commits.own_tree import root_of
 from turnkeep.core.turn.undo.undoing import UNDOER, close_undo, finish_undo, overlap
 
 _BATCH = 100
+_FILE_TIME_SECONDS = 2
+"""The coarsest file systems round a file's time down by this much."""
 
 
 class Undone(TypedDict):
@@ -121,7 +123,8 @@ def _plan(caller: Caller, turn: Turn, note: str) -> Steps[OpenUndo]:
 
     made = yield from ReadDifferences(pair["before"], pair["after"])
     now = yield from ReadEntries(root, list(made))
-    wanted, left, overlaps = yield from _taken_back(turn, made, now)
+    moved_in = yield from _moved_in(turn, root, work.files, now)
+    wanted, left, overlaps = yield from _taken_back(turn, made, now, moved_in)
     restored = {path for path in made if wanted[path] != now[path]}
     to_commit: set[str] = set()
     own: set[str] = set()
@@ -149,8 +152,17 @@ def _idle_root(caller: Caller, turn: Turn) -> Steps[str | None]:
     return root
 
 
+def _moved_in(
+    turn: Turn, root: str, files: list[FileChange], now: dict[str, Entry]
+) -> Steps[set[str]]:
+    """Added files that are older than the turn. Each may be a person's, which was ignored."""
+    added = [each["path"] for each in files if each["change"] == "added"]
+    there = [path for path in added if now[path] is not None]
+    return (yield from FindOlder(root, there, turn.at - _FILE_TIME_SECONDS))
+
+
 def _taken_back(
-    turn: Turn, made: dict[str, tuple[Entry, Entry]], now: dict[str, Entry]
+    turn: Turn, made: dict[str, tuple[Entry, Entry]], now: dict[str, Entry], moved_in: set[str]
 ) -> Steps[tuple[dict[str, Entry], tuple[str, ...], set[str]]]:
     """What each file is to become, those that must be left, and those with overlapping changes."""
     not_held = yield from FindNotHeld([entry for both in made.values() for entry in both if entry])
@@ -158,7 +170,7 @@ def _taken_back(
     for path, (before, after) in made.items():
         if now[path] == before:
             back_already.add(path)
-        elif before in not_held or after in not_held:
+        elif before in not_held or after in not_held or path in moved_in:
             left.append(path)
         elif now[path] == after:
             wanted[path] = before

@@ -100,7 +100,7 @@ class OpenUndo(Record):
     restore: Pair | None = None
     """The working tree's files as they are, and as they are to be."""
     left: tuple[str, ...] = ()
-    """Files that stay as they are, since no checkpoint holds their content."""
+    """Files that stay as they are, since no checkpoint says what they were before the turn."""
     to_commit: tuple[str, ...] = ()
     leftovers: tuple[str, ...] = ()
     """The agent's own uncommitted files, which are still its own afterwards."""

@@ -31,6 +31,15 @@ class FindNotHeld(Query[set[str]]):
 
 
 @frozen
+class FindOlder(Query[set[str]]):
+    """The files whose content was last written before that time. Moving one does not write it."""
+
+    root: str
+    paths: Sequence[str]
+    than: float
+
+
+@frozen
 class FindObstacles(Query[list[str]]):
     """The paths at which `RestoreFiles` would lose something."""
 
