@@ -203,7 +203,7 @@ _OF_THE_TURN = {
     ),
     "a queued turn is blamed for a merge with those ahead": (
         "turn/commits/merging.py",
-        "if checked.claim.host_failure:",
+        "if checked.claim.fault:",
         "if False:",
     ),
     "the queue waits for a holder that is dead": (

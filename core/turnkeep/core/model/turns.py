@@ -236,8 +236,8 @@ class Claim(NamedTuple):
     question: str | None = None
     until: float | None = None
     probe: str | None = None
-    host_failure: Finding | None = None
-    """Set when the host ended with no claim that could be judged."""
+    fault: Finding | None = None
+    """It fails the attempt with no check run: a fault of the host, the repository or a merge."""
     summary: str = ""
     """One line on what changed."""
     report: dict[str, Any] | None = None

@@ -83,10 +83,8 @@ def check(submission: Submission) -> Steps[Assessment]:
     if claim.result == "abandoned" and not (yield from IsFolder(root)):
         return Assessment(TurnEnd("abandoned", claim))
     tree, head = (yield from Fingerprint(root)), (yield from read_head())
-    if claim.host_failure is not None:
-        assessment = Assessment(
-            TurnEnd("failed", claim, tree, [claim.host_failure], claim.host_failure)
-        )
+    if claim.fault is not None:
+        assessment = Assessment(TurnEnd("failed", claim, tree, [claim.fault], claim.fault))
     elif claim.result in PASSING_RESULTS:
         checks = CheckRound(revision, head, root, tree, submission.turn.turn, submission.runner)
         assessment = yield from _judge_work(submission, claim, checks)

@@ -26,7 +26,7 @@ def tree_to_judge(
         from turnkeep.core.turn.roles.base import RoleTree, role_turn
 
         return RoleTree(role_turn(turn, (yield from root_of(caller, turn))), claim, usage, runner)
-    passing = claim.result in PASSING_RESULTS and claim.host_failure is None
+    passing = claim.result in PASSING_RESULTS and claim.fault is None
     if passing and (worker := (yield from Read(Worker, turn.agent))):
         from turnkeep.core.turn.commits.merging import MergedTree
 

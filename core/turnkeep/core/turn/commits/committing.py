@@ -57,13 +57,13 @@ class Committer:
     def before_checks(self, submission: Submission) -> Steps[Submission]:
         """A fault of the repository fails the attempt, with no check run."""
         claim, allow = submission.claim, submission.revision.terms.turn.commit_allow
-        if claim.result not in PASSING_RESULTS or claim.host_failure:
+        if claim.result not in PASSING_RESULTS or claim.fault:
             with suppress(BadInput):  # A turn can be closed even where git cannot say.
                 yield from self.survey(submission)
             return submission
         survey, found = yield from self.survey(submission)
         fault = faults.repository_fault(self._root, survey, self._start, found, allow)
-        return submission._replace(claim=claim._replace(host_failure=fault))
+        return submission._replace(claim=claim._replace(fault=fault))
 
     def after_checks(self, submission: Submission, assessment: Assessment) -> Steps[Assessment]:
         """What has passed must not need a file that the commit leaves out."""

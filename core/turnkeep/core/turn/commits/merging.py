@@ -141,7 +141,7 @@ class MergedTree(OwnTree):
         if queued.is_outdated:
             return None
         self._is_speculative = bool(joining)
-        claim = submission.claim._replace(host_failure=failure)
+        claim = submission.claim._replace(fault=failure)
         submission = submission._replace(claim=claim, foreseen=queued.foreseen(submission.lease))
         return (yield from attempt((yield from self.committer.before_checks(submission))))
 
@@ -169,7 +169,7 @@ class MergedTree(OwnTree):
         if queued.is_outdated:
             return False
         if self._is_speculative:
-            if checked.claim.host_failure:  # It may have been a fault of the merge itself.
+            if checked.claim.fault:  # It may have been a fault of the merge itself.
                 return False
             due = yield from self._submit_on_tip()
             if due is None or _terms_of(due) != _terms_of(checked):

@@ -195,13 +195,13 @@ def reported_claim(lease: Lease, report: StoredReport) -> Steps[Claim]:
     try:
         return (yield from _claim(lease, report))
     except BadInput as malformed:
-        return Claim(host_failure=fault(HOST, "The host's result is malformed.", str(malformed)))
+        return Claim(fault=fault(HOST, "The host's result is malformed.", str(malformed)))
 
 
 def _claim(lease: Lease, report: StoredReport) -> Steps[Claim]:
     if "failure" in report:
         summary, _, tail = report["failure"].partition("\n")
-        return Claim(host_failure=fault(HOST, summary, tail))
+        return Claim(fault=fault(HOST, summary, tail))
     if "of_role" in report:
         return Claim(report=report["of_role"])
     claim = yield from make_claim(**report["said"])

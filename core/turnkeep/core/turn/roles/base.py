@@ -87,7 +87,7 @@ class RoleTree(OwnTree):
     def __init__(
         self, role: RoleTurn, claim: Claim, usage: Mapping[str, int], runner: CheckRunner
     ) -> None:
-        if claim.report is None and claim.host_failure is None and claim.result != "abandoned":
+        if claim.report is None and claim.fault is None and claim.result != "abandoned":
             raise Refused(
                 "not_your_role",
                 f"Turn {role.turn.turn} is for a host that turnkeep starts, and takes no claim.",
@@ -107,8 +107,8 @@ class RoleTree(OwnTree):
 
     def check(self, submission: Submission) -> Steps[Assessment]:
         claim = submission.claim
-        if claim.host_failure is not None:
-            return self._role.rejected(claim, claim.host_failure)
+        if claim.fault is not None:
+            return self._role.rejected(claim, claim.fault)
         if claim.report is None:
             return Assessment(TurnEnd("abandoned", claim))
         return (yield from self._role.judge(submission, claim.report))
