@@ -54,7 +54,7 @@ _OF_THE_TURN = {
     "a receipt is given and not stored": (
         "turn/settlement.py",
         "yield from WriteReceipt(put=[receipt])",
-        "pass",
+        "yield from ()",
     ),
     "a replay passes for the first reply": (
         "turn/lifecycle.py",
@@ -133,11 +133,6 @@ _OF_THE_TURN = {
         "turn/proof/verification.py",
         "txn.head.revision != checks.revision.number",
         "False",
-    ),
-    "a changed outcome keeps its proof": (
-        "admin/approval/applying.py",
-        "txn.update(verification=None)",
-        "pass",
     ),
     "some outcomes prove the goal": (
         "rules/proof/checks.py",
@@ -238,6 +233,11 @@ _OF_THE_TURN = {
 }
 
 _OF_THE_PROOF = {
+    "a changed outcome keeps its proof": (
+        "admin/approval/applying.py",
+        "txn.update(verification=None)",
+        "pass",
+    ),
     # The approved exam.
     "a shortcut through a fixed exam passes": (
         "turn/proof/reruns.py",
@@ -491,10 +491,11 @@ MUTATIONS_BY_TESTS = {
         "tests/simulator/test_races.py",
         "tests/core/turn/proof/test_check_runner.py",
         "tests/core/turn/commits/test_merge_queue.py",
+        "tests/core/turn/workers/test_workers.py",
     ): _OF_THE_TURN,
     (
-        "tests/core/turn/proof/test_approved_exam.py",
         "tests/core/turn/proof/test_proofs.py",
+        "tests/core/turn/proof/test_approved_exam.py",
     ): _OF_THE_PROOF,
     ("tests/core/rules/commits", "tests/core/turn/commits/test_commits.py"): _OF_COMMITS,
     ("tests/core/admin/test_undo.py",): _OF_UNDO,

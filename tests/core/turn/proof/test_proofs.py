@@ -55,6 +55,14 @@ def test_a_proof_is_stale_once_the_tree_changes_and_a_run_verifies_it_again_for_
     assert (rig.status()["stale"], len(rig.calls), spent(rig.status())) == (False, 1, 1)
 
 
+def test_a_proof_is_no_proof_of_a_revised_check_on_the_same_tree():
+    rig = rig_of(goal())
+    rig.run(honest)
+    rig.apply(goal(outcomes=[outcome("app", check="has more")]))
+    assert rig.status()["state"] == "ready"
+    assert rig.next()["todo"] == "outcome:app"
+
+
 def test_a_proof_that_no_longer_holds_gets_a_turn():
     rig = rig_of(goal())
     rig.run(honest)
