@@ -335,6 +335,11 @@ _OF_THE_PROOF = {
     ),
 }
 _OF_COMMITS = {
+    "the next turn's work is taken for a check's": (
+        "turn/commits/committing.py",
+        "(yield from open_lease(self._turn.turn)) is None",
+        "False",
+    ),
     "a secret is not left out": (
         "rules/commits/left_out.py",
         "if _is_secret(path, file.start):",

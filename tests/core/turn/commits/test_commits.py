@@ -4,6 +4,7 @@ import pytest
 
 from support.goals import goal, honest, rig_of, take_turn
 from support.toy_tests import writes
+from turnkeep.core.base.problem import Refused
 from turnkeep.core.ports.host import HostNews, Tokens
 
 
@@ -69,6 +70,24 @@ def test_what_a_check_writes_is_left_out():
 
     rig = rig_of(goal("app", turn={"commit": True}), {"test -f app": check})
     assert (rig.run(honest), commits(rig)) == (0, [["app"]])
+
+
+def test_a_done_that_outlives_its_turn_leaves_the_next_turns_work_alone():
+    def slow_check(files):
+        rig.world.shell.commands["test -f app"] = lambda files: "app" in files
+        rig.done("abandoned")
+        rig.next()
+        files.update(app="second try", lib="new")
+        return True
+
+    rig = rig_of(goal("app", turn={"commit": True}), {"test -f app": slow_check})
+    rig.next()
+    rig.files["app"] = "first try"
+    with pytest.raises(Refused, match="abandoned"):
+        rig.done()
+    assert commits(rig) == []
+    assert rig.done()["result"] == "done"
+    assert commits(rig) == [["app", "lib"]]
 
 
 def test_a_pass_that_needs_what_is_left_out_fails_and_commits_nothing():

@@ -12,6 +12,7 @@ from returns.result import Failure, Result, Success
 from turnkeep.core.base.problem import BadInput
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import excerpt
+from turnkeep.core.ledger.leases import open_lease
 from turnkeep.core.model.agents import AgentState, Worker
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.repository import OwedCommit, PersonsFiles, States, Survey
@@ -65,14 +66,22 @@ class Committer:
         fault = faults.repository_fault(self._root, survey, self._start, found, allow)
         return submission._replace(claim=claim._replace(fault=fault))
 
-    def after_checks(self, submission: Submission, assessment: Assessment) -> Steps[Assessment]:
-        """What has passed must not need a file that the commit leaves out."""
+    def after_checks(
+        self, submission: Submission, assessment: Assessment
+    ) -> Steps[Assessment | None]:
+        """What has passed must not need a file that the commit leaves out.
+
+        None if the turn has closed meanwhile, since what has changed may be the next turn's work.
+        """
         if self._survey is None:
             return assessment
         yield from leftovers.stage_again(self._turn, self._root, self._survey)
         if assessment.checks is None:
             return assessment
-        self._survey = yield from self._note_outputs(submission, self._survey)
+        before, self._survey = self._survey, (yield from SurveyRepository(self._root, self._start))
+        if (yield from open_lease(self._turn.turn)) is None:
+            return None
+        yield from self._note_outputs(submission, before, self._survey)
         if assessment.end.result in PASSING_RESULTS:
             found = self._sorted(submission, self._survey)
             if fault := (yield from needs_left_out(assessment.checks, found)):
@@ -99,13 +108,11 @@ class Committer:
         allow = submission.revision.terms.turn.commit_allow
         return sort_changes(survey, self._start, self._by_checks, allow)
 
-    def _note_outputs(self, submission: Submission, before: Survey) -> Steps[Survey]:
+    def _note_outputs(self, submission: Submission, before: Survey, after: Survey) -> Steps[None]:
         agents = self._sorted(submission, before).agents
-        after = yield from SurveyRepository(self._root, self._start)
         self._by_checks = written_by_checks(before, after, agents, self._by_checks)
         if self._by_checks != self._known.get("by_checks", {}):  # At once, in case of a crash.
             yield from leftovers.remember_checks_files(self._turn.agent, self._by_checks)
-        return after
 
     def _commit(
         self, submission: Submission, assessment: Assessment, survey: Survey, name: str

@@ -90,13 +90,13 @@ class MergedTree(OwnTree):
         return Success(None)
 
     def commit(self, submission: Submission, assessment: Assessment) -> Steps[Assessment | None]:
-        assessment = yield from self.committer.after_checks(submission, assessment)
-        if not (yield from self._stands_at_head(submission, assessment)):
+        checked = yield from self.committer.after_checks(submission, assessment)
+        if checked is None or not (yield from self._stands_at_head(submission, checked)):
             return None
         # After a crash the turn's commit may have joined. What is new since then gets its own.
         joined = yield from FindJoined(self.root, self._tip, self.turn.turn)
         name = self.turn.turn if joined is None else f"{self.turn.turn}+{self._tip[:8]}"
-        committed = yield from self.committer.commit(submission, assessment, name)
+        committed = yield from self.committer.commit(submission, checked, name)
         if committed is None:
             return None
         committed = committed._replace(then=partial(after_turn, self.turn.todo, committed.end))

@@ -98,8 +98,8 @@ class OwnTree:
     def commit(self, submission: Submission, assessment: Assessment) -> Steps[Assessment | None]:
         if not self.commits(submission):
             return assessment
-        assessment = yield from self.committer.after_checks(submission, assessment)
-        return (yield from self.committer.commit(submission, assessment, self.turn.turn))
+        checked = yield from self.committer.after_checks(submission, assessment)
+        return checked and (yield from self.committer.commit(submission, checked, self.turn.turn))
 
     def write_back(self, submission: Submission, assessment: Assessment) -> Steps[Judged | None]:
         return write_back(submission, assessment)
