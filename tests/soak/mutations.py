@@ -369,6 +369,11 @@ _OF_COMMITS = {
     ),
 }
 _OF_UNDO = {
+    "a turn that opens as the last one ends has no checkpoint": (
+        "turn/admission.py",
+        "if seen.own_turn:  #",
+        "if False:  #",
+    ),
     "undo passes over an overlap": ("admin/undo.py", "overlaps.add(path)", "pass"),
     "undo overwrites a later edit": ("admin/undo.py", "elif now[path] == after:", "elif True:"),
     "undo removes an ignored file that was moved": ("admin/undo.py", " or path in moved_in", ""),

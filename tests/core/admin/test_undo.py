@@ -258,3 +258,19 @@ def test_an_edit_after_an_undo_was_cut_short_is_an_overlap():
     with refused("undo_overlaps", 4):
         take_back(rig)
     assert (rig.files["b"], rig.events("undo"), rig.records("open_undo")) == ("mine", [], [])
+
+
+def test_a_turn_that_opens_just_as_the_last_one_ends_can_be_undone():
+    rig = rig_of(goal())
+    first, fingerprint = rig.next()["turn"], rig.world.tree.fingerprint
+
+    def end_the_first(root):
+        rig.world.tree.fingerprint = fingerprint
+        rig.done("progress")
+        return fingerprint(root)
+
+    rig.world.tree.fingerprint = end_the_first
+    second = edit(rig, draft="half")
+    assert second != first
+    take_back(rig, second)
+    assert "draft" not in rig.files

@@ -113,18 +113,18 @@ def reserve(
     if lease := summary.own_turn:
         opened = yield from _resume(txn, caller, lease, summary.terms.turn.timeout)
         return (yield from _delivered(Admission(summary, verdict, opened), deliver))
+    if seen.own_turn:  # So the tree was not read, or made ready, for a new one.
+        return Admission(summary, Verdict("ready", "The turn that was open has ended."))
     if merging_holder(summary, verdict.work):
         return Admission(summary, Verdict("ready", "The last holder may still move the branch."))
     if (yield from _take_over(txn, summary, verdict)):
         summary, verdict = yield from ask()
         if verdict.decision != "run":
             return Admission(summary, verdict)
-    known = () if seen.own_turn else (*seen.ready, *seen.failing, next_work(seen))
+    known = (*seen.ready, *seen.failing, next_work(seen))
     if summary.worker is not None and verdict.work not in known:
         return Admission(summary, Verdict("ready", "The worktree may lack what this work needs."))
     if start.checkpoint is None and (role := role_of(verdict.work)) != "work":
-        if seen.own_turn:
-            return Admission(summary, Verdict("ready", "The turn that was open has ended."))
         raise BadInput(
             "no_checkpoint",
             f"The {role} is made in a copy of the tree, and no checkpoint could be taken for it.",
