@@ -32,7 +32,7 @@ def measure(bench):
     yield Row(f"LoopX {LOOPX}: resident runtime, peak memory", resident, "MiB")
 
     for name, ratio, target in (
-        ("next and done, against LoopX's five", ms[_FIVE] / ms[_OURS], (12, 40)),
+        ("next and done, against LoopX's five", ms[_FIVE] / ms[_OURS], (14, 40)),
         ("next and done, against Task Master's three", ms[_THREE] / ms[_OURS], (None, None)),
         ("a turn within run, against turn run-once", ms[_THEIR_ONCE] / driven, (30, 200)),
         ("run --once, against turn run-once", ms[_THEIR_ONCE] / ms[_OUR_ONCE], (None, None)),
