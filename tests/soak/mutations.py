@@ -369,6 +369,11 @@ _OF_COMMITS = {
     ),
 }
 _OF_UNDO = {
+    "a verification from before an undo counts": (
+        "turn/proof/verification.py",
+        "undo.at > checks.head.clock",
+        "False",
+    ),
     "a turn that opens as the last one ends has no checkpoint": (
         "turn/admission.py",
         "if seen.own_turn:  #",

@@ -274,3 +274,19 @@ def test_a_turn_that_opens_just_as_the_last_one_ends_can_be_undone():
     assert second != first
     take_back(rig, second)
     assert "draft" not in rig.files
+
+
+def test_a_verification_that_an_undo_overtakes_proves_no_outcome():
+    rig = rig_of(goal("app"))
+    turn = edit(rig, "done", app="")
+
+    def undo_meanwhile(_):
+        rig.world.shell.commands["test -f app"] = lambda files: "app" in files
+        rig.advance(1)
+        take_back(rig, turn)
+        return True
+
+    rig.files["README"] = "So it is verified again."
+    rig.world.shell.commands["test -f app"] = undo_meanwhile
+    assert rig.next()["todo"] == "app"
+    assert rig.done("progress")["result"] == "progress"

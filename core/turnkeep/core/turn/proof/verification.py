@@ -6,7 +6,7 @@ from turnkeep.core.base.program import Steps
 from turnkeep.core.ledger.lookups import latest
 from turnkeep.core.ledger.outcomes import record_measurements, record_outcomes, record_verification
 from turnkeep.core.ledger.transaction import Transaction, transact
-from turnkeep.core.model.changes import ONLY
+from turnkeep.core.model.changes import ONLY, Undo
 from turnkeep.core.model.goal import Terms
 from turnkeep.core.model.outcomes import Finding
 from turnkeep.core.model.roles import PLAN
@@ -90,6 +90,8 @@ def _record(
 ) -> Steps[None]:
     if txn.head.revision != checks.revision.number:
         return  # The guard will ask for the new revision's checks.
+    if any(undo.at > checks.head.clock for undo in (yield from Scan(Undo))):
+        return  # Later turns would have to keep a pass that rested on the undone work.
     terms, findings = checks.revision.terms, checks.findings
     if breach := next((finding for finding in findings if finding["of"] == PROTECT), None):
         # No result counts. The first outcome gets the turn in which the files are restored.
