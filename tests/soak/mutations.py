@@ -165,6 +165,16 @@ _OF_THE_TURN = {
         "(yield from AdvanceBranch(self._project, self._tip, commit))",
         "((yield from AdvanceBranch(self._project, self._tip, commit)) or True)",
     ),
+    "a merge's proof outlives a revised check": (
+        "ledger/leases.py",
+        " if outcome in kept]",
+        "]",
+    ),
+    "a merge's proof outlives an undo": (
+        "turn/undo/undoing.py",
+        "yield from withdraw_merged_proofs(without_it)",
+        "pass",
+    ),
     "a worker starts from an old tree": (
         "turn/commits/tip.py",
         "aside = yield from StartAfresh(worker.root, tip)",

@@ -1,5 +1,9 @@
 """Reading and renewing a stored lease, which is also when a turn's hours are charged."""
 
+from collections.abc import Container
+
+from attrs import evolve
+
 from turnkeep.core.base.commands import phrase
 from turnkeep.core.base.problem import Refused
 from turnkeep.core.base.program import Steps
@@ -8,7 +12,7 @@ from turnkeep.core.ledger.usage import charge
 from turnkeep.core.model.caller import Caller
 from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.turns import Lease, Turn
-from turnkeep.core.ports.ledger import Read, Write
+from turnkeep.core.ports.ledger import Read, Scan, Write
 from turnkeep.core.rules.budget import HOURS
 from turnkeep.core.rules.leases import renewed
 
@@ -38,3 +42,12 @@ def renew(txn: Transaction, lease: Lease, seconds: float, *, working: bool = Tru
     yield from charge(txn, lease.turn, "clock", {HOURS.unit: lease.milliseconds})
     yield from Write(put=[lease])
     return lease
+
+
+def withdraw_merged_proofs(kept: Container[str]) -> Steps[None]:
+    """Of what turns proved as they joined the branch, later turns need now only keep these."""
+    for lease in (yield from Scan(Lease)):
+        if merging := lease.merging:
+            proves = [outcome for outcome in merging["proves"] if outcome in kept]
+            if proves != merging["proves"]:
+                yield from Write(put=[evolve(lease, merging=merging | {"proves": proves})])

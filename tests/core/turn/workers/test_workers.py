@@ -7,6 +7,7 @@ import pytest
 from support.programs import next_turn
 from support.rig import Rig
 from turnkeep.core.admin.steering import set_paused
+from turnkeep.core.admin.undo import undo
 from turnkeep.core.base.problem import BadInput, Damaged, Exit, Refused
 from turnkeep.core.model.head import Event
 from turnkeep.core.model.turns import Writeback
@@ -404,11 +405,17 @@ def test_a_takeover_adds_no_commit_unless_the_holder_was_merging(team):
     assert (team.take(TWO).work, team.branch.history) == ("a", history)
 
 
-def test_what_a_merge_proved_is_kept_before_its_writeback():
-    team = Team(GOAL.replace('check = "has a"', 'check = "has a"\noutcome = "all"'))
-    team.world.shell.commands["has a b c"] = lambda files: "a" in files and "b" not in files
-    assert [team.take(ONE).work, team.take(TWO).work] == ["a", "b"]
+A_PROVES_ALL = GOAL.replace('check = "has a"', 'check = "has a"\noutcome = "all"')
 
+
+def proving_team(check):
+    team = Team(A_PROVES_ALL)
+    team.world.shell.commands["has a b c"] = check
+    assert [team.take(ONE).work, team.take(TWO).work] == ["a", "b"]
+    return team
+
+
+def join_and_die(team):
     class Dying(Interpreter):
         def advance_branch(self, effect):
             super().advance_branch(effect)
@@ -418,5 +425,26 @@ def test_what_a_merge_proved_is_kept_before_its_writeback():
     with pytest.raises(Crash):
         team.finish(ONE, a="x")
     team.make_interpreter = Interpreter
+
+
+def test_what_a_merge_proved_is_kept_before_its_writeback():
+    team = proving_team(lambda files: "a" in files and "b" not in files)
+    join_and_die(team)
     assert team.finish(TWO, b="x")["check"]["of"] == "outcome:all"
     assert "b" not in team.tip
+
+
+def test_it_need_not_be_kept_once_its_check_is_revised():
+    team = proving_team(has("a"))
+    join_and_die(team)
+    team.apply(A_PROVES_ALL.replace("has a b c", "false"))
+    assert team.finish(TWO, b="x")["result"] == "done"
+
+
+def test_nor_once_work_that_it_needed_is_undone():
+    team = proving_team(has("a", "b"))
+    needed = team.finish(TWO, b="x")["turn"]
+    join_and_die(team)
+    team.perform(undo(team.caller, needed))
+    assert team.take(TWO).work == "b"
+    assert team.finish(TWO, "progress", draft="x")["result"] == "progress"

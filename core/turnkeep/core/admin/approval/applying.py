@@ -16,6 +16,7 @@ from turnkeep.core.base.program import Steps, program
 from turnkeep.core.base.text import counted, require_text
 from turnkeep.core.ledger.authority import require_outsider, require_person
 from turnkeep.core.ledger.blockers import forget_work
+from turnkeep.core.ledger.leases import withdraw_merged_proofs
 from turnkeep.core.ledger.lookups import current_revision, read_revision
 from turnkeep.core.ledger.planned_todos import approved_todos, follow_plan
 from turnkeep.core.ledger.seals import breaches_of, keep_seal
@@ -392,6 +393,7 @@ def _withdraw_proofs(
     if not (judged_alike and same_rules and old.outcomes == terms.outcomes):
         txn.update(verification=None)
     outcomes = {outcome.id: outcome for outcome in terms.outcomes}
+    yield from withdraw_merged_proofs({it.id for it in old.outcomes if outcomes.get(it.id) == it})
     bests = dict(txn.head.best_measurements)
     for before in old.outcomes:
         after = outcomes.get(before.id)

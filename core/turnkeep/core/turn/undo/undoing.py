@@ -15,6 +15,7 @@ from turnkeep.core.base.problem import Damaged, Refused
 from turnkeep.core.base.program import Steps
 from turnkeep.core.base.text import counted, excerpt, listed, one_line
 from turnkeep.core.ledger.blockers import reset_effort
+from turnkeep.core.ledger.leases import withdraw_merged_proofs
 from turnkeep.core.ledger.lookups import require
 from turnkeep.core.ledger.todos import change_todo
 from turnkeep.core.ledger.transaction import Transaction, amend, transact
@@ -180,6 +181,7 @@ def _record(
         without_it = stretches[0].proved if stretches else ()
         states = [each for each in (yield from Scan(OutcomeState)) if each.at >= turn.at]
         yield from Write(delete=[each for each in states if each.outcome not in without_it])
+        yield from withdraw_merged_proofs(without_it)
     if total := (yield from Read(TotalChange, ONLY)):
         reverse = [Pair(before=each.after, after=each.before) for each in reversed(stretches)]
         yield from Write(put=[evolve(total, pending=(*total.pending, *reverse))])
