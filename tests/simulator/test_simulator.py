@@ -10,7 +10,7 @@ import pytest
 from simulator import auditor
 from simulator.scenario import SeedFailed, simulate
 
-SEEDS = range(70)
+SEEDS = range(74)
 FAULTS = {
     *("crash", "crash in a transaction", "failed effect", "stall", "clock jump", "revision"),
     *("revised check", "merge with turns ahead", "checks called off", "undone turn"),

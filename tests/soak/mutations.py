@@ -379,6 +379,11 @@ _OF_COMMITS = {
     ),
 }
 _OF_UNDO = {
+    "another agent's proof outlives the files that it needed": (
+        "turn/changes/checkpoints.py",
+        "each.at <= opened.at or",
+        "True or",
+    ),
     "a verification from before an undo counts": (
         "turn/proof/verification.py",
         "undo.at > checks.head.clock",

@@ -290,3 +290,15 @@ def test_a_verification_that_an_undo_overtakes_proves_no_outcome():
     rig.world.shell.commands["test -f app"] = undo_meanwhile
     assert rig.next()["todo"] == "app"
     assert rig.done("progress")["result"] == "progress"
+
+
+def test_undo_withdraws_what_another_agent_proved_meanwhile_in_the_same_tree():
+    rig = rig_of(goal(outcomes=["api", "app"]))
+    turn = rig.next()["turn"]
+    assert rig.next("other")["todo"] == "outcome:app"
+    rig.advance(1)
+    rig.files["app"] = ""
+    rig.done(agent="other")
+    rig.done("abandoned")
+    take_back(rig, turn)
+    assert not any(each.proved for each in rig.records("outcomes"))

@@ -12,11 +12,12 @@ from turnkeep.core.base.text import counted
 from turnkeep.core.ledger.leases import open_lease
 from turnkeep.core.ledger.lookups import latest
 from turnkeep.core.ledger.transaction import Transaction, amend, transact
+from turnkeep.core.model.agents import Worker
 from turnkeep.core.model.changes import ONLY, Pair, TotalChange, TreeChange
 from turnkeep.core.model.ids import turn_key
 from turnkeep.core.model.outcomes import OutcomeState
 from turnkeep.core.model.roles import role_of
-from turnkeep.core.model.turns import Lease
+from turnkeep.core.model.turns import Lease, Turn
 from turnkeep.core.ports.checkpoints import TakeCheckpoint
 from turnkeep.core.ports.ledger import Read, Scan, Write
 
@@ -95,13 +96,22 @@ def _go_on_without(lease: Lease, before: str, txn: Transaction) -> Steps[None]:
 def add_stretch(turn: str, pair: Pair, counts: dict[str, int], txn: Transaction) -> Steps[None]:
     last = yield from latest(TreeChange, 1, f"{turn_key(turn)}.")
     number = last[0].number + 1 if last else 1
-    proved = tuple(each.outcome for each in (yield from Scan(OutcomeState)) if each.proved)
+    proved = yield from _proved_without(turn)
     change = TreeChange(
         turn, number, pair["before"], pair["after"], counts, txn.head.events, proved
     )
     total = yield from Read(TotalChange, ONLY)
     total = evolve(total, pending=(*total.pending, pair)) if total else TotalChange(pair, counts)
     yield from Write(put=[change, total])
+
+
+def _proved_without(turn: str) -> Steps[tuple[str, ...]]:
+    """In a tree that agents share, what another has proved meanwhile may rest on these changes."""
+    states = [each for each in (yield from Scan(OutcomeState)) if each.proved]
+    opened = (yield from Read(Turn, turn_key(turn))) if states else None
+    if opened and not (yield from Read(Worker, opened.agent)):
+        states = [each for each in states if each.at <= opened.at or each.turn == turn]
+    return tuple(each.outcome for each in states)
 
 
 def _move_checkpoint(turn: str, before: str, after: str | None, _: Transaction) -> Steps[bool]:
