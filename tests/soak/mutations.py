@@ -232,17 +232,17 @@ _OF_THE_TURN = {
         "        self.runner = None  #",
         "        #",
     ),
-    "a known pass stands in for a run against luck": (
-        "turn/proof/checks.py",
-        "self.name_for(command, site.name, str(number))",
-        "self.name_for(command, site.name)",
-    ),
     # Waiting costs no tokens.
     "held work is admitted": ("rules/guard.py", " if it not in summary.active_blockers", ""),
     "a paused goal runs": ("rules/guard.py", "    _paused,\n", ""),
 }
 
 _OF_THE_PROOF = {
+    "a known pass stands in for a run against luck": (
+        "turn/proof/checks.py",
+        "self.name_for(command, site.name, str(number))",
+        "self.name_for(command, site.name)",
+    ),
     "a changed outcome keeps its proof": (
         "admin/approval/applying.py",
         "txn.update(verification=None)",
@@ -526,6 +526,7 @@ MUTATIONS_BY_TESTS = {
     (
         "tests/core/turn/proof/test_proofs.py",
         "tests/core/turn/proof/test_approved_exam.py",
+        "tests/core/turn/proof/test_check_runner.py",
     ): _OF_THE_PROOF,
     ("tests/core/rules/commits", "tests/core/turn/commits/test_commits.py"): _OF_COMMITS,
     ("tests/core/admin/test_undo.py",): _OF_UNDO,
